@@ -1,4 +1,4 @@
-// The activations, all from e^z = 2^n·(1 + p), where n is whole and p is a short Taylor series.
+// The activations, all from e^z = 2^n·(1 + p), where n is whole and p is a short polynomial.
 
 import { add, addProduct, greatest, least, mul, splat, sub } from "./lanes";
 import { Acc } from "./layout";
@@ -22,24 +22,29 @@ const LN2_LOW: f64 = -2.1219444005469057e-4;
   else return i64x2.add(i64x2.shl(n, 52), splat(1));
 }
 
-/** e^(z − n·ln 2) − 1. */
-@inline function series(z: v128, n: v128): v128 {
-  const whole = sub(n, splat(ROUNDER));
-  const r = addProduct(addProduct(z, whole, splat(-LN2_HIGH)), whole, splat(-LN2_LOW));
-  let sum = splat(1.0 / 5040);
-  if (!SINGLE) {
-    let tail = addProduct(splat(1.0 / 39916800), r, splat(1.0 / 479001600));
-    tail = addProduct(splat(1.0 / 3628800), r, tail);
-    tail = addProduct(splat(1.0 / 362880), r, tail);
-    tail = addProduct(splat(1.0 / 40320), r, tail);
-    sum = addProduct(sum, r, tail);
+/** (e^r − 1 − r) / r² for |r| ≤ ln 2 / 2. In f32 it is fitted, and leaves e^r within 2⁻²⁸; in f64 a Taylor series. */
+@inline function higherTerms(r: v128): v128 {
+  if (SINGLE) {
+    const high = addProduct(splat(0.0416683879), r, addProduct(splat(0.0083687153), r, splat(0.0013814602)));
+    return addProduct(splat(0.499999934), r, addProduct(splat(0.166665206), r, high));
   }
+  let sum = addProduct(splat(1.0 / 39916800), r, splat(1.0 / 479001600));
+  sum = addProduct(splat(1.0 / 3628800), r, sum);
+  sum = addProduct(splat(1.0 / 362880), r, sum);
+  sum = addProduct(splat(1.0 / 40320), r, sum);
+  sum = addProduct(splat(1.0 / 5040), r, sum);
   sum = addProduct(splat(1.0 / 720), r, sum);
   sum = addProduct(splat(1.0 / 120), r, sum);
   sum = addProduct(splat(1.0 / 24), r, sum);
   sum = addProduct(splat(1.0 / 6), r, sum);
-  sum = addProduct(splat(0.5), r, sum);
-  return addProduct(r, mul(r, r), sum);
+  return addProduct(splat(0.5), r, sum);
+}
+
+/** e^(z − n·ln 2) − 1. */
+@inline function series(z: v128, n: v128): v128 {
+  const whole = sub(n, splat(ROUNDER));
+  const r = addProduct(addProduct(z, whole, splat(-LN2_HIGH)), whole, splat(-LN2_LOW));
+  return addProduct(r, mul(r, r), higherTerms(r));
 }
 
 /** x / (1 + e^z). The upper limit makes e^z infinite, so that the result is 0 however large x is. */

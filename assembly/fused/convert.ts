@@ -1,64 +1,67 @@
-// Loads and stores that convert between an operand's type and the accumulator's. None touches a byte too many.
+// Loads and stores that convert between an operand's type and the accumulator's or a panel's.
+// None touches a byte too many. Where a type is a constant, only its own code remains.
 
-import { narrowBf16, narrowF16, widenBf16, widenF16 } from "../narrow-floats";
-import { Acc, PAIRED, Type } from "./layout";
+import { zero } from "./lanes";
+import { Acc, ACC_BYTES, ACC_TYPE, sizeOf, Type } from "./layout";
+import { narrowBf16, narrowF16, widenF16 } from "./narrow-floats";
 
 export const LANES: usize = 16 / sizeof<Acc>();
 
-/** Converts the first LANES values in `raw`. */
-@inline function widen(type: usize, raw: v128): v128 {
-  if (sizeof<Acc>() == 8) return type == Type.f32 ? f64x2.promote_low_f32x4(raw) : raw;
+/** LANES consecutive elements, in the accumulator's type. */
+@inline export function loadLanes(type: usize, from: usize): v128 {
+  if (type == ACC_TYPE) return v128.load(from);
+  if (sizeof<Acc>() == 8) return f64x2.promote_low_f32x4(v128.load64_zero(from));
   if (isFloat<Acc>()) {
-    if (type == Type.f32) return raw;
-    const bits = i32x4.extend_low_i16x8_u(raw);
-    return type == Type.f16 ? widenF16(bits) : widenBf16(bits);
+    const bits = v128.shuffle<i16>(zero(), v128.load64_zero(from), 0, 8, 1, 9, 2, 10, 3, 11);
+    return type == Type.f16 ? widenF16(bits) : bits;
   }
-  if (type == Type.i32) return raw;
-  if (type == Type.i16) return i32x4.extend_low_i16x8_s(raw);
-  return i32x4.extend_low_i16x8_s(type == Type.i8 ? i16x8.extend_low_i8x16_s(raw) : i16x8.extend_low_i8x16_u(raw));
+  if (type == Type.i16) return v128.load16x4_s(from);
+  const bytes = v128.load32_zero(from);
+  if (type == Type.i8) return i32x4.extend_low_i16x8_s(i16x8.extend_low_i8x16_s(bytes));
+  return i8x16.swizzle(bytes, i8x16(0, -1, -1, -1, 1, -1, -1, -1, 2, -1, -1, -1, 3, -1, -1, -1));
 }
 
-/** Leaves LANES values of `size` bytes each at the start of the vector. */
-@inline export function narrow(type: usize, size: usize, values: v128): v128 {
-  if (size == sizeof<Acc>()) return values;
-  if (sizeof<Acc>() == 8) return f32x4.demote_f64x2_zero(values);
-  if (isFloat<Acc>()) values = type == Type.f16 ? narrowF16(values) : narrowBf16(values);
-  else if (size == 1) return i8x16.shuffle(values, values, 0, 4, 8, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
-  return v128.shuffle<i16>(values, values, 0, 2, 4, 6, 0, 0, 0, 0);
+/** The reverse. Integers keep their low bits. */
+@inline export function storeLanes(type: usize, to: usize, values: v128): void {
+  if (type == ACC_TYPE) {
+    v128.store(to, values);
+  } else if (sizeof<Acc>() == 8) {
+    v128.store64_lane(to, f32x4.demote_f64x2_zero(values), 0);
+  } else if (isFloat<Acc>()) {
+    const bits = type == Type.f16 ? narrowF16(values) : narrowBf16(values);
+    v128.store64_lane(to, i8x16.swizzle(bits, i8x16(2, 3, 6, 7, 10, 11, 14, 15, -1, -1, -1, -1, -1, -1, -1, -1)), 0);
+  } else if (type == Type.i16) {
+    v128.store64_lane(to, i8x16.swizzle(values, i8x16(0, 1, 4, 5, 8, 9, 12, 13, -1, -1, -1, -1, -1, -1, -1, -1)), 0);
+  } else {
+    v128.store32_lane(to, i8x16.swizzle(values, i8x16(0, 4, 8, 12, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1)), 0);
+  }
 }
 
-@inline function loadBytes(from: usize, count: usize): v128 {
-  if (count == 16) return v128.load(from);
-  if (count == 8) return v128.load64_zero(from);
-  if (count == 4) return v128.load32_zero(from);
-  return count == 2 ? v128.load16_splat(from) : v128.load8_splat(from);
+/** As many consecutive elements as a vector of a panel holds. */
+@inline export function loadVector(panelType: usize, type: usize, from: usize): v128 {
+  if (type == panelType) return v128.load(from);
+  if (panelType == Type.i16) return type == Type.i8 ? v128.load8x8_s(from) : v128.load8x8_u(from);
+  return loadLanes(type, from);
 }
 
-@inline export function storeBytes(to: usize, raw: v128, count: usize): void {
-  if (count == 16) v128.store(to, raw);
-  else if (count == 8) v128.store64_lane(to, raw, 0);
-  else if (count == 4) v128.store32_lane(to, raw, 0);
-  else if (count == 2) v128.store16_lane(to, raw, 0);
-  else v128.store8_lane(to, raw, 0);
+@inline export function copyElement(size: usize, to: usize, from: usize): void {
+  if (size == ACC_BYTES) store<Acc>(to, load<Acc>(from));
+  else if (ACC_BYTES == 8) store<u32>(to, load<u32>(from));
+  else if (isFloat<Acc>() || size == 2) store<u16>(to, load<u16>(from));
+  else store<u8>(to, load<u8>(from));
 }
 
-@inline export function copyElement(to: usize, from: usize, size: usize): void {
-  if (size == 4) store<u32>(to, load<u32>(from));
-  else storeBytes(to, loadBytes(from, size), size);
-}
-
-/** LANES consecutive elements. */
-@inline export function loadLanes(type: usize, size: usize, from: usize): v128 {
-  return size == sizeof<Acc>() ? v128.load(from) : widen(type, loadBytes(from, size * LANES));
-}
-
-/** One element, in the first lane. */
-@inline export function loadElement(type: usize, size: usize, from: usize): v128 {
-  return widen(type, loadBytes(from, size));
-}
-
-/** As many consecutive elements as a vector of a panel holds, in the panel's type. */
-@inline export function loadForPanel(type: usize, size: usize, from: usize): v128 {
-  if (!PAIRED) return loadLanes(type, size, from);
-  return type == Type.i8 ? v128.load8x8_s(from) : type == Type.u8 ? v128.load8x8_u(from) : v128.load(from);
+@inline export function convertElement(panelType: usize, type: usize, to: usize, from: usize): void {
+  if (type == panelType) {
+    copyElement(sizeOf(type), to, from);
+  } else if (sizeof<Acc>() == 8) {
+    store<f64>(to, <f64>load<f32>(from));
+  } else if (isFloat<Acc>()) {
+    const bits = v128.load16_lane(from, zero(), 1);
+    v128.store32_lane(to, type == Type.f16 ? widenF16(bits) : bits, 0);
+  } else {
+    const value = type == Type.i16 ? <i32>load<i16>(from) : type == Type.i8 ? <i32>load<i8>(from) : <i32>load<u8>(from);
+    if (panelType == Type.i16) store<i16>(to, <i16>value);
+    else store<i32>(to, value);
+  }
 }

@@ -2,58 +2,94 @@
 // A block of the right side stays in the second-level cache while each left panel sweeps across it.
 
 import { multiply } from "./tile";
-import { ACC_BYTES, Border, COLS, Op, Pass, Product, ROWS, Side, Tile, TILE_BYTES, WIDTH } from "./layout";
-import { addressOf, laneBytes, packPanel, packPanels, padDepth } from "./pack";
+import { Border, COLS, PACKED, PAIRED, Product, ROWS, Run, Side, Tile, TILE_BYTES, TRANSPOSED, WIDTH } from "./layout";
+import { bytesFor, isInterleaved, LEFT, nextLanes, padDepth, panelBytes, panelTypeOf, pitchOf, RIGHT } from "./panels";
 
-/** What the k loop adds to get from a lane to the next, or in an interleaved panel from a group of steps. */
-@inline function packedStride(side: Side, padded: usize): usize {
-  return side.interleaved ? side.width * ACC_BYTES : laneBytes(side, padded);
+// The host links these to the packers for the kernel's types.
+@external("packers", "packLeft")
+declare function packLeft(to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize): void;
+@external("packers", "packRight")
+declare function packRight(to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize): void;
+
+/** Packs the panels of the lanes from `first` to `end`, one after another. */
+@inline function packPanels(
+  right: bool, to: usize, side: Side, first: usize, end: usize, step: usize, depth: usize, scratch: usize,
+): void {
+  const bytes = panelBytes(right, padDepth(depth));
+  let done: usize = 0;
+  do {
+    const sweep = isInterleaved(right) ? min(side.sweepDepth, depth - done) : depth;
+    for (let lane = first, panel = to + panelBytes(right, done); lane != end; panel += bytes) {
+      const lanes = nextLanes(right, end - lane);
+      if (right) packRight(panel, side, lane, lanes, step + done, sweep, scratch);
+      else packLeft(panel, side, lane, lanes, step + done, sweep, scratch);
+      lane += lanes;
+    }
+    done += sweep;
+  } while (isInterleaved(right) && done != depth);
 }
 
-/** The tiles of `tile.row` from `col` up to `end`, whose right panels lie `panelBytes` apart. */
+export function packLeftPanels(
+  to: usize, side: Side, first: usize, end: usize, step: usize, depth: usize, scratch: usize,
+): void {
+  packPanels(LEFT, to, side, first, end, step, depth, scratch);
+}
+
+export function packRightPanels(
+  to: usize, side: Side, first: usize, end: usize, step: usize, depth: usize, scratch: usize,
+): void {
+  packPanels(RIGHT, to, side, first, end, step, depth, scratch);
+}
+
+/** Where the k loop finds `step` in the first panel that it reads in place. */
+@inline function directAddress(right: bool, side: Side, step: usize): usize {
+  // Paired panels are read in place only if they were packed beforehand.
+  if (!isInterleaved(right)) return side.address + bytesFor(panelTypeOf(right), step);
+  return side.address + (PAIRED || PACKED ? panelBytes(right, step) : step * side.directStride);
+}
+
+/** The tiles of `tile.row` from `col` up to `end`, whose right panels lie `rightBytes` apart. */
 export function sweepRow(
   tile: Tile, col: usize, end: usize, k: usize,
-  left: usize, leftStride: usize, right: usize, rightStride: usize, panelBytes: usize,
+  left: usize, leftStride: usize, right: usize, rightStride: usize, rightBytes: usize,
 ): void {
-  const border: usize = Border.Always | (tile.rows < ROWS ? Border.Rows : 0);
-  for (; col < end; col += COLS, right += panelBytes, tile.partial += TILE_BYTES) {
-    const cols = min<usize>(COLS, end - col);
+  const border: usize = ROWS > 1 && tile.rows != ROWS ? Border.Always | Border.Rows : Border.Always;
+  for (; col != end; right += rightBytes, tile.partial += TILE_BYTES) {
+    const cols = nextLanes(RIGHT, end - col);
     tile.col = col;
     tile.cols = cols;
-    tile.border = cols < WIDTH ? border | Border.Cols : border;
+    tile.border = cols != WIDTH ? border | Border.Cols : border;
     for (let turn = tile.repeats; turn; turn--) multiply(k, left, leftStride, right, rightStride, tile);
+    col += cols;
   }
 }
 
-/** One k block of one pass, over the rows and columns of a block of C. */
-@inline function sweepBlock(
-  tile: Tile, pass: Pass, top: usize, bottom: usize, start: usize, end: usize, step: usize, depth: usize,
-): void {
-  const left = changetype<Side>(pass.left), right = changetype<Side>(pass.right);
-  const padded = padDepth(depth);
+/** One k block, over the rows and columns of a block of C. */
+@inline function sweepBlock(tile: Tile, run: Run, top: usize, bottom: usize, start: usize, end: usize, step: usize): void {
+  const left = changetype<Side>(run.left), right = changetype<Side>(run.right);
+  const depth = run.depth, padded = padDepth(depth);
   const packedFrom = min(max(right.directLanes, start), end);
-  packPanels(tile.rightPanels, right, packedFrom, end, step, depth, tile.expanded);
+  packRightPanels(tile.rightPanels, right, packedFrom, end, step, depth, tile.expanded);
+  const direct = directAddress(RIGHT, right, step) + (start / COLS) * right.directPanelBytes;
 
   tile.partial = tile.partials;
-  for (let row = top; row < bottom; row += ROWS) {
+  let row = top;
+  do {
+    const rows = nextLanes(LEFT, bottom - row);
     tile.row = row;
-    tile.rows = min<usize>(ROWS, bottom - row);
-    let panel = addressOf(left, 0, step) + (row / ROWS) * left.directPanelBytes;
-    let stride = left.directStride;
-    if (row >= left.directLanes) {
-      panel = tile.leftPanel;
-      stride = packedStride(left, padded);
-      packPanel(panel, left, row, step, depth, tile.expanded);
+    if (ROWS > 1) tile.rows = rows;
+    let panel = tile.leftPanel, stride: usize = ROWS > 1 ? pitchOf(LEFT, padded) : 0;
+    // A hand-written loop's left side is in place only if it is a B that was packed beforehand.
+    if ((!PACKED || TRANSPOSED) && row < left.directLanes) {
+      panel = directAddress(LEFT, left, step) + (row / ROWS) * left.directPanelBytes;
+      if (ROWS > 1) stride = left.directStride;
+    } else {
+      packLeft(panel, left, row, rows, step, depth, tile.expanded);
     }
-    if (start < packedFrom) {
-      const first = addressOf(right, 0, step) + (start / COLS) * right.directPanelBytes;
-      sweepRow(tile, start, packedFrom, padded, panel, stride, first, right.directStride, right.directPanelBytes);
-    }
-    if (packedFrom < end) {
-      const bytes = WIDTH * laneBytes(right, padded);
-      sweepRow(tile, packedFrom, end, padded, panel, stride, tile.rightPanels, packedStride(right, padded), bytes);
-    }
-  }
+    sweepRow(tile, start, packedFrom, padded, panel, stride, direct, right.directStride, right.directPanelBytes);
+    sweepRow(tile, packedFrom, end, padded, panel, stride, tile.rightPanels, pitchOf(RIGHT, padded), panelBytes(RIGHT, padded));
+    row += rows;
+  } while (row != bottom);
 }
 
 export function runBlock(product: Product, block: usize, thread: usize): void {
@@ -62,22 +98,18 @@ export function runBlock(product: Product, block: usize, thread: usize): void {
   const start = (block % product.blocksAcross) * product.blockCols;
   const bottom = min(top + product.blockRows, product.rows), end = min(start + product.blockCols, product.cols);
 
-  let carried = false;
-  for (let address = product.firstPass; address; address = changetype<Pass>(address).next) {
-    const pass = changetype<Pass>(address);
-    let step: usize = 0;
-    do {
-      const depth = min(pass.blockDepth, pass.k - step);
-      // Every list of ops starts by adding the partial sums, which the first k block of all does not have.
-      const ops = step + depth < pass.k ? product.carryOps : pass.ops;
-      tile.ops = carried ? ops : changetype<Op>(ops).next;
-      sweepBlock(tile, pass, top, bottom, start, end, step, depth);
-      carried = true;
-      step += depth;
-    } while (step < pass.k);
-  }
+  let run = changetype<Run>(product.firstRun);
+  do {
+    tile.ops = run.ops;
+    let step = run.start;
+    do sweepBlock(tile, run, top, bottom, start, end, step);
+    while ((step += run.depth) != run.end);
+    run = changetype<Run>(run.next);
+  } while (changetype<usize>(run));
 }
 
 export function runAll(product: Product, blocks: usize): void {
-  for (let block: usize = 0; block < blocks; block++) runBlock(product, block, 0);
+  let block: usize = 0;
+  do runBlock(product, block, 0);
+  while (++block != blocks);
 }

@@ -1,10 +1,9 @@
-// A fused kernel's exports. The host calls only the first three. The others are exported so that the optimizer keeps
-// each a function of its own, which the engine then gives its own registers.
+// A fused kernel's exports: what the host calls, and the packers that it links. The rest are exported so that the
+// optimizer keeps each a function of its own, which the engine then gives its own registers.
 
-export { runAll, runBlock } from "./driver";
-export { packPanels } from "./pack";
+export { packLeftPanels, packRightPanels, runAll, runBlock } from "./driver";
+export * from "./packers";
 
 export { sweepRow } from "./driver";
-export { packPanel } from "./pack";
 export { stage } from "./stage";
 export { kLoop } from "./tile";

@@ -27,11 +27,6 @@ export interface KernelAudit extends Counts {
   status: KernelReport['status'];
   /** The mutants that the sample is drawn from. */
   possible: number;
-  /**
-   * Left out of those. A shipped wasm module holds the whole driver, with the code for other kernels' types and
-   * panels, and these lie in code that none of this kernel's cases runs. In a user's kernel such code counts.
-   */
-  unreached: number;
   /** Drawn, and not counted because they do not compile. */
   invalid: number;
   /** `planted` and `caught`, by the kind of fault and by the function that holds it. */
@@ -122,14 +117,8 @@ async function checkUnchanged(worker: Worker, entry: KernelEntry, options: Audit
   if (typeof unchanged === 'string') throw new UsageError(`${name}: ${unchanged}`);
   const { status } = unchanged;
   const all = kernel && status === 'pass' ? await listMutants(worker, kernel, cases, options) : [];
-  const mutants = createRandom(seed, `audit/${name}`).shuffle(all.filter(({ unreached }) => !unreached));
-  const counts = {
-    possible: mutants.length,
-    unreached: all.length - mutants.length,
-    planted: 0,
-    caught: 0,
-    invalid: 0,
-  };
+  const mutants = createRandom(seed, `audit/${name}`).shuffle(all);
+  const counts = { possible: mutants.length, planted: 0, caught: 0, invalid: 0 };
   const audit = { name, backend, status, ...counts, kinds: {}, functions: Object.create(null), survivors: [] };
   return { audit, unchanged, cases, mutants, survived: new Set(), drawn: 0, owed: 0 };
 }

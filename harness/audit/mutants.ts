@@ -8,6 +8,7 @@ import { placeOf, plainText } from '../../src/kernel/text/mapped-text.js';
 import { fillPlaceholders, placeholdersIn } from '../../src/kernel/text/placeholders.js';
 import { readWasm } from '../../src/wasm/binary/module.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
+import { packEntryOf } from '../../src/wasm/sides.js';
 import type { FusedWgslKernel } from '../../src/wgsl/kernel.js';
 import { type CodePoint, isLibrary, SourceLines } from '../sanitize/wasm/source-lines.js';
 import { applyEdit, editBetween, lineKeys } from './line-edit.js';
@@ -21,15 +22,7 @@ export interface Mutant {
   change: string;
   /** `runs` tells whether a case runs the changed code, where that is known. */
   build(): { kernel: AuditedKernel; runs?(id: string): boolean };
-  /** No case of this kernel runs the changed code. */
-  unreached?: boolean;
 }
-
-/**
- * Shipped kernels keep data in vectors and compare addresses only for equality. What they order, divide or shift in an
- * i32 is a size, which the lowering holds below 2³¹, where signed and unsigned agree.
- */
-const SIGN_OF_A_SIZE = /^i32\.([lg][te]|div|rem|shr)_[su] → i32\.\1_[su]$/;
 
 function ofWasm(kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel, { flags }: Coverage): Mutant[] {
   if (kernel.abi === 'direct' && kernel.template) {
@@ -39,18 +32,17 @@ function ofWasm(kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel, { 
   }
   const module = readWasm(kernel.module, kernel.name);
   const lines = new SourceLines(module, kernel.sourceMap);
+  const called = kernel.abi === 'fused' ? ['runAll', 'runBlock', packEntryOf(kernel)] : [kernel.entry];
   const entries = module.exports
-    .filter(({ kind, name }) => kind === 'function' && (kernel.abi === 'fused' || name === kernel.entry))
+    .filter(({ kind, name }) => kind === 'function' && called.includes(name))
     .map(({ index }) => module.functions[index]);
   const isUsers = ({ functionIndex }: CodePoint, place?: SourcePlace) =>
     // Where a fused kernel's map is silent, the code may as well be the driver's.
     place ? !isLibrary(place.file) : kernel.abi === 'direct' && !isLibrary(module.functions[functionIndex].name ?? '');
-  const reached = kernel.traced?.starts.map((_, stretch) => [...flags.values()].some((ofCase) => ofCase[stretch]));
   return wasmMutants(module, entries).flatMap((mutant) => {
     const places = lines.placesOf(mutant);
     const place = places.find(({ file }) => !isLibrary(file)) ?? places.at(0);
     if (kernel.origin && !isUsers(mutant, place)) return [];
-    if (kernel.abi === 'fused' && !kernel.origin && SIGN_OF_A_SIZE.test(mutant.change)) return [];
     // One line may be inlined in many places, which only the offset tells apart.
     const position = `${place ? `${describePlace(place)}, ` : ''}byte 0x${mutant.start.toString(16)}`;
     const stretch = kernel.traced?.starts.findLastIndex((start) => start <= mutant.start) ?? -1;
@@ -58,7 +50,6 @@ function ofWasm(kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel, { 
       where: `${lines.functionName(mutant.functionIndex)}, ${position}`,
       kind: mutant.kind,
       change: mutant.change,
-      unreached: reached?.[stretch] === false,
       build: () => ({
         kernel: { ...kernel, module: mutant.build(), traced: undefined },
         runs: (id) => flags.get(id)?.[stretch] !== 0,

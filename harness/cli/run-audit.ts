@@ -27,14 +27,13 @@ export interface AuditFlags extends Pick<AuditOptions, 'budget' | 'quick' | 'tim
 }
 
 function formatRate(audits: readonly KernelAudit[]): string {
-  const total = (field: 'planted' | 'caught' | 'invalid' | 'possible' | 'unreached') =>
+  const total = (field: 'planted' | 'caught' | 'invalid' | 'possible') =>
     audits.reduce((sum, one) => sum + one[field], 0);
   const [planted, caught, invalid] = [total('planted'), total('caught'), total('invalid')];
   // Rounded down, so that a survivor never hides behind 100%.
   const rate = planted > 0 ? ` (${Math.floor((caught / planted) * 1000) / 10}%)` : '';
   const skipped = invalid > 0 ? `; ${invalid} more did not compile` : '';
-  const unreached = total('unreached') > 0 ? `; ${total('unreached')} left out, in driver code that no case runs` : '';
-  return `${caught} of ${counted(planted, 'mutant')} caught${rate}, drawn from ${total('possible')}${skipped}${unreached}`;
+  return `${caught} of ${counted(planted, 'mutant')} caught${rate}, drawn from ${total('possible')}${skipped}`;
 }
 
 function formatAudit(audit: KernelAudit, unchanged: KernelReport): string {
@@ -53,7 +52,10 @@ function withSourceMap(entry: KernelEntry): KernelEntry {
   if (origin || backend !== 'wasm') return entry;
   return {
     ...entry,
-    load: async () => ({ ...(await entry.load()), ...(await compileNamedModule(moduleNameOf(name))) }),
+    load: async () => ({
+      ...(await entry.load()),
+      sourceMap: (await compileNamedModule(moduleNameOf(name))).sourceMap,
+    }),
   };
 }
 

@@ -22,6 +22,7 @@ export function wasmRigs(kernel: KernelInfo, plain: WasmBackend): Rigs {
   const behaviours = relaxedBehaviours(module).map(({ name }) => name);
   const backend = sanitizeWasmBackend(plain, {
     sourceMapOf: (launched) => (launched === bytes ? sourceMap : undefined),
+    dirty: true,
   });
   return {
     traits: ['run', 'relaxed', 'threads'],

@@ -10,6 +10,7 @@ import { generatedSources } from '../wasm/generate/sources.js';
 import { checkDesign, type Design, defaultBlocks, type FusedWasmKernel, handwrittenDesign } from '../wasm/kernel.js';
 import type { KernelModule } from '../wasm/modules.js';
 import { designOf, parseName } from '../wasm/names.js';
+import { linkPackers } from '../wasm/packers.js';
 import { type CompiledSource, compileAssemblyScript } from './assemblyscript.js';
 import { packagePath } from './paths.js';
 
@@ -26,16 +27,15 @@ function compileWithLoop(design: Design, loopPath: string, loopSource: string): 
     [ENTRY]: 'export * from "tilecheck/fused/entry";',
     [`${PACKAGE}/index.ts`]: 'export { finish } from "./fused/finish";',
   };
-  for (const file of ['narrow-floats.ts', ...readdirSync(join(ASSEMBLY, 'fused')).map((name) => `fused/${name}`)]) {
-    sources[`${PACKAGE}/${file}`] = readFileSync(join(ASSEMBLY, file), 'utf8');
+  for (const file of readdirSync(join(ASSEMBLY, 'fused'))) {
+    sources[`${PACKAGE}/fused/${file}`] = readFileSync(join(ASSEMBLY, 'fused', file), 'utf8');
   }
-  for (const [file, text] of Object.entries(generatedSources(design, `../../../${basename(loopFile, '.ts')}`))) {
-    sources[`${PACKAGE}/fused/${file}`] = text;
-  }
+  const generated = generatedSources(design, `../../../${basename(loopFile, '.ts')}`);
+  for (const [file, text] of Object.entries(generated)) sources[`${PACKAGE}/fused/${file}`] = text;
   return compileAssemblyScript(join(dirname(loopPath), ENTRY), { target: 'backend', sources });
 }
 
-/** The module of a kernel that its name describes. */
+/** The module that a name describes, not yet linked for any types. */
 export async function compileNamedModule(name: string): Promise<KernelModule> {
   const recipe = parseName(name);
   const design = designOf(recipe);
@@ -79,7 +79,7 @@ export async function compileFusedWasm(
     features: relaxedInstructionsOf(readWasm(module, file)).size > 0 ? ['relaxed-simd'] : [],
     origin: info.origin && { ...info.origin, files: [...new Set([...info.origin.files, file, ...files])] },
     blocks: defaultBlocks(design),
-    module,
+    module: linkPackers(module, design),
     loopSource,
     sourceMap,
   };

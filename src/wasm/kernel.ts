@@ -32,7 +32,7 @@ export interface FusedWasmKernel extends KernelInfo, Design {
   abi: 'fused';
   backend: 'wasm';
   blocks: BlockSizes;
-  /** It imports `env.memory`. */
+  /** Linked for the kernel's types. It imports `env.memory`. */
   module: Uint8Array;
   /** A user's kernel: the k loop's text, and the module's source map, with paths from that file's folder. */
   loopSource?: string;
@@ -57,11 +57,14 @@ export interface Geometry {
   group: number;
 }
 
+export const HANDS = ['left', 'right'] as const;
+export type Hand = (typeof HANDS)[number];
+
 export const VECTOR_BYTES = 16;
 const MOST_ACCUMULATORS = 64;
 const MOST_KR = 128;
 
-const OPERAND_TYPES: Partial<Record<ElementType, readonly ElementType[]>> = {
+export const OPERAND_TYPES: Partial<Record<ElementType, readonly ElementType[]>> = {
   f64: ['f64', 'f32'],
   f32: ['f32', 'f16', 'bf16', 'q4_0', 'q8_0'],
   i32: ['i32', 'i16', 'i8', 'u8'],
@@ -81,6 +84,9 @@ export function geometryOf({ tile, types, form }: Omit<Design, 'relaxed'>): Geom
   const group = isBlock(rightPanel) ? BLOCK_LENGTH : stepBytes / bytesFor(leftPanel, 1);
   return { transposed, rows, cols, width, vectors: width / lanes, accBytes, leftPanel, rightPanel, group };
 }
+
+export const operandAt = (design: Design, hand: Hand): 'a' | 'b' =>
+  (hand === 'left') !== geometryOf(design).transposed ? 'a' : 'b';
 
 export const handwrittenDesign = ({ tile, types }: Pick<KernelInfo, 'tile' | 'types'>): Design => ({
   tile,

@@ -12,11 +12,12 @@ import { UsageError } from '../errors.js';
 import { ceilDiv, range, roundUp } from '../integers.js';
 import type { Program } from '../ops/program.js';
 import { operandsOf } from '../ops/table.js';
+import { isBlock } from '../tensor/element-type.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
-import { type FusedWasmKernel, geometryOf } from './kernel.js';
+import { type FusedWasmKernel, geometryOf, HANDS, type Hand, operandAt } from './kernel.js';
 import { type Pass, passesOf, type StepRecord, stepRecord } from './passes.js';
-import { EXPANDED_BYTES, type Fields, RECORDS, RecordWriter } from './records.js';
-import { emptySide, type Hand, operandAt, panelBytes, type Side, sideOf } from './sides.js';
+import { EXPANDED_BYTES, RECORDS, RecordWriter } from './records.js';
+import { emptySide, panelOf, type Side, sideOf } from './sides.js';
 
 const LONGEST_AXIS = 2 ** 31 - 1;
 /** Threads' scratch lies this far apart, so that no two write to one pair of cache lines. */
@@ -33,30 +34,38 @@ interface PlannedPass {
 function planPass(backend: WasmBackend, kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, number>): PlannedPass {
   const { matmul, steps } = pass;
   const k = matmul?.k ?? 0;
-  const [left, right] = (['left', 'right'] as const).map((hand) =>
-    matmul
-      ? sideOf(backend, kernel, hand, matmul[operandAt(kernel, hand)], { k, leftLanes: lanes.left })
-      : emptySide(kernel, hand, lanes[hand]),
+  const [left, right] = HANDS.map((hand) =>
+    matmul ? sideOf(backend, kernel, hand, matmul[operandAt(kernel, hand)], { k, lanes }) : emptySide(lanes[hand]),
   );
   // Read from its own rows. A side that was packed beforehand has no source, and so no lane stride.
-  const streamed = Boolean(right.interleaved && right.directLanes && right.laneStride);
+  const streamed = Boolean(panelOf(kernel, 'right').interleaved && right.directLanes && right.laneStride);
   return { k, blockDepth: blockDepthOf(kernel, k, streamed), left, right, steps };
 }
 
 /** The bytes of each kind of scratch that one thread needs. */
-function scratchSizes(kernel: FusedWasmKernel, passes: PlannedPass[], blocking: Blocking, carries: boolean) {
+function scratchSizes(
+  kernel: FusedWasmKernel,
+  passes: PlannedPass[],
+  { blockRows, blockCols, lanes, carries }: Blocking & { lanes: Record<Hand, number>; carries: boolean },
+) {
   const { rows, cols, width, accBytes } = geometryOf(kernel);
   const tileBytes = rows * width * accBytes;
-  const panelsOf = (hand: Hand, blockLanes: number) =>
-    passes.reduce((most, { [hand]: side, k, blockDepth }) => {
-      const panels = ceilDiv(Math.min(blockLanes, side.lanes - side.directLanes), side.tileLanes);
-      return Math.max(most, panels * panelBytes(kernel, side, Math.min(k, blockDepth)));
+  const panelsOf = (hand: Hand, blockLanes: number) => {
+    const { tileLanes, bytes } = panelOf(kernel, hand);
+    return passes.reduce((most, { [hand]: side, k, blockDepth }) => {
+      const panels = ceilDiv(Math.min(blockLanes, lanes[hand] - side.directLanes), tileLanes);
+      return Math.max(most, panels * bytes(Math.min(k, blockDepth)));
     }, 0);
+  };
   return {
     leftPanel: panelsOf('left', rows),
-    rightPanels: panelsOf('right', blocking.blockCols),
-    partials: carries ? (blocking.blockRows / rows) * (blocking.blockCols / cols) * tileBytes : 0,
-    spilled: 2 * tileBytes + width * accBytes + EXPANDED_BYTES,
+    rightPanels: panelsOf('right', blockCols),
+    partials: carries ? (blockRows / rows) * (blockCols / cols) * tileBytes : 0,
+    spilled: tileBytes,
+    staged: tileBytes,
+    dense: width * accBytes,
+    held: width * accBytes,
+    expanded: isBlock(kernel.types.b) ? EXPANDED_BYTES : 0,
   };
 }
 
@@ -66,15 +75,29 @@ function writeSteps(records: RecordWriter, steps: StepRecord[]): number {
   return next as number;
 }
 
-function writePasses(records: RecordWriter, passes: PlannedPass[]): Fields<'Product'> {
-  const [addPartial, savePartial] = [stepRecord('add-partial'), stepRecord('save-partial')];
+/** Where each run of like k blocks starts: the first block, those between, and the last, which may be shallower. */
+function runStartsOf({ k, blockDepth }: PlannedPass): number[] {
+  const last = Math.max(0, ceilDiv(k, blockDepth) - 1) * blockDepth;
+  return [...new Set([0, Math.min(blockDepth, last), last])];
+}
+
+/** Every k block but the first of all starts from the partial sums, and every one but the last of all saves them. */
+function writeRuns(records: RecordWriter, passes: PlannedPass[]): number | undefined {
   let next: number | undefined;
-  for (const { k, blockDepth, left, right, steps } of passes.toReversed()) {
-    const ops = writeSteps(records, [addPartial, ...steps, ...(next === undefined ? [] : [savePartial])]);
-    const sides = { left: records.add('Side', left), right: records.add('Side', right) };
-    next = records.add('Pass', { k, blockDepth }, { next, ops, ...sides });
+  for (const pass of passes.toReversed()) {
+    const sides = { left: records.add('Side', pass.left), right: records.add('Side', pass.right) };
+    let end = pass.k;
+    for (const start of runStartsOf(pass).toReversed()) {
+      const ops = writeSteps(records, [
+        ...(pass === passes[0] && start === 0 ? [] : [stepRecord('add-partial')]),
+        ...(end === pass.k ? pass.steps : []),
+        ...(next === undefined ? [] : [stepRecord('save-partial')]),
+      ]);
+      next = records.add('Run', { start, end, depth: Math.min(pass.blockDepth, end - start) }, { next, ops, ...sides });
+      end = start;
+    }
   }
-  return { firstPass: next, carryOps: writeSteps(records, [addPartial, savePartial]) };
+  return next;
 }
 
 function launchOf(
@@ -84,11 +107,9 @@ function launchOf(
   repeats: number,
   allocate: (byteLength: number) => WasmBuffer,
 ): WasmLaunch | undefined {
-  const { transposed, rows: tileRows, width, accBytes } = geometryOf(kernel);
-  const [rows, cols] = transposed ? [program.n, program.m] : [program.m, program.n];
-  const passes = passesOf(kernel, program.ops).map((pass) =>
-    planPass(backend, kernel, pass, { left: rows, right: cols }),
-  );
+  const [rows, cols] = geometryOf(kernel).transposed ? [program.n, program.m] : [program.m, program.n];
+  const lanes = { left: rows, right: cols };
+  const passes = passesOf(kernel, program.ops).map((pass) => planPass(backend, kernel, pass, lanes));
   if (passes.length === 0 || rows === 0 || cols === 0) return undefined;
   const longest = passes.reduce((most, { k }) => Math.max(most, k), Math.max(rows, cols));
   if (longest > LONGEST_AXIS) throw new UsageError(`on wasm m, n and k are at most ${LONGEST_AXIS}, not ${longest}`);
@@ -105,21 +126,19 @@ function launchOf(
     const buffer = allocate(stride * threads);
     return { buffer, stride, at: (thread: number) => buffer.address + thread * stride };
   };
-  const scratch = Object.entries(scratchSizes(kernel, passes, blocking, carries)).map(
+  const scratch = Object.entries(scratchSizes(kernel, passes, { ...blocking, lanes, carries })).map(
     ([field, bytes]) => [field, perThread(bytes)] as const,
   );
   const tiles = perThread(4 * RECORDS.Tile.length);
   for (const thread of range(threads)) {
     const areas = Object.fromEntries(scratch.map(([field, area]) => [field, area.at(thread)]));
-    const staged = areas.spilled + tileRows * width * accBytes;
-    const held = staged + tileRows * width * accBytes;
     const tile = new RecordWriter();
-    tile.add('Tile', { ...areas, repeats, staged, held, expanded: held + width * accBytes });
+    tile.add('Tile', { ...areas, repeats });
     backend.write(tiles.buffer, thread * tiles.stride, tile.bytesAt(0));
   }
 
   const records = new RecordWriter();
-  const links = writePasses(records, passes);
+  const links = { firstRun: writeRuns(records, passes) };
   const offset = records.add(
     'Product',
     { rows, cols, ...blocking, tiles: tiles.at(0), tileStride: tiles.stride },

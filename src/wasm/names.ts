@@ -76,7 +76,7 @@ export const blocksOf = (recipe: KernelRecipe): BlockSizes => ({
   ...recipe.blocks,
 });
 
-/** The plainest name with the same module. Operand types and block sizes matter only at run time. */
+/** The plainest name with the same compile. Operand types matter only in linking, and block sizes at run time. */
 export function moduleNameOf(name: string): string {
   const recipe = parseName(name);
   const { leftPanel, rightPanel, rows, cols } = geometryOf(designOf(recipe));

@@ -57,7 +57,9 @@ function operandFields(kernel: FusedWasmKernel, view: TensorView, spans: ('Rows'
   });
   const direct = type === kernel.types.acc && (colStride === size || !spans.includes('Cols'));
   const stagedWhen = spans.reduce<number>((flags, span) => flags | BORDER[span], direct ? 0 : BORDER.Always);
-  return { address: addressOf(view), rowStride, colStride, stagedWhen, type: TYPE_CODES.indexOf(type), size };
+  const scatteredWhen = colStride === size ? BORDER.Cols : BORDER.Always;
+  const address = addressOf(view);
+  return { address, rowStride, colStride, type: TYPE_CODES.indexOf(type), size, stagedWhen, scatteredWhen };
 }
 
 function stepsOf(kernel: FusedWasmKernel, op: Exclude<Op, { op: 'matmul' }>): StepRecord[] {
@@ -82,7 +84,7 @@ function stepsOf(kernel: FusedWasmKernel, op: Exclude<Op, { op: 'matmul' }>): St
     case 'q-scale':
       return [stepRecord(op.op, { scalar: op.mult, shift: 31 + op.shift, ...TIES[op.policy] })];
     case 'shift-right':
-      return op.shift === 0 ? [] : [stepRecord(op.op, { scalar: 1, shift: op.shift, ...TIES[op.policy] })];
+      return op.shift === 0 ? [] : [stepRecord('q-scale', { scalar: 1, shift: op.shift, ...TIES[op.policy] })];
     case 'shift-left':
       return [stepRecord(op.op, { shift: op.shift })];
     default: {

@@ -1,7 +1,7 @@
 // The records through which the host describes a product to a kernel. Every field is 32 bits.
 // The kernel's own declarations of them are generated from this file.
 
-import { ELEMENT_TYPES } from '../tensor/element-type.js';
+import { BLOCK_LENGTH, ELEMENT_TYPES } from '../tensor/element-type.js';
 
 export const RECORDS = {
   /** One step of `finish`. The scalar comes first, and takes both words if it is an f64. */
@@ -10,13 +10,15 @@ export const RECORDS = {
     'scalarHigh',
     'step',
     'next',
-    // The operand as a matrix over C, with strides in bytes, and the Border flags under which it goes through scratch.
+    // The operand as a matrix over C, with strides in bytes.
     'address',
     'rowStride',
     'colStride',
-    'stagedWhen',
     'type',
     'size',
+    // The Border flags under which it goes through scratch, and under which it does so an element at a time.
+    'stagedWhen',
+    'scatteredWhen',
     'shift',
     'tieGoesUp',
     'tieFlipsIfNegative',
@@ -24,28 +26,22 @@ export const RECORDS = {
   ],
   /** One side of a matmul. */
   Side: [
-    // The source, with strides in bytes. A block of 2^stepShift steps counts as one element.
+    // The source, with strides in bytes.
     'address',
-    'lanes',
     'laneStride',
     'stepStride',
-    'stepShift',
-    'type',
-    'size',
-    // Its panels, each of `width` lanes of which `tileLanes` are used.
-    'width',
-    'tileLanes',
-    'interleaved',
-    'panelSize',
-    'panelShift',
+    // A mask that leaves, of a depth, the steps that vectors pack. It is 0 if no axis is consecutive in memory.
+    'vectorSteps',
+    // The steps that are packed across all of a block's panels before the next are.
+    'sweepDepth',
     // The leading lanes that the k loop reads where they lie.
     'directLanes',
     'directPanelBytes',
     'directStride',
   ],
-  /** A matmul, and the ops that follow its last k block. */
-  Pass: ['next', 'k', 'blockDepth', 'left', 'right', 'ops'],
-  Product: ['rows', 'cols', 'blockRows', 'blockCols', 'blocksAcross', 'firstPass', 'carryOps', 'tiles', 'tileStride'],
+  /** The k blocks of a matmul from step `start` to `end`, each `depth` deep and followed by the same ops. */
+  Run: ['next', 'start', 'end', 'depth', 'left', 'right', 'ops'],
+  Product: ['rows', 'cols', 'blockRows', 'blockCols', 'blocksAcross', 'firstRun', 'tiles', 'tileStride'],
   /** One thread's tile in hand, and its scratch. The host fills in those from `repeats` on. */
   Tile: [
     'ops',
@@ -61,6 +57,7 @@ export const RECORDS = {
     'rightPanels',
     'spilled',
     'staged',
+    'dense',
     'held',
     'expanded',
   ],
@@ -74,8 +71,8 @@ export const BORDER = { Always: 1, Rows: 2, Cols: 4 } as const;
 
 export const TYPE_CODES: readonly string[] = Object.keys(ELEMENT_TYPES);
 
-/** Room for four expanded blocks, and the Side that describes them. */
-export const EXPANDED_BYTES = 4 * 32 * 4 + 4 * RECORDS.Side.length;
+/** Room for four blocks as f32. */
+export const EXPANDED_BYTES = 4 * BLOCK_LENGTH * 4;
 
 /** Lays records out one after another, for an address that is known only afterwards. */
 export class RecordWriter {

@@ -4,13 +4,12 @@ import type { WasmBackend, WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, roundUp } from '../integers.js';
 import { isPacked, type PackedMatrix } from '../ops/program.js';
-import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
+import { bytesFor, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
-import { type FusedWasmKernel, geometryOf } from './kernel.js';
+import { type FusedWasmKernel, geometryOf, type Hand, operandAt, VECTOR_BYTES } from './kernel.js';
 import { addressOf } from './passes.js';
-import { EXPANDED_BYTES, type Fields, RecordWriter, TYPE_CODES } from './records.js';
+import { EXPANDED_BYTES, type Fields, RecordWriter } from './records.js';
 
-export type Hand = 'left' | 'right';
 export type Side = Required<Fields<'Side'>>;
 
 interface PackedWasmMatrix extends PackedMatrix {
@@ -21,43 +20,42 @@ interface PackedWasmMatrix extends PackedMatrix {
 /** Up to this many left panels, reading the right side from its own rows beats packing it. */
 export const MOST_PANELS_UNPACKED = 2;
 
-const shiftOf = (type: ElementType) => (isBlock(type) ? Math.log2(BLOCK_LENGTH) : 0);
+/** Turns of the k loop that are packed across all panels at once, where a step's lanes lie together in memory. */
+const SWEPT_TURNS = 16;
+const WHOLE_DEPTH = 2 ** 31 - 1;
 
-export const operandAt = (kernel: FusedWasmKernel, hand: Hand): 'a' | 'b' =>
-  (hand === 'left') !== geometryOf(kernel).transposed ? 'a' : 'b';
-
-/** A side with no source: all that a pass without a matmul needs. */
-export function emptySide(kernel: FusedWasmKernel, hand: Hand, lanes: number): Side {
+/** A panel has `width` lanes, of which a tile uses `tileLanes`. */
+export function panelOf(kernel: FusedWasmKernel, hand: Hand) {
   const geometry = geometryOf(kernel);
-  const panelType = geometry[`${hand}Panel`];
-  return {
-    ...{ address: 0, lanes, laneStride: 0, stepStride: 0, stepShift: 0, type: 0, size: 0 },
-    width: hand === 'left' ? geometry.rows : geometry.width,
-    tileLanes: hand === 'left' ? geometry.rows : geometry.cols,
-    interleaved: Number(kernel.form === 'packed' || (kernel.form === 'strided' && hand === 'right')),
-    panelSize: bytesFor(panelType, 1),
-    panelShift: shiftOf(panelType),
-    ...{ directLanes: lanes, directPanelBytes: 0, directStride: 0 },
-  };
+  const type = geometry[`${hand}Panel`];
+  const [width, tileLanes] = hand === 'left' ? [geometry.rows, geometry.rows] : [geometry.width, geometry.cols];
+  const interleaved = kernel.form === 'packed' || (kernel.form === 'strided' && hand === 'right');
+  const bytes = (depth: number) => width * bytesFor(type, roundUp(depth, kernel.tile.kr));
+  return { type, width, tileLanes, interleaved, bytes };
 }
 
-export const panelBytes = (kernel: FusedWasmKernel, side: Side, depth: number): number =>
-  side.width * (roundUp(depth, kernel.tile.kr) / 2 ** side.panelShift) * side.panelSize;
+/** A side with no source: all that a pass without a matmul needs. */
+export const emptySide = (lanes: number): Side => ({
+  ...{ address: 0, laneStride: 0, stepStride: 0, vectorSteps: 0, sweepDepth: WHOLE_DEPTH },
+  ...{ directLanes: lanes, directPanelBytes: 0, directStride: 0 },
+});
 
 function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side {
   const { type, lengths, strides } = view.descriptor;
+  const panel = panelOf(kernel, hand);
   const [laneAxis, stepAxis] = operandAt(kernel, hand) === 'a' ? [0, 1] : [1, 0];
   const size = bytesFor(type, 1);
-  const stepShift = shiftOf(type);
+  const laneStride = bytesFor(type, strides[laneAxis]);
+  const stepStride = lengths[stepAxis] > 1 ? strides[stepAxis] * size : size;
+  const acrossLanes = panel.interleaved && laneStride === size;
+  const stepsAtOnce = acrossLanes ? geometryOf(kernel).group : VECTOR_BYTES / bytesFor(panel.type, 1);
   return {
-    ...emptySide(kernel, hand, lengths[laneAxis]),
+    ...emptySide(0),
     address: addressOf(view),
-    laneStride: (strides[laneAxis] / 2 ** stepShift) * size,
-    stepStride: (lengths[stepAxis] > 1 ? strides[stepAxis] : 1) * size,
-    stepShift,
-    type: TYPE_CODES.indexOf(type),
-    size,
-    directLanes: 0,
+    laneStride,
+    stepStride,
+    vectorSteps: acrossLanes || stepStride === size ? -stepsAtOnce : 0,
+    sweepDepth: !isBlock(type) && laneStride < stepStride ? SWEPT_TURNS * kernel.tile.kr : WHOLE_DEPTH,
   };
 }
 
@@ -66,59 +64,64 @@ function prepackedSide(backend: WasmBackend, kernel: FusedWasmKernel, hand: Hand
   if (owner !== backend) throw new UsageError('B was packed on another backend');
   if (packedFor !== kernel.name) throw new UsageError(`B was packed for ${packedFor}, not for ${kernel.name}`);
   if (buffer.disposed) throw new UsageError('the packed B has been disposed');
-  const side = emptySide(kernel, hand, n);
-  const bytes = panelBytes(kernel, side, k);
+  const { width, interleaved, bytes } = panelOf(kernel, hand);
   return {
-    ...side,
+    ...emptySide(n),
     address: buffer.address,
-    stepShift: side.panelShift,
-    stepStride: side.interleaved ? side.width * side.panelSize : side.panelSize,
-    directPanelBytes: bytes,
-    directStride: side.interleaved ? side.width * geometryOf(kernel).accBytes : bytes / side.width,
+    directPanelBytes: bytes(k),
+    directStride: interleaved ? width * geometryOf(kernel).accBytes : bytes(k) / width,
   };
 }
 
-/** `leftLanes` is the extent of the product's left side. */
+/** `lanes` are the extents of the product's two sides. */
 export function sideOf(
   backend: WasmBackend,
   kernel: FusedWasmKernel,
   hand: Hand,
   operand: TensorView | PackedMatrix,
-  { k, leftLanes }: { k: number; leftLanes: number },
+  { k, lanes }: { k: number; lanes: Record<Hand, number> },
 ): Side {
   if (isPacked(operand)) return prepackedSide(backend, kernel, hand, operand);
   const side = sideToPack(kernel, hand, operand);
-  const geometry = geometryOf(kernel);
+  const { type, width, tileLanes, interleaved } = panelOf(kernel, hand);
+  const { group, rows } = geometryOf(kernel);
+  const size = bytesFor(type, 1);
   const readable =
     kernel.form !== 'packed' &&
-    operand.descriptor.type === geometry[`${hand}Panel`] &&
+    operand.descriptor.type === type &&
     k % kernel.tile.kr === 0 &&
-    side.tileLanes === side.width &&
-    (side.interleaved
-      ? side.laneStride === side.size && geometry.group === 1 && leftLanes <= MOST_PANELS_UNPACKED * geometry.rows
-      : side.stepStride === side.size);
+    tileLanes === width &&
+    (interleaved
+      ? side.laneStride === size && group === 1 && lanes.left <= MOST_PANELS_UNPACKED * rows
+      : side.stepStride === size);
   if (!readable) return side;
   return {
     ...side,
-    directLanes: side.lanes - (side.lanes % side.width),
-    directPanelBytes: side.width * side.laneStride,
-    directStride: side.interleaved ? side.stepStride : side.laneStride,
+    directLanes: lanes[hand] - (lanes[hand] % width),
+    directPanelBytes: width * side.laneStride,
+    directStride: interleaved ? side.stepStride : side.laneStride,
   };
 }
+
+const handOfB = (kernel: FusedWasmKernel): Hand => (operandAt(kernel, 'left') === 'b' ? 'left' : 'right');
+
+/** The export that packs all of B. */
+export const packEntryOf = (kernel: FusedWasmKernel): string =>
+  handOfB(kernel) === 'left' ? 'packLeftPanels' : 'packRightPanels';
 
 export async function packMatrix(backend: WasmBackend, kernel: FusedWasmKernel, b: TensorView): Promise<PackedMatrix> {
   const { type, lengths } = b.descriptor;
   const [k, n] = lengths;
-  const side = sideToPack(kernel, operandAt(kernel, 'left') === 'b' ? 'left' : 'right', b);
+  const panel = panelOf(kernel, handOfB(kernel));
   const records = new RecordWriter();
-  records.add('Side', side);
-  const buffer = backend.allocate(ceilDiv(n, side.tileLanes) * panelBytes(kernel, side, k));
+  records.add('Side', sideToPack(kernel, handOfB(kernel), b));
+  const buffer = backend.allocate(ceilDiv(n, panel.tileLanes) * panel.bytes(k));
   let work: WasmBuffer | undefined;
   try {
     work = backend.allocate(records.byteLength + EXPANDED_BYTES);
     backend.write(work, 0, records.bytesAt(work.address));
     const args = [buffer.address, work.address, 0, n, 0, k, work.address + records.byteLength];
-    await backend.run([{ module: kernel.module, entry: 'packPanels', args }]);
+    await backend.run([{ module: kernel.module, entry: packEntryOf(kernel), args }]);
   } catch (error) {
     buffer.dispose();
     throw error;

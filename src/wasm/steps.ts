@@ -3,8 +3,11 @@
 import { ACTIVATIONS, BINARY_FUNCTIONS, OPS, type OpName, type OpRow } from '../ops/table.js';
 import { type ElementType, isInteger } from '../tensor/element-type.js';
 
-/** Besides the ops, `finish` carries sums from one k block to the next, and holds `add-outer`'s columns. */
-export type StepName = Exclude<OpName, 'matmul'> | 'add-partial' | 'save-partial' | 'hold';
+/**
+ * Besides the ops, `finish` carries sums from one k block to the next, and holds `add-outer`'s columns.
+ * A `shift-right` is a `q-scale` by 1.
+ */
+export type StepName = Exclude<OpName, 'matmul' | 'shift-right'> | 'add-partial' | 'save-partial' | 'hold';
 
 /** The source text of a vector's accumulator, of the op's values for it, and of its place in a scratch tile. */
 export interface Terms {
@@ -43,12 +46,6 @@ const activationSteps = Object.fromEntries(
   ]),
 ) as Record<(typeof ACTIVATIONS)[number], StepRow>;
 
-const rounding: StepRow = {
-  x: 'scalar',
-  long: true,
-  statement: ({ acc, x }) => `${acc} = scaleAndRound(${acc}, ${x}, op);`,
-};
-
 export const STEPS: Readonly<Record<StepName, StepRow>> = {
   store: { statement: ({ acc, cell }) => `v128.store(${cell(acc)});` },
   'add-partial': { statement: ({ acc, offset }) => `${acc} = add(${acc}, v128.load(partial, ${offset}));` },
@@ -67,8 +64,7 @@ export const STEPS: Readonly<Record<StepName, StepRow>> = {
     x: 'scalar',
     statement: ({ acc, x, cell }) => `${acc} = addProduct(${acc}, ${x}, v128.load(${cell()}));`,
   },
-  'q-scale': rounding,
-  'shift-right': rounding,
+  'q-scale': { x: 'scalar', long: true, statement: ({ acc, x }) => `${acc} = scaleAndRound(${acc}, ${x}, op);` },
   'shift-left': { statement: ({ acc }) => `${acc} = i32x4.shl(${acc}, <i32>op.shift);` },
   'scalar-requantize': applying('requantize', 'scalar'),
   'row-requantize': applying('requantize', 'row'),

@@ -20,7 +20,7 @@ test('the sample and its fate depend on the seed, not on the number of workers',
   );
   assert.equal(one, two);
   assert.is(one.planted, 8);
-  assert.ok(one.caught > 0 && one.unreached > 0);
+  assert.ok(one.caught > 0);
 });
 
 test('faults are planted in the sources of a fused shader', async () => {

@@ -23,6 +23,8 @@ export interface SanitizedWasmBackend extends WasmBackend {
 
 export interface SanitizedBackendOptions extends HostOptions {
   sourceMapOf?(module: Uint8Array): string | undefined;
+  /** New buffers hold NaN in every float type, as scratch may when a plan runs again. */
+  dirty?: boolean;
 }
 
 /** After each buffer, so that an access which runs off its end does not land in the next. */
@@ -114,6 +116,7 @@ export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBacken
         },
         dispose: () => whole.dispose(),
       };
+      if (options.dirty) inner.write(whole, 0, new Uint8Array(byteLength).fill(0xff));
       withGaps.set(buffer, whole);
       forgetDisposed();
       backend.declare(buffer, [{ name: 'scratch', address: 0, bytes: byteLength, writable: true }]);

@@ -36,13 +36,13 @@ function writeStep(out: SourceWriter, step: StepRow, geometry: Geometry): void {
     for (const vector of range(geometry.vectors))
       out.line(`const x${vector} = v128.load(at, ${vector * VECTOR_BYTES});`);
   }
-  if (!step.long) {
+  if (!step.long || accumulators.length === 1) {
     const statements = accumulators.map((accumulator) => step.statement(termsOf(accumulator, step, geometry)));
     for (const statement of new Set(statements)) out.line(statement);
     return;
   }
   const names = accumulators.map(({ name }) => name);
-  out.block(`for (let turn = 0; turn < ${names.length}; turn++)`, () => {
+  out.block(`for (let turns = ${names.length}; turns; turns--)`, () => {
     out.line(`let first = ${names[0]};`);
     out.line(step.statement({ ...termsOf(accumulators[0], step, geometry), acc: 'first' }));
     for (const [index, name] of names.entries()) out.line(`${name} = ${names[index + 1] ?? 'first'};`);

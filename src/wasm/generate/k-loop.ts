@@ -123,7 +123,7 @@ function writeDots(out: SourceWriter, design: Design, sums: string[]): void {
   }
   const halves = rightPanel === 'f16';
   const next = (sum: string, col: string) =>
-    halves ? `dotHalves(${sum}, x, y, ${col})` : `step(${sum}, x, loadForPanel(${type}, ${size}, ${col}))`;
+    halves ? `dotHalves(${sum}, x, y, ${col})` : `step(${sum}, x, loadVector(Type.${leftPanel}, ${type}, ${col}))`;
   declareZeros(out, sums);
   out.block(`for (const end = left + k * ${bytesFor(leftPanel, 1)}; left != end; )`, () => {
     writeUnrolled(out, design, () => {
@@ -141,7 +141,7 @@ function dotLoop(design: Design): string {
   const out = new SourceWriter().line('import { finish } from "tilecheck";');
   const imports = {
     blocks: 'dotBlocks',
-    convert: 'loadForPanel',
+    convert: 'loadVector',
     halves: 'dotHalves',
     lanes: 'step, sumEach',
     layout: 'Type',

@@ -1,7 +1,8 @@
 // Generates the constants and record declarations that the fixed AssemblyScript imports.
 
 import { SourceWriter } from '../../source-writer.js';
-import { type Design, geometryOf } from '../kernel.js';
+import { bytesFor } from '../../tensor/element-type.js';
+import { type Design, geometryOf, OPERAND_TYPES } from '../kernel.js';
 import { BORDER, RECORDS, TYPE_CODES } from '../records.js';
 import { STEP_NAMES, type StepName } from '../steps.js';
 
@@ -9,12 +10,21 @@ export const stepMember = (name: StepName): string =>
   name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
 
 export function layoutSource(design: Design): string {
-  const { rows, cols, width, accBytes, leftPanel } = geometryOf(design);
+  const { rows, cols, width, accBytes, leftPanel, rightPanel, transposed } = geometryOf(design);
   const out = new SourceWriter();
   out.line(`export type Acc = ${design.types.acc};`);
-  out.line(`export const RELAXED = ${design.relaxed};`);
-  out.line(`export const PAIRED = ${leftPanel === 'i16'};`);
+  const flags = {
+    RELAXED: design.relaxed,
+    PAIRED: leftPanel === 'i16',
+    PACKED: design.form === 'packed',
+    DOT: design.form === 'dot',
+    TRANSPOSED: transposed,
+  };
+  for (const [name, value] of Object.entries(flags)) out.line(`export const ${name} = ${value};`);
   const sizes = {
+    ACC_TYPE: `Type.${design.types.acc}`,
+    LEFT_PANEL: `Type.${leftPanel}`,
+    RIGHT_PANEL: `Type.${rightPanel}`,
     ROWS: rows,
     COLS: cols,
     WIDTH: width,
@@ -35,6 +45,11 @@ export function layoutSource(design: Design): string {
       for (const [member, value] of members) out.line(`${member} = ${value},`);
     });
   }
+  out.line().block('@inline export function sizeOf(type: usize): usize', () => {
+    const types = OPERAND_TYPES[design.types.acc] ?? [];
+    for (const type of types.slice(1)) out.line(`if (type == Type.${type}) return ${bytesFor(type, 1)};`);
+    out.line('return ACC_BYTES;');
+  });
   for (const [name, fields] of Object.entries(RECORDS)) {
     out.line().block(`@unmanaged export class ${name}`, () => {
       for (const field of fields) out.line(`${field}: usize;`);

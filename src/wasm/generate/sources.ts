@@ -1,6 +1,8 @@
 // The generated files of one kernel, which the fixed ones in assembly/fused/ import.
 
-import { type Design, geometryOf } from '../kernel.js';
+import { SourceWriter } from '../../source-writer.js';
+import { type Design, geometryOf, HANDS } from '../kernel.js';
+import { packableTypes, packerName } from '../packers.js';
 import { finishSource } from './finish.js';
 import { layoutSource } from './layout.js';
 
@@ -21,11 +23,25 @@ export { kLoop };
 `;
 }
 
+function packersSource(design: Design): string {
+  const parameters = 'to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize';
+  const out = new SourceWriter().line('import { Side, Type } from "./layout";\nimport { packPanel } from "./pack";');
+  for (const hand of HANDS) {
+    for (const type of packableTypes(design, hand)) {
+      out.line().block(`export function ${packerName(hand, type)}(${parameters}): void`, () => {
+        out.line(`packPanel(${hand === 'right'}, Type.${type}, to, side, lane, lanes, step, depth, scratch);`);
+      });
+    }
+  }
+  return out.toString();
+}
+
 /** By file name. `loopPath` is what they import the k loop from. */
 export function generatedSources(design: Design, loopPath: string): Record<string, string> {
   return {
     'finish.ts': finishSource(design),
     'layout.ts': layoutSource(design),
+    'packers.ts': packersSource(design),
     'tile.ts': tileSource(design, loopPath),
   };
 }

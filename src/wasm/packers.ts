@@ -1,0 +1,40 @@
+// A compiled module holds a packer for each type that either side may have, and its driver calls two imports in their
+// place. Linking points those calls at one kernel's types, so kernels share a compile and none tests a type as it packs.
+
+import type { ElementType } from '../tensor/element-type.js';
+import { ModuleEditor } from './binary/editor.js';
+import { assemble } from './binary/encode.js';
+import { instructionsOf, readWasm } from './binary/module.js';
+import { type Design, geometryOf, HANDS, type Hand, OPERAND_TYPES, operandAt } from './kernel.js';
+
+const IMPORTS = { left: 'packLeft', right: 'packRight' } as const;
+
+export const packerName = (hand: Hand, type: ElementType): string => `${IMPORTS[hand]}_${type}`;
+
+export const sourceTypeOf = (design: Design, hand: Hand): ElementType => design.types[operandAt(design, hand)];
+
+/** Every type that can be packed into this side's panels. */
+export function packableTypes(design: Design, hand: Hand): readonly ElementType[] {
+  const panelType = geometryOf(design)[`${hand}Panel`];
+  if (design.form === 'dot' && hand === 'right') return [panelType];
+  return (OPERAND_TYPES[design.types.acc] ?? []).filter((type) => type !== 'i32' || panelType === 'i32');
+}
+
+/** A call keeps its size in any module of under 128 functions, so the source map still holds. */
+export function linkPackers(compiled: Uint8Array, design: Design): Uint8Array {
+  const module = readWasm(compiled);
+  const targets = new Map(
+    HANDS.map((hand) => [
+      module.imports.find(({ module: from, name }) => from === 'packers' && name === IMPORTS[hand])?.index,
+      module.exports.find(({ name }) => name === packerName(hand, sourceTypeOf(design, hand)))?.index,
+    ]),
+  );
+  const editor = new ModuleEditor(module);
+  for (const owner of module.functions) {
+    for (const { opcode, immediates, start, end } of instructionsOf(module, owner)) {
+      const target = opcode.name === 'call' ? targets.get(immediates[0]) : undefined;
+      if (target !== undefined) editor.splice(owner, { start, end, bytes: assemble(`call ${target}`) });
+    }
+  }
+  return editor.finish().bytes;
+}
