@@ -6,8 +6,7 @@ import type { KernelTypes } from '../../src/kernel/info.js';
 import { typeLabel } from '../bench/heat.js';
 import { type BenchShape, hasType } from '../bench/plan.js';
 import { parseShape } from '../files/shapes.js';
-import { readShapes } from '../node/shape-file.js';
-import { printable } from '../report/printable.js';
+import { listedShapes } from './shape-flags.js';
 
 export interface ProductFlags {
   backend?: BackendKind;
@@ -20,9 +19,7 @@ export interface ProductFlags {
 }
 
 export function shapesOf(flags: ProductFlags): BenchShape[] | undefined {
-  const listed = flags.shapes === undefined ? undefined : readShapes(flags.shapes, flags.order);
-  for (const note of listed?.notes ?? []) console.error(printable(note));
-  const shapes = [...(flags.shape ?? []).map(parseShape), ...(listed?.shapes ?? [])];
+  const shapes = [...(flags.shape ?? []).map(parseShape), ...(listedShapes(flags) ?? [])];
   if (shapes.some(({ m, n, k }) => m * n * k === 0))
     throw new UsageError('A product with a size of 0 has no work to time.');
   return shapes.length > 0 ? shapes : undefined;

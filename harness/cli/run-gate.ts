@@ -14,12 +14,12 @@ import { BaseKernels, isOwnRepository } from '../node/base-kernels.js';
 import { compareSpeed } from '../node/compare-speed.js';
 import { GitBase } from '../node/git.js';
 import { MANIFEST_SUFFIX, manifestsIn, selectKernels } from '../node/select-kernels.js';
-import { readShapes } from '../node/shape-file.js';
 import { concluded } from '../report/outcome.js';
 import { shellWord } from '../report/replay.js';
 import type { KernelReport, Report } from '../report/report.js';
 import { checkLive, type RunFlags, showKernel } from './check-live.js';
 import { markUnfinished, publish } from './publish.js';
+import { listedShapes } from './shape-flags.js';
 
 export interface GateFlags extends RunFlags {
   backend?: BackendKind;
@@ -116,10 +116,7 @@ export async function runGate(names: readonly string[], flags: GateFlags): Promi
   const { base, allow = [], repeat, timeout } = flags;
   if (base === undefined && (flags.threshold !== undefined || flags.shape))
     throw new UsageError('--threshold and --shape are for timing old against new, which needs --base.');
-  if (flags.order && !flags.shapes) throw new UsageError('--order goes with --shapes.');
-  const list = flags.shapes === undefined ? undefined : readShapes(flags.shapes, flags.order);
-  for (const note of list?.notes ?? []) console.error(`note: ${note}`);
-  const options = { seed: flags.seed ?? freshSeed(), repeat, timeout, shapes: list?.shapes };
+  const options = { seed: flags.seed ?? freshSeed(), repeat, timeout, shapes: listedShapes(flags) };
   const { report, commit }: { report: Report; commit?: string } =
     base === undefined
       ? { report: await checkLive(await selectKernels(names, flags.backend), options, flags) }

@@ -8,9 +8,9 @@ import { freshSeed } from '../check/run.js';
 import { readData } from '../node/data-files.js';
 import { dumpFailures } from '../node/dump.js';
 import { selectKernels } from '../node/select-kernels.js';
-import { readShapes } from '../node/shape-file.js';
 import { checkLive, type RunFlags } from './check-live.js';
 import { markUnfinished, publish } from './publish.js';
+import { listedShapes } from './shape-flags.js';
 import { watchKernels } from './watch.js';
 
 export interface TestFlags extends RunFlags {
@@ -30,13 +30,11 @@ export interface TestFlags extends RunFlags {
 function checkOptions(flags: TestFlags): CheckOptions {
   const { suite: suites, case: cases, repeat, quick, timeout } = flags;
   cases?.forEach(parseCaseId);
-  if (flags.order && !flags.shapes) throw new UsageError('--order goes with --shapes.');
   if (flags.shapes && suites && !suites.includes('models'))
     throw new UsageError('--shapes run in the suite models, which --suite leaves out.');
-  const list = flags.shapes === undefined ? undefined : readShapes(flags.shapes, flags.order);
-  for (const note of list?.notes ?? []) console.error(`note: ${note}`);
+  const shapes = listedShapes(flags);
   const data = flags.data === undefined ? undefined : readData(flags.data);
-  return { seed: flags.seed ?? freshSeed(), suites, cases, repeat, quick, timeout, shapes: list?.shapes, data };
+  return { seed: flags.seed ?? freshSeed(), suites, cases, repeat, quick, timeout, shapes, data };
 }
 
 async function testOnce(entries: readonly KernelEntry[], flags: TestFlags): Promise<number> {

@@ -6,7 +6,7 @@ import { familyOf } from '../../src/kernel/shipped.js';
 import { isBlock } from '../../src/tensor/element-type.js';
 import type { Random } from '../../src/tensor/random.js';
 import type { Traits } from '../cases/case.js';
-import { numberFactors } from '../cases/data/traits.js';
+import { nanCarriers, numberFactors } from '../cases/data/traits.js';
 import { pairwise } from '../cases/pairwise.js';
 import { ascending, deepDepths, edgeSizes, everyDepth, everyRemainder, withFewerTiles } from '../cases/sizes.js';
 import { depthUnitOf, fusedFormula, PLAIN_OPS } from './formula.js';
@@ -58,9 +58,17 @@ export function depthLevels(kernel: KernelInfo, depths: readonly number[]): Leve
   return sizeLevels('k', ascending(depths.map((k) => roundUp(k, depthUnitOf(kernel)))));
 }
 
+/** The depth of each of the kernel's blocks along k, plus `steps`. */
+export const pastDepthBlocks = (kernel: KernelInfo, steps = 1): number[] =>
+  familyOf(kernel.backend)
+    .boundaries(kernel)
+    .k.map((k) => k + steps);
+
+const formulaOf = (kernel: KernelInfo, ops: string) =>
+  fusedFormula(kernel, { suite: '', m: 1, n: 1, k: 0, traits: { ops } });
+
 function numberLevels(kernel: KernelInfo, ops: string): Level[][] {
-  const formula = fusedFormula(kernel, { suite: '', m: 1, n: 1, k: 0, traits: { ops } });
-  return numberFactors(formula).map((levels) => levels.map((traits) => ({ traits })));
+  return numberFactors(formulaOf(kernel, ops)).map((levels) => levels.map((traits) => ({ traits })));
 }
 
 /** A whole tile, a lone border tile, and whole tiles beside both kinds of border. */
@@ -82,12 +90,7 @@ function everyLane(kernel: KernelInfo, ops: string, depth: Level): Level[] {
 /** An op list under each kind of number. On wasm also with k in two blocks, where each op must still run once. */
 function underNumbers({ kernel, quick, random }: SuiteContext, ops: string, more: Level[][] = []): Level[] {
   const thorough = kernel.backend === 'wasm' && !quick;
-  const blocked = thorough
-    ? familyOf(kernel.backend)
-        .boundaries(kernel)
-        .k.slice(0, 1)
-        .map((k) => k + 1)
-    : [];
+  const blocked = thorough ? pastDepthBlocks(kernel).slice(0, 1) : [];
   const depths = depthLevels(kernel, ops.includes('matmul') ? [3, ...blocked] : [0]);
   const numbers = numberLevels(kernel, ops);
   const factors = [tileLevels(kernel), depths, ...numbers, ...more];
@@ -97,6 +100,15 @@ function underNumbers({ kernel, quick, random }: SuiteContext, ops: string, more
   const aligned = runs.map((level) => merge({ m: 13, n: 24 }, depths[0], level));
   return [...everyLane(kernel, ops, depths[0]), ...aligned, ...(thorough ? cross : cover)(factors, random)].map(
     (level) => merge(level, { traits: { ops } }),
+  );
+}
+
+/** The shipped wasm kernels carry a NaN from any operand to a store of any type. No other fused kernel has to. */
+function withNaN(kernel: KernelInfo, ops: string): Level[] {
+  if (kernel.backend !== 'wasm' || kernel.origin) return [];
+  const depth = depthLevels(kernel, [ops.includes('matmul') ? 9 : 0])[0];
+  return nanCarriers(formulaOf(kernel, ops)).flatMap((nan) =>
+    tileLevels(kernel).map((tile) => merge(tile, depth, { traits: { ops, data: 'nan', nan } })),
   );
 }
 
@@ -188,9 +200,8 @@ function chains(context: SuiteContext): Level[] {
   const layouts = (['a', 'b', 'c', 'd', 'v'] as const).map((key) => layoutLevels(kernel, key));
   const blocked =
     kernel.backend === 'wasm'
-      ? familyOf(kernel.backend)
-          .boundaries(kernel)
-          .k.slice(0, 1)
+      ? pastDepthBlocks(kernel, 0)
+          .slice(0, 1)
           .map((k) => 2 * k + 1)
       : [];
   return range(count).flatMap(() => {
@@ -226,9 +237,10 @@ export const FUSED_SUITES: Readonly<Record<string, (context: SuiteContext) => Le
       return [...ties, ...underNumbers(context, ops, vectors(context.kernel))];
     }),
   store: (context) =>
-    conversions(context.kernel).flatMap((ops) =>
-      underNumbers(context, ops, [layoutLevels(context.kernel, 'c'), layoutLevels(context.kernel, 'd'), ALIGNMENTS]),
-    ),
+    conversions(context.kernel).flatMap((ops) => [
+      ...underNumbers(context, ops, [layoutLevels(context.kernel, 'c'), layoutLevels(context.kernel, 'd'), ALIGNMENTS]),
+      ...withNaN(context.kernel, ops),
+    ]),
   chains,
   models,
 };

@@ -2,7 +2,6 @@
 
 import type { WasmBackend } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { familyOf } from '../../src/kernel/shipped.js';
 import { readWasm } from '../../src/wasm/binary/module.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { choiceOf } from '../cases/case.js';
@@ -11,7 +10,17 @@ import { sanitizeWasmBackend } from '../sanitize/wasm/backend.js';
 import { describeRelaxed, relaxedBehaviours } from '../sanitize/wasm/relaxed.js';
 import { conversions, generalOps, integerOps } from './op-lists.js';
 import type { Rigs } from './rig.js';
-import { ALIGNMENTS, cover, cross, depthLevels, layoutLevels, merge, sizeLevels, traitLevels } from './suites.js';
+import {
+  ALIGNMENTS,
+  cover,
+  cross,
+  depthLevels,
+  layoutLevels,
+  merge,
+  pastDepthBlocks,
+  sizeLevels,
+  traitLevels,
+} from './suites.js';
 
 /** Just enough work to be shared among threads. */
 const SHARED_SHAPE = { m: 67, n: 123, k: 1024 };
@@ -28,10 +37,7 @@ export function wasmRigs(kernel: KernelInfo, plain: WasmBackend): Rigs {
     traits: ['run', 'relaxed', 'threads'],
     suite({ quick, random }) {
       const { mr, nr, kr } = kernel.tile;
-      const blocks = familyOf('wasm')
-        .boundaries(kernel)
-        .k.slice(0, 1)
-        .map((k) => k + 1);
+      const blocks = pastDepthBlocks(kernel).slice(0, 1);
       const sizes = [
         sizeLevels('m', edgeSizes(mr)),
         sizeLevels('n', edgeSizes(nr)),
@@ -43,12 +49,7 @@ export function wasmRigs(kernel: KernelInfo, plain: WasmBackend): Rigs {
         ...conversions(kernel),
       ];
       // An operand is read where it lies only if k is whole turns, which one step past a block never is.
-      const wholeTurns = depthLevels(
-        kernel,
-        familyOf('wasm')
-          .boundaries(kernel)
-          .k.map((k) => k + kr),
-      );
+      const wholeTurns = depthLevels(kernel, pastDepthBlocks(kernel, kr));
       const inPlace = cross([[{ m: mr + 1, n: nr + 1 }], wholeTurns, ...layouts.slice(0, 2)], random);
       const checked = [
         ...(quick ? [] : inPlace),

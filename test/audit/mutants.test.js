@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { orderCases } from '#harness/audit/case-order.js';
 import { collectFlags, traced } from '#harness/audit/coverage.js';
 import { applyEdit, editBetween } from '#harness/audit/line-edit.js';
-import { mutantsOf } from '#harness/audit/mutants.js';
+import { functionOf, mutantsOf } from '#harness/audit/mutants.js';
 import { wasmMutants } from '#harness/audit/wasm-mutants.js';
 import { wgslMutants } from '#harness/audit/wgsl-mutants.js';
 import { range } from '#src/integers.js';
@@ -49,6 +49,17 @@ test("a shipped kernel's mutants are of every kind, and each is a valid module o
   const modules = sample.map(({ build }) => build().kernel.module);
   assert.ok(modules.every((bytes) => WebAssembly.validate(bytes)));
   assert.is(new Set([kernel.module, ...modules].map((bytes) => Buffer.from(bytes).toString('latin1'))).size, 501);
+});
+
+test("a shipped kernel's mutants are in all that it can call, and in no other type's packer", async () => {
+  const common = ['kLoop', 'packRightPanels', 'runAll', 'runBlock', 'stage', 'sweepRow'];
+  for (const [name, own] of [
+    ['wasm_q4_0_4x8', ['packLeft_f32', 'packRight_q4_0']],
+    ['wasm_f16xbf16_24x1', ['packLeft_bf16', 'packRight_f16', 'packLeftPanels']],
+  ]) {
+    const functions = new Set(mutantsOf(await loadShipped(name), NO_COVERAGE).map(functionOf));
+    assert.equal([...functions].sort(), [...common, ...own].sort());
+  }
 });
 
 test('a bound is left alone only where it breaks the tie of a minimum', () => {

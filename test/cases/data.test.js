@@ -219,6 +219,16 @@ test('the blocks of q4_0 and q8_0 decode to the values', () => {
   }
 });
 
+test("a NaN among blocks is one block's scale", () => {
+  for (const b of ['q4_0', 'q8_0']) {
+    const formula = formulaOf({ types: { b } }, [MATMUL]);
+    const { values, blocks } = generateProblem(formula, caseOf(64, { data: 'nan', nan: 'b' }, 1, 2), 5);
+    const decoded = decode(b, blocks.b, 128);
+    assert.is(decoded.filter(Number.isNaN).length, 32);
+    assert.ok(decoded.every((value, index) => String(value) === String(values.b[(index % 64) * 2 + (index >> 6)])));
+  }
+});
+
 test('the seed and the case decide the numbers, and its layout does not', () => {
   const numbers = (traits, seed) => [...generateProblem(FORMULAS.f32, caseOf(4, traits), seed).values.a];
   assert.equal(numbers({ lda: 'padded' }, 1), numbers({}, 1));

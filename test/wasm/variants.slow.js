@@ -11,6 +11,14 @@ const VARIANTS = [
   'wasm_q4_0_32x1',
   'wasm_q8_0_3x12_relaxed_packed_u3',
   'wasm_bf16_1x6_dot',
+  'wasm_q4_0_7x4_packed',
+  'wasm_q4_0_4x3_packed',
+  'wasm_u8xi16_5x8_packed_u2',
+  'wasm_i16xu8_2x16',
+  'wasm_u8xi32_4x8',
+  'wasm_i32xi8_1x4_dot',
+  'wasm_f64xf32_4x4_packed',
+  'wasm_f16xq8_0_4x1_dot',
 ];
 
 test('odd tiles, forms and blocks pass', async () => {

@@ -16,7 +16,7 @@ import { type Limit, planClamps } from './clamps.js';
 import { Domain } from './domain.js';
 import { FACTORS, type Lane } from './factors.js';
 import { planScaling } from './integer-scalings.js';
-import { zeroPartner } from './nan.js';
+import { plantNaN } from './nan.js';
 import { type DataTraits, readDataTraits, streamOf } from './traits.js';
 
 /** Elements in one operand. The harness holds each as a double. */
@@ -87,7 +87,7 @@ class Generator {
       else if (isIntegerScaling(step) || step.op === 'shift-left') this.#integerScaling(step, index);
       else this.#linear(step);
     });
-    if (this.#traits.family === 'nan') this.#plantNaN();
+    if (this.#traits.family === 'nan') plantNaN(this.problem, this.#traits.nanIn, this.#random);
     return this.problem;
   }
 
@@ -302,16 +302,6 @@ class Generator {
     if (step.op === 'shift-left') return;
     this.#narrowed = true;
     this.#typical = Math.max(2, (largest * factor) / 4);
-  }
-
-  /** One NaN, in the operand that the case names, so that most cells stay numbers. */
-  #plantNaN(): void {
-    const { nanIn } = this.#traits;
-    const values = this.problem.values[nanIn];
-    if (values.length === 0) return;
-    const at = this.#random.integer(0, values.length - 1);
-    values[at] = Number.NaN;
-    if (this.#random.uniform() < 0.5) zeroPartner(this.problem, nanIn, at);
   }
 }
 

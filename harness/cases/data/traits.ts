@@ -34,11 +34,11 @@ function allows(formula: Formula, name: string, value: number): boolean {
 }
 
 /** Inputs that can hold a NaN. Limits are left out: no order holds between a NaN and the other limit. */
-function nanCarriers(formula: Formula): string[] {
+export function nanCarriers(formula: Formula): string[] {
   const limits = formula.steps.filter(isClamp).map((step) => operandsOf(step)[0].value);
   return [...rolesOf(formula)].flatMap(([name, role]) => {
     const { type } = formula.operands[name];
-    const hasNaN = !FORMATS[type].integer && type !== 'e2m1';
+    const hasNaN = isBlock(type) || (!FORMATS[type].integer && type !== 'e2m1');
     return hasNaN && role !== 'output' && role !== 'scalar' && !limits.includes(name) ? [name] : [];
   });
 }
