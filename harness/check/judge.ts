@@ -79,14 +79,20 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
 export async function examine(subject: Subject, testCase: Case, options: JudgeOptions): Promise<Examination> {
   const job = jobFor(subject, testCase, options);
   const { batch, m, n, k, formula } = job.problem;
-  let observation: Observation;
-  try {
-    const trial = await subject.prepare(job);
+  const timed = async <T>(work: () => Promise<T>) => {
     try {
       await options.onRunning?.(batch * m * n * (k + 8 * formula.steps.length) * subject.slowdown(testCase));
-      observation = await trial.run();
+      return await work();
     } finally {
       await options.onRunning?.();
+    }
+  };
+  let observation: Observation;
+  try {
+    const trial = await subject.prepare({ ...job, timed });
+    try {
+      observation = await timed(() => trial.run());
+    } finally {
       trial.dispose();
     }
   } catch (error) {

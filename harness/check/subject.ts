@@ -31,6 +31,8 @@ export interface Job {
   problem: Problem;
   /** Only for choosing a poison that no right result equals. A kernel never sees it. */
   expected: readonly Expectation[];
+  /** Puts under the case's timeout any of the kernel's code that runs while it is prepared. */
+  timed?<T>(work: () => Promise<T>): Promise<T>;
 }
 
 export interface Output {

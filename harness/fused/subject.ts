@@ -7,6 +7,9 @@ import { lowerProgram, missingFeatures, packB } from '../../src/kernel/fused.js'
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { Op } from '../../src/ops/program.js';
 import { operandsOf } from '../../src/ops/table.js';
+import type { TensorView } from '../../src/tensor/tensor.js';
+import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
+import { packEntryOf } from '../../src/wasm/sides.js';
 import { type Case, choiceOf } from '../cases/case.js';
 import { isDataTrait } from '../cases/data/traits.js';
 import { rolesOf } from '../cases/problem.js';
@@ -47,16 +50,22 @@ async function prepare(kernel: KernelInfo, rig: Rig, job: Job): Promise<Trial> {
   const staged = new Map<string | number, StagedOperand>();
   let plan: Plan | undefined;
 
+  /** A wasm kernel packs with code of its own, which may hang. Compiling it is not timed. */
+  async function pack(b: TensorView) {
+    const work = () => packB(backend, b, { kernel });
+    if (backend.kind !== 'wasm' || !job.timed) return work();
+    const own = kernel as FusedWasmKernel;
+    await backend.prepare([{ module: own.module, entry: packEntryOf(own), args: [] }]);
+    return job.timed(work);
+  }
+
   async function lower(): Promise<Plan> {
     const ops: Op[] = [];
     for (const step of problem.formula.steps) {
       const op: Record<string, unknown> = { ...step };
       for (const { field, role, value } of operandsOf(step)) {
         const tensor = staged.get(value)?.tensor;
-        const packed =
-          tensor && role === 'right' && testCase.traits.b === 'packed'
-            ? await packB(backend, tensor, { kernel })
-            : undefined;
+        const packed = tensor && role === 'right' && testCase.traits.b === 'packed' ? await pack(tensor) : undefined;
         if (packed) owned.push(packed);
         op[field] = packed ?? tensor ?? problem.values[value][0];
       }

@@ -104,11 +104,10 @@ function underNumbers({ kernel, quick, random }: SuiteContext, ops: string, more
 }
 
 /** The shipped wasm kernels carry a NaN from any operand to a store of any type. No other fused kernel has to. */
-function withNaN(kernel: KernelInfo, ops: string): Level[] {
+function withNaN(kernel: KernelInfo, ops: string, variants: Level[]): Level[] {
   if (kernel.backend !== 'wasm' || kernel.origin) return [];
-  const depth = depthLevels(kernel, [ops.includes('matmul') ? 9 : 0])[0];
   return nanCarriers(formulaOf(kernel, ops)).flatMap((nan) =>
-    tileLevels(kernel).map((tile) => merge(tile, depth, { traits: { ops, data: 'nan', nan } })),
+    variants.map((level) => merge(level, { traits: { ops, data: 'nan', nan } })),
   );
 }
 
@@ -217,6 +216,24 @@ function chains(context: SuiteContext): Level[] {
   });
 }
 
+function store(context: SuiteContext): Level[] {
+  const { kernel, quick } = context;
+  const layouts = [layoutLevels(kernel, 'c'), layoutLevels(kernel, 'd'), ALIGNMENTS];
+  const tiles = tileLevels(kernel).map((tile) => merge(tile, ...depthLevels(kernel, [9])));
+  // Each layout has its own conversion, with a copy for each of four lanes, and a NaN lands in one of them.
+  const depths = depthLevels(
+    kernel,
+    range(quick ? 1 : 16).map((more) => 8 + more),
+  );
+  const everyPacking = [...layoutLevels(kernel, 'a'), ...layoutLevels(kernel, 'b')]
+    .filter(({ traits = {} }) => !Object.values(traits).some((layout) => layout.startsWith('same')))
+    .flatMap((layout) => depths.map((depth) => merge(tiles[0], layout, depth)));
+  return [
+    ...conversions(kernel).flatMap((ops) => [...underNumbers(context, ops, layouts), ...withNaN(kernel, ops, tiles)]),
+    ...withNaN(kernel, PLAIN_OPS, everyPacking),
+  ];
+}
+
 const vectors = (kernel: KernelInfo) => [layoutLevels(kernel, 'v'), ALIGNMENTS];
 
 export const FUSED_SUITES: Readonly<Record<string, (context: SuiteContext) => Level[]>> = {
@@ -236,11 +253,7 @@ export const FUSED_SUITES: Readonly<Record<string, (context: SuiteContext) => Le
       );
       return [...ties, ...underNumbers(context, ops, vectors(context.kernel))];
     }),
-  store: (context) =>
-    conversions(context.kernel).flatMap((ops) => [
-      ...underNumbers(context, ops, [layoutLevels(context.kernel, 'c'), layoutLevels(context.kernel, 'd'), ALIGNMENTS]),
-      ...withNaN(context.kernel, ops),
-    ]),
+  store,
   chains,
   models,
 };

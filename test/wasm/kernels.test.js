@@ -80,6 +80,21 @@ test('the dot form reads every f16, as a weight and as the scale of a block', as
   }
 });
 
+test("a block's infinite scale gives infinity, not NaN", async () => {
+  const a = rowOf('f32', Array(32).fill(1));
+  const blocks = [0x7c, 0xfc, 0x7c, 0xfc].flatMap((high) => [0, high, ...Array(32).fill(1)]);
+  const b = viewOf('q8_0', [32, 4], [1, 32], Uint8Array.from(blocks));
+  for (const name of ['wasm_q8_0_1x4_dot', 'wasm_q8_0_4x8']) {
+    const c = rowOf('f32', new Float64Array(4));
+    const ops = [
+      { op: 'matmul', a, b },
+      { op: 'store', c },
+    ];
+    await runProgram(backend, name, { m: 1, n: 4, ops });
+    sameValues(await valuesOf(c), [Infinity, -Infinity, Infinity, -Infinity], name);
+  }
+});
+
 const ACTIVATIONS = {
   sigmoid: (x) => 1 / (1 + Math.exp(-x)),
   tanh: Math.tanh,
