@@ -7,9 +7,8 @@ import { narrowBf16, narrowF16, widenF16 } from "./narrow-floats";
 
 export const LANES: usize = 16 / sizeof<Acc>();
 
-/** LANES consecutive elements, in the accumulator's type. */
-@inline export function loadLanes(type: usize, from: usize): v128 {
-  if (type == ACC_TYPE) return v128.load(from);
+/** LANES consecutive elements of a narrower type than the accumulator's, widened to it. */
+@inline export function loadNarrow(type: usize, from: usize): v128 {
   if (sizeof<Acc>() == 8) return f64x2.promote_low_f32x4(v128.load64_zero(from));
   if (isFloat<Acc>()) {
     const bits = v128.shuffle<i16>(zero(), v128.load64_zero(from), 0, 8, 1, 9, 2, 10, 3, 11);
@@ -22,10 +21,8 @@ export const LANES: usize = 16 / sizeof<Acc>();
 }
 
 /** The reverse. Integers keep their low bits. */
-@inline export function storeLanes(type: usize, to: usize, values: v128): void {
-  if (type == ACC_TYPE) {
-    v128.store(to, values);
-  } else if (sizeof<Acc>() == 8) {
+@inline export function storeNarrow(type: usize, to: usize, values: v128): void {
+  if (sizeof<Acc>() == 8) {
     v128.store64_lane(to, f32x4.demote_f64x2_zero(values), 0);
   } else if (isFloat<Acc>()) {
     const bits = type == Type.f16 ? narrowF16(values) : narrowBf16(values);
@@ -41,19 +38,20 @@ export const LANES: usize = 16 / sizeof<Acc>();
 @inline export function loadVector(panelType: usize, type: usize, from: usize): v128 {
   if (type == panelType) return v128.load(from);
   if (panelType == Type.i16) return type == Type.i8 ? v128.load8x8_s(from) : v128.load8x8_u(from);
-  return loadLanes(type, from);
+  return loadNarrow(type, from);
 }
 
-@inline export function copyElement(size: usize, to: usize, from: usize): void {
-  if (size == ACC_BYTES) store<Acc>(to, load<Acc>(from));
-  else if (ACC_BYTES == 8) store<u32>(to, load<u32>(from));
+@inline export function copyNarrow(size: usize, to: usize, from: usize): void {
+  if (ACC_BYTES == 8) store<u32>(to, load<u32>(from));
   else if (isFloat<Acc>() || size == 2) store<u16>(to, load<u16>(from));
   else store<u8>(to, load<u8>(from));
 }
 
 @inline export function convertElement(panelType: usize, type: usize, to: usize, from: usize): void {
-  if (type == panelType) {
-    copyElement(sizeOf(type), to, from);
+  if (type == ACC_TYPE) {
+    store<Acc>(to, load<Acc>(from));
+  } else if (type == panelType) {
+    copyNarrow(sizeOf(type), to, from);
   } else if (sizeof<Acc>() == 8) {
     store<f64>(to, <f64>load<f32>(from));
   } else if (isFloat<Acc>()) {

@@ -2,7 +2,7 @@
 // so each packer holds the code for one type alone. Vectors fill a corner of the panel, and single elements the rest.
 
 import { BLOCK_LENGTH, expandBlock } from "./blocks";
-import { convertElement, LANES, loadLanes, loadVector } from "./convert";
+import { convertElement, LANES, loadVector } from "./convert";
 import { Acc, ACC_BYTES, KR, LEFT_PANEL, PACKED, PAIRED, Side, sizeOf, Type } from "./layout";
 import { bytesFor, isBlock, isInterleaved, padDepth, panelBytes, panelTypeOf, pitchOf, widthOf } from "./panels";
 
@@ -32,7 +32,7 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
 @inline function copySteps(type: usize, to: usize, pitch: usize, from: usize, stride: usize, steps: usize): void {
   for (; steps; steps -= GROUP, to += pitch, from += GROUP * stride) {
     if (!PAIRED) {
-      v128.store(to, loadLanes(type, from));
+      v128.store(to, loadVector(LEFT_PANEL, type, from));
     } else if (type == Type.i16) {
       v128.store(to, v128.shuffle<i16>(v128.load64_zero(from), v128.load64_zero(from + stride), 0, 8, 1, 9, 2, 10, 3, 11));
     } else {

@@ -1,36 +1,47 @@
 // Moves an op's operand between its place in memory and scratch: for border tiles, other types and other strides.
 
-import { copyElement, LANES, loadLanes, storeLanes } from "./convert";
-import { ACC_BYTES, COLS, Op, ROW_BYTES, ROWS, Step, Tile, WIDTH } from "./layout";
+import { copyNarrow, LANES, loadNarrow, storeNarrow } from "./convert";
+import { Acc, ACC_BYTES, ACC_TYPE, Border, COLS, Op, ROW_BYTES, ROWS, Step, Tile, WIDTH } from "./layout";
 
-@inline function copyRun(size: usize, count: usize, to: usize, toStride: usize, from: usize, fromStride: usize): void {
-  let col: usize = 0;
-  do copyElement(size, to + col * toStride, from + col * fromStride);
-  while (COLS > 1 && ++col != count);
+/** Elements of the accumulator's type, or if they are `narrow`, of `size` bytes. */
+@inline function copyRun(
+  narrow: bool, size: usize, count: usize, to: usize, toStride: usize, from: usize, fromStride: usize,
+): void {
+  do {
+    if (narrow) copyNarrow(size, to, from);
+    else store<Acc>(to, load<Acc>(from));
+    to += toStride;
+    from += fromStride;
+  } while (COLS > 1 && --count);
 }
 
-/**
- * A store writes out the accumulators in `tile.spilled`. Any other op has its operand copied to `tile.staged`.
- * Conversions take whole rows of consecutive elements, so a short or strided row passes through `tile.dense`.
- */
-export function stage(tile: Tile, op: Op, address: usize): void {
+/** Conversions take whole rows of consecutive elements, so a short or strided row passes through `tile.dense`. */
+@inline function convertRow(tile: Tile, op: Op, operand: usize, offset: usize): void {
   const type = op.type, size = op.size;
   const scattered = op.scatteredWhen & tile.border;
+  const dense = scattered ? tile.dense : operand;
+  let col: usize = 0;
+  if (op.step == Step.Store) {
+    const spilled = tile.spilled + offset;
+    do storeNarrow(type, dense + col * size, v128.load(spilled + col * ACC_BYTES));
+    while (WIDTH > LANES && (col += LANES) != WIDTH);
+    if (scattered) copyRun(true, size, tile.cols, operand, op.colStride, dense, size);
+  } else {
+    const staged = tile.staged + offset;
+    if (scattered) copyRun(true, size, tile.cols, dense, size, operand, op.colStride);
+    do v128.store(staged + col * ACC_BYTES, loadNarrow(type, dense + col * size));
+    while (WIDTH > LANES && (col += LANES) != WIDTH);
+  }
+}
+
+/** A store writes out the accumulators in `tile.spilled`. Any other op has its operand copied to `tile.staged`. */
+export function stage(tile: Tile, op: Op, address: usize): void {
+  const isStore = op.step == Step.Store, cols = tile.cols;
   let row: usize = 0;
   do {
-    const operand = ROWS > 1 ? address + row * op.rowStride : address;
-    const dense = scattered ? tile.dense : operand;
-    let col: usize = 0;
-    if (op.step == Step.Store) {
-      const spilled = tile.spilled + row * ROW_BYTES;
-      do storeLanes(type, dense + col * size, v128.load(spilled + col * ACC_BYTES));
-      while (WIDTH > LANES && (col += LANES) != WIDTH);
-      if (scattered) copyRun(size, tile.cols, operand, op.colStride, dense, size);
-    } else {
-      const staged = tile.staged + row * ROW_BYTES;
-      if (scattered) copyRun(size, tile.cols, dense, size, operand, op.colStride);
-      do v128.store(staged + col * ACC_BYTES, loadLanes(type, dense + col * size));
-      while (WIDTH > LANES && (col += LANES) != WIDTH);
-    }
-  } while (ROWS > 1 && ++row != tile.rows);
+    const operand = ROWS > 1 ? address + row * op.rowStride : address, offset = row * ROW_BYTES;
+    if (op.type != ACC_TYPE) convertRow(tile, op, operand, offset);
+    else if (isStore) copyRun(false, 0, cols, operand, op.colStride, tile.spilled + offset, ACC_BYTES);
+    else copyRun(false, 0, cols, tile.staged + offset, ACC_BYTES, operand, op.colStride);
+  } while (ROWS > 1 && op.stagedWhen & Border.Rows && ++row != tile.rows);
 }
