@@ -22,7 +22,7 @@ const LN2_LOW: f64 = -2.1219444005469057e-4;
   else return i64x2.add(i64x2.shl(n, 52), splat(1));
 }
 
-/** (e^r − 1 − r) / r² for |r| ≤ ln 2 / 2. In f32 it is fitted, and leaves e^r within 2⁻²⁸; in f64 a Taylor series. */
+/** (e^r − 1 − r) / r² for |r| ≤ ln 2 / 2: in f32 fitted, with e^r within 2⁻²⁸, and in f64 a Taylor series. */
 @inline function higherTerms(r: v128): v128 {
   if (SINGLE) {
     const high = addProduct(splat(0.0416683879), r, addProduct(splat(0.0083687153), r, splat(0.0013814602)));

@@ -7,9 +7,13 @@ import { bytesFor, isInterleaved, LEFT, nextLanes, padDepth, panelBytes, panelTy
 
 // The host links these to the packers for the kernel's types.
 @external("packers", "packLeft")
-declare function packLeft(to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize): void;
+declare function packLeft(
+  to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize,
+): void;
 @external("packers", "packRight")
-declare function packRight(to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize): void;
+declare function packRight(
+  to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize,
+): void;
 
 /** Packs the panels of the lanes from `first` to `end`, one after another. */
 @inline function packPanels(
@@ -43,8 +47,8 @@ export function packRightPanels(
 
 /** Where the k loop finds `step` in the first panel that it reads in place. */
 @inline function directAddress(right: bool, side: Side, step: usize): usize {
-  // Paired panels are read in place only if they were packed beforehand.
   if (!isInterleaved(right)) return side.address + bytesFor(panelTypeOf(right), step);
+  // These two kinds are in place only if they were packed beforehand.
   return side.address + (PAIRED || PACKED ? panelBytes(right, step) : step * side.directStride);
 }
 
@@ -65,7 +69,9 @@ export function sweepRow(
 }
 
 /** One k block, over the rows and columns of a block of C. */
-@inline function sweepBlock(tile: Tile, run: Run, top: usize, bottom: usize, start: usize, end: usize, step: usize): void {
+@inline function sweepBlock(
+  tile: Tile, run: Run, top: usize, bottom: usize, start: usize, end: usize, step: usize,
+): void {
   const left = changetype<Side>(run.left), right = changetype<Side>(run.right);
   const depth = run.depth, padded = padDepth(depth);
   const packedFrom = min(max(right.directLanes, start), end);
@@ -87,7 +93,8 @@ export function sweepRow(
       packLeft(panel, left, row, rows, step, depth, tile.expanded);
     }
     sweepRow(tile, start, packedFrom, padded, panel, stride, direct, right.directStride, right.directPanelBytes);
-    sweepRow(tile, packedFrom, end, padded, panel, stride, tile.rightPanels, pitchOf(RIGHT, padded), panelBytes(RIGHT, padded));
+    const bytes = panelBytes(RIGHT, padded);
+    sweepRow(tile, packedFrom, end, padded, panel, stride, tile.rightPanels, pitchOf(RIGHT, padded), bytes);
     row += rows;
   } while (row != bottom);
 }

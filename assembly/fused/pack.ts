@@ -1,9 +1,10 @@
 // Copies part of A or B into a panel, in the panel's type and order. The side and the source's type are constants,
 // so each packer holds the code for one type alone. Vectors fill a corner of the panel, and single elements the rest.
+// An interleaved panel, on either side, has the type LEFT_PANEL.
 
 import { BLOCK_LENGTH, expandBlock } from "./blocks";
 import { convertElement, LANES, loadVector } from "./convert";
-import { Acc, ACC_BYTES, KR, LEFT_PANEL, PACKED, PAIRED, Side, sizeOf, Type } from "./layout";
+import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, Side, sizeOf, Type } from "./layout";
 import { bytesFor, isBlock, isInterleaved, padDepth, panelBytes, panelTypeOf, pitchOf, widthOf } from "./panels";
 
 const GROUP: usize = PAIRED ? 2 : 1;
@@ -11,7 +12,8 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
 
 /** Four lanes whose steps are consecutive in memory, into an interleaved panel. With f64, two lanes. */
 @inline function transpose(type: usize, to: usize, pitch: usize, from: usize, stride: usize, steps: usize): void {
-  for (const end = from + steps * sizeOf(type); from != end; from += LANES * GROUP * sizeOf(type), to += LANES * pitch) {
+  const end = from + steps * sizeOf(type);
+  for (; from != end; from += LANES * GROUP * sizeOf(type), to += LANES * pitch) {
     const w = loadVector(LEFT_PANEL, type, from), x = loadVector(LEFT_PANEL, type, from + stride);
     if (LANES == 2) {
       v128.store(to, v128.shuffle<i64>(w, x, 0, 2));
@@ -34,7 +36,8 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
     if (!PAIRED) {
       v128.store(to, loadVector(LEFT_PANEL, type, from));
     } else if (type == Type.i16) {
-      v128.store(to, v128.shuffle<i16>(v128.load64_zero(from), v128.load64_zero(from + stride), 0, 8, 1, 9, 2, 10, 3, 11));
+      const first = v128.load64_zero(from), second = v128.load64_zero(from + stride);
+      v128.store(to, v128.shuffle<i16>(first, second, 0, 8, 1, 9, 2, 10, 3, 11));
     } else {
       const first = v128.load32_zero(from), second = v128.load32_zero(from + stride);
       const pairs = i8x16.shuffle(first, second, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
@@ -43,7 +46,9 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
   }
 }
 
-@inline function interleave(right: bool, type: usize, to: usize, from: usize, side: Side, lanes: usize, depth: usize): void {
+@inline function interleave(
+  right: bool, type: usize, to: usize, from: usize, side: Side, lanes: usize, depth: usize,
+): void {
   const pitch = pitchOf(right, 0), laneStride = side.laneStride, stepStride = side.stepStride;
   const vectorLanes: usize = widthOf(right) < LANES ? 0 : lanes & ~(LANES - 1), vectorSteps = depth & side.vectorSteps;
   for (let lane: usize = 0; widthOf(right) >= LANES && lane != vectorLanes; lane += LANES) {
@@ -94,11 +99,10 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
     for (; depth; depth -= BLOCK_LENGTH, to += EXPANDED_LANE, from += size) expandBlock(to, type, from);
   } else {
     const vectorSteps = depth & side.vectorSteps, stride = side.stepStride;
-    let step: usize = 0;
-    for (; step != vectorSteps; step += 16 / panelSize) {
+    for (let step: usize = 0; step != vectorSteps; step += 16 / panelSize) {
       v128.store(to + step * panelSize, loadVector(panelType, type, from + step * size));
     }
-    for (step = vectorSteps; step != depth; step++) {
+    for (let step = vectorSteps; step != depth; step++) {
       convertElement(panelType, type, to + step * panelSize, from + step * stride);
     }
   }
@@ -111,7 +115,8 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
   const padded = padDepth(depth);
   // A hand-written loop is promised zeros in all of the padding. A generated one needs them only in the steps past k,
   // and with integers, which have no NaN, only on one side.
-  const needsZeros = PACKED ? depth != padded || lanes != widthOf(right) : (isFloat<Acc>() || !right) && depth != padded;
+  const short = depth != padded;
+  const needsZeros = PACKED ? short || lanes != widthOf(right) : short && (isFloat<Acc>() || !right);
   if (needsZeros) memory.fill(to, 0, panelBytes(right, padded));
   const laneStride = side.laneStride;
   let from = side.address + lane * laneStride + (isBlock(type) ? bytesFor(type, step) : step * side.stepStride);

@@ -1,5 +1,5 @@
 // A compiled module holds a packer for each type that either side may have, and its driver calls two imports in their
-// place. Linking points those calls at one kernel's types, so kernels share a compile and none tests a type as it packs.
+// place. Linking points those calls at one kernel's types, so kernels share a compile yet test no type as they pack.
 
 import type { ElementType } from '../tensor/element-type.js';
 import { ModuleEditor } from './binary/editor.js';
