@@ -128,6 +128,14 @@ function frame(): Level[] {
   ];
 }
 
+/** On WGSL each list of the frame is a shader of its own, which one fixed case would leave half tested. */
+function frameUnderNumbers({ kernel, random }: SuiteContext): Level[] {
+  if (kernel.backend !== 'wgsl') return [];
+  return frame().flatMap(({ traits: { ops } = {}, ...shape }) =>
+    cover(numberLevels(kernel, ops), random).map((numbers) => merge(shape, numbers, { traits: { ops } })),
+  );
+}
+
 function matmul({ kernel, quick, random }: SuiteContext): Level[] {
   const { mr, nr, kr } = kernel.tile;
   const cheap = kernel.backend === 'wasm' && !quick;
@@ -239,10 +247,12 @@ const vectors = (kernel: KernelInfo) => [layoutLevels(kernel, 'v'), ALIGNMENTS];
 export const FUSED_SUITES: Readonly<Record<string, (context: SuiteContext) => Level[]>> = {
   frame,
   matmul,
-  ops: (context) =>
-    eachAlone(context.kernel, generalOps(context.kernel)).flatMap((ops) =>
+  ops: (context) => [
+    ...frameUnderNumbers(context),
+    ...eachAlone(context.kernel, generalOps(context.kernel)).flatMap((ops) =>
       underNumbers(context, ops, vectors(context.kernel)),
     ),
+  ],
   quant: (context) =>
     eachAlone(context.kernel, integerOps(context.kernel)).flatMap((ops) => {
       // The number of bits shifted out is drawn afresh for each case.

@@ -29,6 +29,13 @@ test('the frame is eight fixed cases', () =>
     assert.equal(results, [rows, rows, cols, cols, Array(6).fill(5), Array(6).fill(0), range(6), range(197)]);
   }));
 
+test("on WGSL the frame's lists also run where a limit bites and a factor is not 1", () =>
+  withSuites('wgsl_f32_32x32_register', ['ops'], (cases, job) => {
+    const run = (ops) => cases.filter(({ traits }) => traits.ops === ops).map(job);
+    assert.ok(run('scalar-min+store').some(({ expected }) => expected[0].value[0] < 0));
+    assert.ok(run('scalar-add+row-mul+store').some(({ problem }) => Math.abs(problem.values['scalar-add'][0]) > 1));
+  }));
+
 for (const name of ['wasm_f32_3x12', 'wgsl_f32_32x32_register']) {
   test(`${name}: matmul has every remainder, every small k and deep ones, each shape on plain exact data`, async () => {
     const { mr, nr, kr } = (await loadShipped(name)).tile;

@@ -7,11 +7,14 @@ import { tryRemovals } from './removals.js';
 
 /** What a shader can do without, and the kernels in which it can. */
 const NOT_NEEDED = [
-  // Steps past k are zeroed in both A and B, and either would do. Their loads are clamped.
-  [/^[ab]_(run|halves): p .*< (vec4\()?params\.k\)? → true at \d+ of return/, /./],
-  [/^multiply: p \+ (KR >|[ab]_row.* <) /, /staged/],
+  // These zero the steps past k in both A and B, and either would do. Their loads are clamped.
+  [/^[ab]_(run|halves): p .*< (vec4\()?params\.k\)? → true at \d+ of return/, /written|matrix/],
+  // This only spares the other turns the masking.
+  [/^multiply: p \+ KR > /, /staged/],
   [/^main: min\(first \+ params\.slice_steps, params\.k\)/, /./],
   // The loop's own condition keeps these within k.
+  [/^a_run: p < params\.k/, /_f32_1x/],
+  [/^multiply: p \+ a_row.* < /, /_q[48]_0_32x64_staged/],
   [/^a_load: min\(p, params\.last_step\)/, /register|written|_1x/],
   [/^b_load: min\(p, params\.last_step\).* \+ min\(p, params\.last_step\) \/ 4u/, /register|_1x/],
   [/^a_load: min\(p \+ vec4/, /_q[48]_0_1x/],

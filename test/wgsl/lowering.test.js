@@ -8,6 +8,7 @@ import { range } from '#src/integers.js';
 import { openWgslBackend } from '#src/node/dawn.js';
 import { roundTo } from '#src/tensor/codec.js';
 import { SMALL_FLOATS } from '#src/tensor/small-float.js';
+import { cutIntoPasses } from '#src/wgsl/lower/passes.js';
 import { sameValues } from '../support/assertions.js';
 
 const backend = await openWgslBackend();
@@ -48,6 +49,23 @@ test('an input that is the output transposed is read before it is overwritten', 
     await valuesOf(c),
     range(36).map((index) => (index % 6) * 6 + Math.floor(index / 6)),
   );
+});
+
+test('sums that the next pass replaces are neither carried nor, if never stored, computed', () => {
+  const matrix = () => ({ buffer: {} });
+  const [carried, c] = [matrix(), matrix()];
+  const filler = (count) => Array(count).fill({ op: 'tanh' });
+  const store = { op: 'store', c };
+  const ends = (ops) =>
+    cutIntoPasses({ m: 1, n: 1, ops }, backend.limits, () => carried).map(({ ops }) => [ops[0], ops.at(-1)]);
+  const [tanh, clear] = [{ op: 'tanh' }, { op: 'clear' }];
+  assert.equal(ends([...filler(31), store, clear, store]), [
+    [tanh, store],
+    [clear, store],
+  ]);
+  assert.equal(ends([...filler(32), clear, store]), [[clear, store]]);
+  const [[, saved], [loaded]] = ends([...filler(32), tanh, store]);
+  assert.ok(saved.c === carried && loaded.tile === carried);
 });
 
 test('seventy operands fit eight bindings, and a plan sees their later contents', async () => {

@@ -48,6 +48,9 @@ export function masked({ axis, wide }: SideLayout, run: string, p = 'p'): string
   return `select(vec4(), ${run}, ${inside})`;
 }
 
+/** What a generated loop loads a side with. Past k, B repeats its last step, and A's zeros cancel it. */
+export const loaderOf = (side: Side): string => (side === 'a' ? 'a_run' : 'b_load');
+
 /** `SIDE_load(lane, p)` gives four elements along the layout's axis, and `SIDE_run` the same, masked. */
 export function writeSide(out: SourceWriter, kernel: FusedWgslKernel, side: Side, layout: SideLayout): void {
   const type = kernel.types[side];

@@ -1,7 +1,7 @@
 // The register-tiled k loop: each invocation loads its own runs straight from storage.
 
 import { plus } from '../generate/elements.js';
-import { SIDES, writeSide } from '../generate/sides.js';
+import { loaderOf, SIDES, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, writeMultiply } from '../generate/spec.js';
 import { invocationGrid } from './register-tile.js';
 
@@ -17,7 +17,7 @@ export const registerLoop: KLoopMaker = (kernel) => {
         out.block('for (var p = first; p < end; p += 4u)', () => {
           registers.writeSteps(out, 4, { a: sides.a.axis, b: sides.b.axis }, (side, group, index) => {
             const [lane, step] = sides[side].axis === 'lanes' ? [0, index] : [index, 0];
-            return `${side}_run(${plus(`${side}_lane`, group * across[side] * 4 + lane)}, ${plus('p', step)})`;
+            return `${loaderOf(side)}(${plus(`${side}_lane`, group * across[side] * 4 + lane)}, ${plus('p', step)})`;
           });
         });
         out.line(`return Sums(${registers.names.join(', ')});`);

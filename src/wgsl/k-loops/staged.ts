@@ -4,7 +4,7 @@ import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
-import { heldType, masked, originOf, SIDES, type Side, writeSide } from '../generate/sides.js';
+import { heldType, loaderOf, masked, originOf, SIDES, type Side, writeSide } from '../generate/sides.js';
 import { type Axis, type KLoopMaker, type SideLayout, writeMultiply } from '../generate/spec.js';
 import { type FusedWgslKernel, WORKGROUP_BYTES } from '../kernel.js';
 import { invocationGrid } from './register-tile.js';
@@ -94,8 +94,9 @@ class Stage {
     writeSide(out, kernel, side, this.loads);
     out.line(`var<workgroup> ${side}_stage: array<${this.#vector}, ${(kernel.design.double ? 2 : 1) * this.size}>;\n`);
     if (!packsSteps(kernel)) return;
-    const word = (i: number) => `to_i8x4(${side}_run(${plus('lane', i)}, p))`;
-    const bytes = (i: number) => `((vec4<u32>(${side}_run(lane, ${plus('p', i)})) & vec4(0xffu)) << vec4(${8 * i}u))`;
+    const word = (i: number) => `to_i8x4(${loaderOf(side)}(${plus('lane', i)}, p))`;
+    const bytes = (i: number) =>
+      `((vec4<u32>(${loaderOf(side)}(lane, ${plus('p', i)})) & vec4(0xffu)) << vec4(${8 * i}u))`;
     const words = this.loads.axis === 'steps' ? vectorOf((_, i) => word(i)) : range(4).map(bytes).join(' |\n  ');
     out.block(`fn ${side}_words(lane: u32, p: u32) -> vec4<u32>`, () => out.line(`return ${words};`)).line();
   }
@@ -173,11 +174,8 @@ export const stagedLoop: KLoopMaker = (kernel) => {
         registers.declare(out);
         out.block('for (var p = first; p < end; p += KR)', () => {
           if (design.double) out.line('let half = p / KR % 2u;');
-          if (!dots) {
-            out.block('if (p + KR > params.k)', () => {
-              for (const stage of stages) stage.writeMasks(out);
-            });
-          }
+          // As in `loaderOf`, zeros in A are enough.
+          if (!dots) out.block('if (p + KR > params.k)', () => stages[0].writeMasks(out));
           for (const stage of stages) stage.writeStores(out);
           out.line('workgroupBarrier();');
           writeFetches('p + KR');

@@ -4,7 +4,7 @@ import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { BLOCK_LENGTH, isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
-import { along, writeSide } from '../generate/sides.js';
+import { along, loaderOf, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 import { RegisterTile } from './register-tile.js';
@@ -45,9 +45,9 @@ function writeShare(out: SourceWriter, kernel: FusedWgslKernel, { b }: Sides, re
         out.line(`let p = ${p};`);
         if (blocks) return writeBlockProduct(out, kernel, registers);
         registers.writeSteps(out, 4, { a: 'steps', b: b.axis }, (side, group, index) => {
-          if (side === 'a') return 'a_run(origin.x, p)';
+          if (side === 'a') return `${loaderOf(side)}(origin.x, p)`;
           const [lane, step] = b.axis === 'lanes' ? [0, index] : [index, 0];
-          return `b_run(${plus('b_lane', group * 4 + lane)}, ${plus('p', step)})`;
+          return `${loaderOf(side)}(${plus('b_lane', group * 4 + lane)}, ${plus('p', step)})`;
         });
       });
     }

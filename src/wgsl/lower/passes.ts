@@ -49,12 +49,16 @@ export function cutIntoPasses({ m, n, ops }: Pass, limits: Limits, carry: () => 
     if (last && joins(last, op, limits)) last.push(op);
     else lists.push([op]);
   }
-  if (lists.length > 1) {
+  // A list that starts by replacing the accumulators takes nothing from the one before.
+  const continues = lists.map(([{ op }], index) => index > 0 && op !== 'clear' && op !== 'load-tile');
+  if (continues.includes(true)) {
     const carried = carry();
-    for (const list of lists.slice(0, -1)) list.push({ op: 'store', c: carried });
-    for (const list of lists.slice(1)) list.unshift({ op: 'load-tile', tile: carried });
+    for (const [index, list] of lists.entries()) {
+      if (continues[index]) list.unshift({ op: 'load-tile', tile: carried });
+      if (continues[index + 1]) list.push({ op: 'store', c: carried });
+    }
   }
-  return lists.map((list) => ({ m, n, ops: list }));
+  return lists.filter((list) => outputsOf(list).length > 0).map((list) => ({ m, n, ops: list }));
 }
 
 type ProductAxis = 'm' | 'n' | 'k';
