@@ -224,6 +224,14 @@ function chains(context: SuiteContext): Level[] {
   });
 }
 
+/** With no product, a tiny scale puts the cells among an f16 store's subnormals: high, low, and on ties. */
+function subnormalStores(kernel: KernelInfo, ops: string): Level[] {
+  if (!/in-place:scaled.*store:f16/.test(ops)) return [];
+  const scaled = (data: string, scale: number) => ({ k: 0, traits: { ops, data, 'x.scale': String(scale) } });
+  const numbers = [scaled('fractional', 2 ** -13), scaled('fractional', 2 ** -17), scaled('exact', 2 ** -25)];
+  return [{ m: 13, n: 24 }, tileLevels(kernel)[2]].flatMap((shape) => numbers.map((level) => merge(shape, level)));
+}
+
 function store(context: SuiteContext): Level[] {
   const { kernel, quick } = context;
   const layouts = [layoutLevels(kernel, 'c'), layoutLevels(kernel, 'd'), ALIGNMENTS];
@@ -237,7 +245,11 @@ function store(context: SuiteContext): Level[] {
     .filter(({ traits = {} }) => !Object.values(traits).some((layout) => layout.startsWith('same')))
     .flatMap((layout) => depths.map((depth) => merge(tiles[0], layout, depth)));
   return [
-    ...conversions(kernel).flatMap((ops) => [...underNumbers(context, ops, layouts), ...withNaN(kernel, ops, tiles)]),
+    ...conversions(kernel).flatMap((ops) => [
+      ...underNumbers(context, ops, layouts),
+      ...withNaN(kernel, ops, tiles),
+      ...subnormalStores(kernel, ops),
+    ]),
     ...withNaN(kernel, PLAIN_OPS, everyPacking),
   ];
 }

@@ -36,6 +36,21 @@ test("on WGSL the frame's lists also run where a limit bites and a factor is not
     assert.ok(run('scalar-add+row-mul+store').some(({ problem }) => Math.abs(problem.values['scalar-add'][0]) > 1));
   }));
 
+for (const name of ['wasm_f16_4x8', 'wgsl_f32_64x128_staged', 'wgsl_q4_0_1x8_vector']) {
+  test(`${name}: many f16 stores must give one subnormal value and no other`, () =>
+    withSuites(name, ['store'], (cases, job) => {
+      const values = cases
+        .filter(({ k }) => k === 0)
+        .map(job)
+        .flatMap(({ problem, expected }) =>
+          expected
+            .filter(({ operand }) => problem.formula.operands[operand].type === 'f16')
+            .flatMap(({ low, high }) => [...low].filter((value, cell) => value === high[cell])),
+        );
+      assert.ok(new Set(values.filter((value) => value > 0 && value < 2 ** -14)).size > 30);
+    }));
+}
+
 for (const name of ['wasm_f32_3x12', 'wgsl_f32_32x32_register']) {
   test(`${name}: matmul has every remainder, every small k and deep ones, each shape on plain exact data`, async () => {
     const { mr, nr, kr } = (await loadShipped(name)).tile;
