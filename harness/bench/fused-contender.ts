@@ -53,7 +53,7 @@ async function open(backend: Backend, kernel: KernelInfo, entry: Entry, workload
   for (const plan of plans) await plan.prepare();
 
   const repeating = (runs: number) =>
-    programs.map((program) => own(lowerWasm(backend as WasmBackend, kernel as FusedWasmKernel, program, runs)));
+    programs.map((program) => own(lowerWasm(backend as WasmBackend, kernel as FusedWasmKernel, [program], runs)));
   let time: Timer = (repeats, inputs) => plans[inputs].time(repeats);
   if (part === 'pack-b') {
     time = (repeats) =>

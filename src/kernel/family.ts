@@ -11,8 +11,8 @@ export interface FusedFamily<B extends Backend, K extends KernelInfo> {
   load(name: string): Promise<K>;
   /** A good kernel for the product on this engine or adapter, and for the layouts of operands that are not packed. */
   choose(backend: B, shape: Shape, types: KernelTypes, layouts?: { a?: Layout; b?: Layout }): Promise<K>;
-  /** The program has been validated. Its scalars and addresses are fixed in the plan; tensor contents are not. */
-  lower(backend: B, kernel: K, program: Program): Promise<Plan>;
+  /** Validated programs, to run in order. Their scalars and addresses are fixed in the plan; tensor contents are not. */
+  lower(backend: B, kernel: K, programs: readonly Program[]): Promise<Plan>;
   pack(backend: B, kernel: K, b: TensorView): Promise<PackedMatrix>;
   /** The sizes along each axis at which the lowering starts another block or changes its method. */
   boundaries(kernel: K): Record<keyof Shape, number[]>;

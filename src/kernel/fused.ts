@@ -2,10 +2,12 @@
 
 import type { Backend, Plan } from '../backend.js';
 import { UnavailableError, UsageError } from '../errors.js';
+import { cutAtOverlaps, joinedThrough } from '../ops/overlap.js';
 import { isPacked, type PackedMatrix, type Program } from '../ops/program.js';
 import { operandsOf } from '../ops/table.js';
 import { checkProgram, checkProgramForm, checkTensor, typeOf } from '../ops/validate.js';
-import { checkBackend } from '../tensor/device-tensor.js';
+import { Descriptor } from '../tensor/descriptor.js';
+import { checkBackend, Tensor } from '../tensor/device-tensor.js';
 import { accumulatorFor, isBlock } from '../tensor/element-type.js';
 import type { Layout, TensorView } from '../tensor/tensor.js';
 import type { KernelInfo, KernelTypes, Shape } from './info.js';
@@ -50,6 +52,28 @@ async function kernelFor(
 /** The kernel that laid out each packed matrix, which is the only one that can read it. */
 const packers = new WeakMap<PackedMatrix, { backend: Backend; kernel: KernelInfo }>();
 
+async function lowerInOrder(backend: Backend, kernel: KernelInfo, program: Program): Promise<Plan> {
+  const family = familyOf(backend.kind);
+  const lists = cutAtOverlaps(program.ops);
+  if (lists.length === 1) return family.lower(backend, kernel, [program]);
+  const { m, n } = program;
+  const carry = Tensor.allocate(backend, Descriptor.packedRight(kernel.types.acc, [m, n]));
+  try {
+    const programs = joinedThrough(carry, lists).map((ops) => ({ m, n, ops }));
+    const plan = await family.lower(backend, kernel, programs);
+    return {
+      ...plan,
+      dispose() {
+        plan.dispose();
+        carry.dispose();
+      },
+    };
+  } catch (error) {
+    carry.dispose();
+    throw error;
+  }
+}
+
 /** Prepares a program to run many times. Tensors are read when it runs; dispose of the plan afterwards. */
 export async function lowerProgram(backend: Backend, program: Program, { kernel }: KernelChoice = {}): Promise<Plan> {
   checkBackend(backend);
@@ -72,7 +96,7 @@ export async function lowerProgram(backend: Backend, program: Program, { kernel 
   const foreign = packed.find(({ packedFor }) => packedFor !== chosen.name);
   if (foreign) throw new UsageError(`B was packed for ${foreign.packedFor}, so ${chosen.name} cannot read it`);
   checkProgram(backend, program, chosen.types);
-  return familyOf(backend.kind).lower(backend, chosen, program);
+  return lowerInOrder(backend, chosen, program);
 }
 
 export async function runOps(backend: Backend, program: Program, choice: KernelChoice = {}): Promise<void> {

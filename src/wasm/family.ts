@@ -38,9 +38,9 @@ export const wasmFamily: FusedFamily<WasmBackend, FusedWasmKernel> = {
     if (tuned && runsOn(backend, tuned) && sameTypes(tuned.types, types)) return tuned;
     return load(defaultKernelName(backend, shape, types, layouts));
   },
-  async lower(backend, kernel, program) {
+  async lower(backend, kernel, programs) {
     checkRuns(backend, kernel);
-    return lowerWasm(backend, kernel, program);
+    return lowerWasm(backend, kernel, programs);
   },
   async pack(backend, kernel, b) {
     checkRuns(backend, kernel);

@@ -1,4 +1,4 @@
-// Lowers a program to one launch: records that describe it, and scratch for each thread.
+// Lowers each program to one launch: records that describe it, and scratch for each thread.
 
 import {
   type DeviceBuffer,
@@ -170,12 +170,17 @@ function whileLive(plan: Plan, buffers: DeviceBuffer[]): Plan {
  * `repeats` is how often the k loop and its ops run on each tile while its panels are at hand. For a benchmark, 0
  * leaves packing alone, and a large count on a product of one tile leaves the micro-kernel alone.
  */
-export function lowerWasm(backend: WasmBackend, kernel: FusedWasmKernel, program: Program, repeats = 1): Plan {
+export function lowerWasm(
+  backend: WasmBackend,
+  kernel: FusedWasmKernel,
+  programs: readonly Program[],
+  repeats = 1,
+): Plan {
   const temporaries: WasmBuffer[] = [];
   const allocate = (byteLength: number) => temporaries[temporaries.push(backend.allocate(byteLength)) - 1];
   try {
-    const launch = launchOf(backend, kernel, program, repeats, allocate);
-    return whileLive(planOf(backend, launch ? [launch] : [], temporaries), [...temporaries, ...buffersOf(program)]);
+    const launches = programs.flatMap((program) => launchOf(backend, kernel, program, repeats, allocate) ?? []);
+    return whileLive(planOf(backend, launches, temporaries), [...temporaries, ...programs.flatMap(buffersOf)]);
   } catch (error) {
     for (const buffer of temporaries) buffer.dispose();
     throw error;

@@ -128,8 +128,10 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
     return tuned && sameTypes(tuned.types, types) ? tuned : load(defaultKernel(backend, shape, types, layouts));
   },
 
-  async lower(backend, kernel, { m, n, ops }) {
-    const { plan, lowering } = planFrom(backend, (lowering) => lowering.add(kernel, { m, n, ops: ops.map(matrixOp) }));
+  async lower(backend, kernel, programs) {
+    const { plan, lowering } = planFrom(backend, (lowering) => {
+      for (const { m, n, ops } of programs) lowering.add(kernel, { m, n, ops: ops.map(matrixOp) });
+    });
     return withLocatedErrors(backend, kernel, plan, lowering);
   },
 

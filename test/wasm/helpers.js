@@ -10,7 +10,7 @@ export async function moduleOf(text) {
 /** `kernel` is a name or a loaded kernel. */
 export async function runProgram(backend, kernel, program) {
   const loaded = typeof kernel === 'string' ? await wasmFamily.load(kernel) : kernel;
-  const plan = await wasmFamily.lower(backend, loaded, program);
+  const plan = await wasmFamily.lower(backend, loaded, [program]);
   try {
     await plan.prepare();
     await plan.run();

@@ -220,7 +220,7 @@ test('scratch stays within 4 MiB whatever the shape, and is all given back', asy
     ]) {
       const matmul = { op: 'matmul', a: broadcast(kernel.types.a, [m, k]), b: broadcast(kernel.types.b, [k, n]) };
       const ops = [matmul, matmul, { op: 'store', c: broadcast(kernel.types.c, [m, n]) }];
-      const plan = await wasmFamily.lower(backend, kernel, { m, n, ops });
+      const plan = await wasmFamily.lower(backend, kernel, [{ m, n, ops }]);
       assert.ok(backend.bytesInUse - before < 2 ** 22, `${name} at ${m}×${n}×${k}`);
       plan.dispose();
       await refuses(() => plan.run(), /has been disposed/);
