@@ -1,6 +1,6 @@
 // The benchmark as its callers see it. An entry that hangs or crashes fails, and its heat runs again without it.
 
-import type { AdapterInfo } from '../../src/backend.js';
+import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { type Remote, WorkerLost } from '../isolation/channel.js';
 import type { Entry, Heat, Outcome } from './heat.js';
 import type { BenchSession, Running } from './session.js';
@@ -10,11 +10,12 @@ const MOST_LOSSES = 2;
 
 export class IsolatedBench {
   readonly #losses = new Map<string, string[]>();
+  #current?: { backend: BackendKind; remote: Remote<BenchSession> };
 
-  constructor(private readonly remote: Pick<Remote<BenchSession>, 'call' | 'close'>) {}
+  constructor(private readonly connect: (backend: BackendKind) => Remote<BenchSession>) {}
 
   adapter(): Promise<AdapterInfo | undefined> {
-    return this.remote.call('adapter', undefined);
+    return this.#remoteFor('wgsl').call('adapter', undefined);
   }
 
   /** One outcome for each entry. The rounds of those that were timed are pairs. */
@@ -33,7 +34,7 @@ export class IsolatedBench {
         const rest =
           entries.length === 0
             ? []
-            : await this.remote.call('heat', { ...heat, entries }, (note) => {
+            : await this.#remoteFor(entries[0].backend).call('heat', { ...heat, entries }, (note) => {
                 running = note;
               });
         return heat.entries.map((entry) => outcomes.get(entry) ?? rest[entries.indexOf(entry)]);
@@ -52,6 +53,15 @@ export class IsolatedBench {
   }
 
   close(): void {
-    this.remote.close();
+    this.#current?.remote.close();
+  }
+
+  /** Each backend gets a fresh worker, free of the other's flags and memory. */
+  #remoteFor(backend: BackendKind): Remote<BenchSession> {
+    if (this.#current?.backend !== backend) {
+      this.close();
+      this.#current = { backend, remote: this.connect(backend) };
+    }
+    return this.#current.remote;
   }
 }

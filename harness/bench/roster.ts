@@ -54,7 +54,7 @@ export class Roster {
     return remembered(this.#ceilings, probed, () => new Ceilings(probed));
   }
 
-  async open(entry: Entry, seed: number, workload: () => Workload): Promise<Opened> {
+  async open(entry: Entry, seed: number, workload: () => Promise<Workload>): Promise<Opened> {
     const { contestant, shape, types } = entry;
     const backend = await this.#backendFor(entry);
     if (backend.kind === 'wgsl' && backend.adapter.software && flopsOf(shape) > MOST_SOFTWARE_FLOPS) {
@@ -62,14 +62,14 @@ export class Roster {
     }
     if (contestant.kind === 'peer') {
       const features = backend.kind === 'wasm' && backend.relaxedSimd ? ['relaxed-simd'] : [];
-      const contender = await this.#openPeer(contestant.peer, entry, workload());
+      const contender = await this.#openPeer(contestant.peer, entry, await workload());
       return { ...contender, backend, arithmetic: arithmeticOf({ ...entry, features }) };
     }
     const isAuto = contestant.kind === 'auto';
     const kernel = isAuto ? await familyOf(entry.backend).choose(backend, shape, types, {}) : contestant.kernel;
     const contender =
       kernel.abi === 'fused'
-        ? await openFused(backend, kernel, entry, workload())
+        ? await openFused(backend, kernel, entry, await workload())
         : await openThroughSubject(await openSubject(kernel as DirectKernel, this.host), entry, seed);
     return { ...contender, backend, arithmetic: arithmeticOf(kernel), chosen: isAuto ? kernel.name : undefined };
   }

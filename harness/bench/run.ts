@@ -77,8 +77,6 @@ async function race(bench: IsolatedBench, heats: [Level, Entry[]][], options: Be
     options.onProgress?.(
       `timing ${index + 1} of ${heats.length}: ${level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`}`,
     );
-    // Each backend gets a fresh worker, free of the other's flags and memory.
-    if (heats[index - 1]?.[1][0].backend !== backend) bench.close();
     const outcomes = await bench.run({ entries, seed, seconds, timeout, ceilings: true });
     races.push({ level, finishes: entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized })) });
   }

@@ -32,28 +32,28 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
   const announce = (index: Running, seconds?: number) => {
     running = index;
     context.note(index);
-    context.allow(seconds);
+    return context.allow(seconds);
   };
 
   const workloads = new Map<string, Workload>();
-  const workloadOf = (entry: Entry, index: number) => {
-    announce(null);
+  const workloadOf = async (entry: Entry, index: number) => {
+    await announce(null);
     const workload = workloads.get(Workload.keyOf(entry)) ?? new Workload(entry, seed);
     workloads.set(Workload.keyOf(entry), workload);
-    announce(index, OPENING_SECONDS);
+    await announce(index, OPENING_SECONDS);
     return workload;
   };
   const field: (Opened & { index: number; peak?: Peak; bandwidth?: Bandwidth[] })[] = [];
   for (const [index, entry] of entries.entries()) {
     try {
-      announce(index);
+      await announce(index);
       field.push({ ...(await roster.open(entry, seed, () => workloadOf(entry, index))), index });
     } catch (error) {
       outcomes[index] = outcomeOf(error, entry);
     }
   }
 
-  announce(null);
+  await announce(null);
   for (const one of heat.ceilings ? field : []) {
     one.peak = await (await roster.ceilingsOf(one.backend, 1)).peak(one.arithmetic);
     one.bandwidth = await (await roster.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth();
@@ -64,8 +64,8 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
   // Peers have only the host's clock, so beside them everyone uses it.
   const onHostClock = entries.some(({ contestant }) => contestant.kind === 'peer');
   const watched = (timer: Timer, index: Running, seconds?: number): Timer => {
-    return (repeats, inputs) => {
-      if (running !== index) announce(index, seconds);
+    return async (repeats, inputs) => {
+      if (running !== index) await announce(index, seconds);
       return timer(repeats, inputs);
     };
   };
@@ -84,10 +84,10 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
     const [entry, timed] = [entries[index], series[at]];
     try {
       if ('error' in timed) throw timed.error;
-      announce(index);
+      await announce(index);
       const fault = await verify();
       if (fault) throw new Error(`wrong result: ${fault}`);
-      announce(null);
+      await announce(null);
       const adapter = backend.kind === 'wgsl' ? backend.adapter : undefined;
       const onDevice = backend.kind === 'wgsl' && backend.features.has('timestamp-query') && !onHostClock;
       const timing = { status: 'timed', ms: timed.ms, clock: onDevice ? 'device' : 'host', adapter, chosen } as const;
@@ -103,7 +103,7 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
     }
   }
   for (const { index, dispose } of field) {
-    announce(index);
+    await announce(index);
     // A peer that has failed may fail again here, which adds nothing to its outcome.
     await Promise.resolve()
       .then(dispose)

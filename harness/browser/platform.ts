@@ -25,7 +25,7 @@ export function browserPlatform(tilecheck: string): BenchPlatform {
   const engine = /(Edg|Firefox|(?:Headless)?Chrome)\/[\d.]+/.exec(userAgent)?.[0] ?? userAgent;
   return {
     startJudge: () => new IsolatedJudge(new Remote<JudgeSession>(() => spawnWorker('judge'))),
-    startBench: () => new IsolatedBench(new Remote<BenchSession>(() => spawnWorker('bench'))),
+    startBench: () => new IsolatedBench(() => new Remote<BenchSession>(() => spawnWorker('bench'))),
     environment: () => ({ tilecheck, engine, processor: `${hardwareConcurrency} cores`, platform }),
     jobs: Math.min(hardwareConcurrency, MOST_JOBS),
   };

@@ -6,12 +6,10 @@ import { range } from '../../src/integers.js';
 import { compileNamedModule } from '../../src/node/compile-fused.js';
 import { moduleNameOf } from '../../src/wasm/names.js';
 import { type AuditOptions, auditKernels, type KernelAudit } from '../audit/audit.js';
-import type { AuditSession } from '../audit/session.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { exitCodeOf, freshSeed } from '../check/run.js';
 import { counted } from '../counted.js';
-import { Remote } from '../isolation/channel.js';
-import { spawnChild } from '../node/child-process.js';
+import { startWorker } from '../node/child-process.js';
 import { environment } from '../node/platform.js';
 import { selectKernels } from '../node/select-kernels.js';
 import { printable } from '../report/printable.js';
@@ -62,8 +60,7 @@ function withSourceMap(entry: KernelEntry): KernelEntry {
 export async function runAudit(names: readonly string[], flags: AuditFlags): Promise<number> {
   const { seed = freshSeed(), jobs = availableParallelism(), json, budget, quick = false } = flags;
   const entries = (await selectKernels(names, flags.backend)).map(withSourceMap);
-  const script = new URL('../node/audit-process.js', import.meta.url);
-  const remotes = range(jobs).map(() => new Remote<AuditSession>(() => spawnChild(script)));
+  const remotes = range(jobs).map(() => startWorker('audit'));
   const progress = progressLine();
   if (!json) console.log(`seed ${seed}`);
   const results = await auditKernels(entries, remotes, {

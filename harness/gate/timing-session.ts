@@ -57,7 +57,7 @@ async function ratioOn(subjects: readonly Subject[], id: string, request: Timing
         (repeats) =>
           trial.time(repeats),
     );
-    context.allow(SECONDS_FOR_A_CASE);
+    await context.allow(SECONDS_FOR_A_CASE);
     return await timeRatio(timers, request.kernels[0].backend);
   } finally {
     for (const trial of trials) trial.dispose();

@@ -7,6 +7,7 @@ export interface CallContext<Note = never> {
   note(note: Note): void;
   /**
    * From now the call may take this long. With no argument, the caller's default applies again.
+   * A worker names a time before it runs a kernel's code, so until it first has, no kernel is blamed for its death.
    * Await it before long work: a worker that never yields holds back every message that did not fit its pipe.
    */
   allow(seconds?: number): unknown;
@@ -34,7 +35,7 @@ export interface Worker extends Port {
   kill(): void;
 }
 
-/** The worker hung or died during a call, and is gone. */
+/** The worker hung or died during a call, and is gone. A kernel may be to blame. */
 export class WorkerLost extends Error {
   constructor(
     readonly kind: 'timeout' | 'trap',
@@ -70,7 +71,7 @@ function revive({ name, message, stack, kind, places }: (Reply & { type: 'error'
 }
 
 /** For compiling, building data and the reference: long, but nothing hangs for ever. */
-const DEFAULT_SECONDS = 600;
+export const DEFAULT_SECONDS = 600;
 const TICK_SECONDS = 0.1;
 /** A worker that gets no processor time is still charged this share of the clock, as when it waits on a hung GPU. */
 const LEAST_CHARGE = 0.1;
@@ -81,7 +82,7 @@ type NoteOf<Method> = Method extends (request: never, context: CallContext<infer
 export class Remote<Api extends Methods> {
   #worker?: Worker;
   #onReply?: (reply: Reply) => void;
-  #onExit?: (why: string) => void;
+  #onLoss?: (error: Error) => void;
 
   constructor(private readonly spawn: () => Worker) {}
 
@@ -101,7 +102,7 @@ export class Remote<Api extends Methods> {
       let cpuBefore = worker.cpuSeconds?.();
       const finish = (settle: () => void) => {
         clearInterval(timer);
-        this.#onReply = this.#onExit = undefined;
+        this.#onReply = this.#onLoss = undefined;
         settle();
       };
       const lose = (error: unknown) => {
@@ -117,7 +118,7 @@ export class Remote<Api extends Methods> {
         if (charged > allowed + TICK_SECONDS)
           lose(new WorkerLost('timeout', `no result after ${Number(allowed.toPrecision(2))} s`));
       }, TICK_SECONDS * 1000);
-      this.#onExit = (why) => lose(new WorkerLost('trap', why));
+      this.#onLoss = lose;
       this.#onReply = (reply) => {
         if (reply.type === 'allow') [allowed, charged] = [reply.seconds ?? DEFAULT_SECONDS, 0];
         else if (reply.type === 'note') onNote?.(reply.note as NoteOf<Api[Name]>);
@@ -133,16 +134,22 @@ export class Remote<Api extends Methods> {
     const worker = this.#worker;
     this.#worker = undefined;
     worker?.kill();
-    this.#onExit?.('the run was stopped');
+    this.#onLoss?.(new WorkerLost('trap', 'the run was stopped'));
   }
 
   #start(): Worker {
     const worker = this.spawn();
-    worker.listen((reply) => this.#worker === worker && this.#onReply?.(reply as Reply));
+    let reachedKernel = false;
+    worker.listen((message) => {
+      const reply = message as Reply;
+      reachedKernel ||= reply.type === 'allow' && reply.seconds !== undefined;
+      if (this.#worker === worker) this.#onReply?.(reply);
+    });
     worker.onExit((why) => {
       if (this.#worker !== worker) return;
       this.#worker = undefined;
-      this.#onExit?.(why);
+      const early = `tilecheck's worker died before it ran any kernel, so no kernel is to blame: ${why}`;
+      this.#onLoss?.(reachedKernel ? new WorkerLost('trap', why) : new Error(early));
     });
     this.#worker = worker;
     return worker;

@@ -12,7 +12,7 @@ import type { Verdict } from '../check/verdict.js';
 import { cluesOf } from '../explain/values.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData, shapeOfData } from '../files/problem-data.js';
-import type { CallContext } from './channel.js';
+import { type CallContext, DEFAULT_SECONDS } from './channel.js';
 
 export interface RunOptions {
   seed: number;
@@ -53,7 +53,10 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
   async function run(id: string, options: RunOptions, context: CallContext<Verdict>): Promise<Examination> {
     const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
     const onRunning = (work?: number) => context.allow(work === undefined ? undefined : timeout + work / SLOWEST_RATE);
-    const examination = await examine(await subject(), parseCaseId(id), { ...options, onRunning });
+    const opened = await subject();
+    // A shader is compiled as its case is prepared, and may crash the driver there.
+    if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
+    const examination = await examine(opened, parseCaseId(id), { ...options, onRunning });
     // The device may be lost, so the next case gets a new one.
     if (examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wgsl') close();
     return examination;

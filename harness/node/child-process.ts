@@ -2,13 +2,14 @@
 
 import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { Worker as Thread } from 'node:worker_threads';
-import type { Port, Worker } from '../isolation/channel.js';
+import { OPTIMIZING_TIER_FLAGS, RELAXED_SIMD_FLAGS } from '../../src/node/wasm-flags.js';
+import { Remote, type Worker } from '../isolation/channel.js';
+import type { Sessions } from './worker-process.js';
 
 const CLOCK_TICKS_A_SECOND = 100;
 const KEPT_ERROR_OUTPUT = 2000;
 
+/** Only Linux tells it. Elsewhere a timeout goes by the clock. */
 function cpuSecondsOf(pid: number | undefined): number | undefined {
   try {
     const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
@@ -19,9 +20,9 @@ function cpuSecondsOf(pid: number | undefined): number | undefined {
 }
 
 /** Whatever the child prints is dropped, but for its last words if it dies. */
-export function spawnChild(script: URL, nodeFlags: readonly string[] = []): Worker {
-  const child = fork(fileURLToPath(script), {
-    execArgv: [...nodeFlags],
+function spawnChild(session: keyof Sessions, v8Flags: readonly string[]): Worker {
+  const child = fork(new URL('./worker-process.js', import.meta.url), [session], {
+    execArgv: [...RELAXED_SIMD_FLAGS, ...v8Flags],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
@@ -45,12 +46,10 @@ export function spawnChild(script: URL, nodeFlags: readonly string[] = []): Work
   };
 }
 
-/** The child's end. A thread watches the parent, because a looping kernel would never let this one notice it go. */
-export function parentPort(): Port {
-  new Thread(new URL('./watch-parent.js', import.meta.url), { workerData: process.ppid }).unref();
-  process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-  return {
-    post: (message) => new Promise((sent) => process.send?.(message as object, sent)),
-    listen: (handler) => process.on('message', handler),
-  };
+/** The child starts at the first call. Close it when done. */
+export function startWorker<Name extends keyof Sessions>(
+  session: Name,
+  v8Flags: readonly string[] = OPTIMIZING_TIER_FLAGS,
+): Remote<Sessions[Name]> {
+  return new Remote(() => spawnChild(session, v8Flags));
 }

@@ -8,10 +8,9 @@ import { runChecks } from '../check/run.js';
 import type { Fault } from '../check/verdict.js';
 import { measureSlowdown } from '../gate/slowdown.js';
 import { timingCases } from '../gate/timing-cases.js';
-import type { TimingSession } from '../gate/timing-session.js';
-import { Remote, WorkerLost } from '../isolation/channel.js';
+import { WorkerLost } from '../isolation/channel.js';
 import type { Failure, KernelReport, Timing } from '../report/report.js';
-import { spawnChild } from './child-process.js';
+import { startWorker } from './child-process.js';
 import { nodePlatform } from './platform.js';
 
 export interface SpeedOptions extends Pick<CheckOptions, 'seed' | 'timeout'> {
@@ -39,7 +38,7 @@ async function check(kernel: KernelInfo, options: CheckOptions): Promise<KernelR
 
 async function timingsOf(old: KernelInfo, now: KernelInfo, ids: string[], options: SpeedOptions): Promise<Timing[]> {
   const measure = async (run: number) => {
-    const remote = new Remote<TimingSession>(() => spawnChild(new URL('./timing-process.js', import.meta.url)));
+    const remote = startWorker('timing');
     const swapped = run % 2 === 1;
     try {
       const ratios = await remote.call('ratios', {

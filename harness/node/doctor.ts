@@ -1,13 +1,20 @@
 // Examines the engine and the WebGPU drivers, and fetches the drivers that are missing.
 
-import type { AdapterInfo } from '../../src/backend.js';
+import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { messageOf, UnavailableError } from '../../src/errors.js';
 import { cacheFolder } from '../../src/node/cache.js';
-import { adapterOf, findAdapter, openWgslBackend } from '../../src/node/dawn.js';
+import { adapterOf, findAdapter } from '../../src/node/dawn.js';
 import { installDriver } from '../../src/node/driver-install.js';
 import { allowedDrivers, type Driver, installFolder } from '../../src/node/drivers.js';
 import { createWasmBackend } from '../../src/node/wasm-backend.js';
 import { describeAdapter, USEFUL_FEATURES } from '../../src/wgsl/device.js';
+import { runChecks } from '../check/run.js';
+import { nodePlatform } from './platform.js';
+import { selectKernels } from './select-kernels.js';
+
+/** Kernels that need no optional feature. */
+const PROBES = { wasm: 'wasm_f32_4x8', wgsl: 'wgsl_f32_32x32_written' };
+const PROBE_CASES = ['matmul/m=5,n=9,k=7'];
 
 interface DriverFinding {
   name: Driver['name'];
@@ -23,29 +30,20 @@ export interface Examination {
   ok: boolean;
   engine: string;
   cache: string;
-  wasm: { relaxedSimd: boolean };
+  wasm: { relaxedSimd: boolean; problem?: string };
   wgsl: { problem?: string; drivers: DriverFinding[] };
   advice: string[];
 }
 
-const PROBE = `@group(0) @binding(0) var<storage, read_write> word: u32;
-@compute @workgroup_size(1) fn main() { word = word * 6u; }`;
-
-/** Having an adapter does not prove that it computes. */
-async function wgslProblem(): Promise<string | undefined> {
-  let backend: Awaited<ReturnType<typeof openWgslBackend>> | undefined;
+/** Having an engine or an adapter does not prove that it computes, so a shipped kernel is checked as `test` would. */
+async function problemWith(backend: BackendKind): Promise<string | undefined> {
   try {
-    backend = await openWgslBackend();
-    const buffer = backend.allocate(4);
-    backend.write(buffer, 0, Uint8Array.of(7, 0, 0, 0));
-    const bindings = [{ group: 0, binding: 0, buffer, byteOffset: 0, byteLength: 4 }];
-    await backend.run([{ source: PROBE, entry: 'main', bindings, grid: [1, 1, 1] }]);
-    const [product] = await backend.read(buffer);
-    return product === 42 ? undefined : `The adapter computed 7 × 6 as ${product}.`;
+    const entries = await selectKernels([PROBES[backend]]);
+    const { kernels } = await runChecks(entries, { seed: 1, cases: PROBE_CASES }, nodePlatform);
+    const [{ name, reason, failures }] = kernels;
+    return failures.length > 0 ? `${name} fails with ${failures[0].kind}: ${failures[0].message}` : reason;
   } catch (error) {
     return messageOf(error);
-  } finally {
-    backend?.dispose();
   }
 }
 
@@ -61,7 +59,7 @@ export async function examineMachine(): Promise<Examination> {
       features,
     });
   }
-  const problem = await wgslProblem();
+  const [wasmProblem, problem] = await Promise.all([problemWith('wasm'), problemWith('wgsl')]);
   const wasm = createWasmBackend();
   wasm.dispose();
   const advice: string[] = [];
@@ -74,10 +72,10 @@ export async function examineMachine(): Promise<Examination> {
   const { relaxedSimd } = wasm;
   return {
     schema: 1,
-    ok: !problem,
+    ok: !wasmProblem && !problem,
     engine,
     cache: cacheFolder(),
-    wasm: { relaxedSimd },
+    wasm: { relaxedSimd, problem: wasmProblem },
     wgsl: { problem, drivers },
     advice,
   };
@@ -91,7 +89,7 @@ export function renderExamination({ engine, cache, wasm, wgsl, advice }: Examina
   return [
     `engine  ${engine}`,
     `cache   ${cache}`,
-    `wasm    works, ${wasm.relaxedSimd ? 'with' : 'without'} relaxed SIMD`,
+    `wasm    ${wasm.problem ?? `works, ${wasm.relaxedSimd ? 'with' : 'without'} relaxed SIMD`}`,
     `wgsl    ${wgsl.problem ?? 'works. A kernel runs on the first of these drivers that has what it needs:'}`,
     ...drivers,
     ...advice.map((line) => `\n${line}`),

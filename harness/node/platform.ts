@@ -2,11 +2,9 @@
 
 import { availableParallelism, cpus } from 'node:os';
 import type { Platform } from '../check/run.js';
-import { Remote } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
-import type { JudgeSession } from '../isolation/session.js';
 import type { Environment } from '../report/report.js';
-import { spawnChild } from './child-process.js';
+import { startWorker } from './child-process.js';
 import { packageVersion } from './version.js';
 
 export function environment(): Environment {
@@ -20,7 +18,7 @@ export function environment(): Environment {
 
 /** A judge in a child process, which starts at its first use. Close it when done. */
 export function startJudge(): IsolatedJudge {
-  return new IsolatedJudge(new Remote<JudgeSession>(() => spawnChild(new URL('./judge-process.js', import.meta.url))));
+  return new IsolatedJudge(startWorker('judge'));
 }
 
 /** More processes than this gain little, and each may hold a GPU device. */

@@ -2,10 +2,9 @@
 
 import { spawnSync } from 'node:child_process';
 import { UnavailableError } from '../../src/errors.js';
+import { OPTIMIZING_TIER_FLAGS } from '../../src/node/wasm-flags.js';
 import { IsolatedBench } from '../bench/isolated-bench.js';
-import type { BenchSession } from '../bench/session.js';
-import { Remote } from '../isolation/channel.js';
-import { spawnChild } from './child-process.js';
+import { startWorker } from './child-process.js';
 
 function revectorizerFlag(): string {
   const { stdout } = spawnSync(process.execPath, ['--v8-options'], { encoding: 'utf8' });
@@ -17,7 +16,8 @@ function revectorizerFlag(): string {
 /** The child starts at its first use. Close it when done. */
 export function startBench({ revectorize = false } = {}): IsolatedBench {
   const flags = revectorize ? [revectorizerFlag()] : [];
-  return new IsolatedBench(
-    new Remote<BenchSession>(() => spawnChild(new URL('./bench-process.js', import.meta.url), flags)),
+  // A process that times WGSL leaves the tiers alone: optimizing all of onnxruntime-web's host code takes minutes.
+  return new IsolatedBench((backend) =>
+    startWorker('bench', backend === 'wasm' ? [...OPTIMIZING_TIER_FLAGS, ...flags] : []),
   );
 }

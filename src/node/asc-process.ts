@@ -1,7 +1,7 @@
 // The child process that runs asc. There the compiler may crash or hang, and no flag set for kernels slows it.
 
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import asc from 'assemblyscript/asc';
 
 export interface AscRequest {
@@ -34,7 +34,9 @@ function readOrNull(path: string): string | null {
 async function compile({ folder, entry, config, target, sources }: AscRequest): Promise<AscReply> {
   const reply: AscReply = { errors: [], module: new Uint8Array(), sourceMap: '', read: {} };
   const { error } = await asc.main([`./${entry}`, '--baseDir', folder, '--target', target, '-o', 'module.wasm'], {
-    readFile(name) {
+    readFile(asked) {
+      // On Windows asc asks for some files with backslashes.
+      const name = asked.replaceAll(sep, '/');
       if (name === 'asconfig.json') return config;
       if (Object.hasOwn(sources, name)) return sources[name];
       reply.read[name] = readOrNull(resolve(folder, name));

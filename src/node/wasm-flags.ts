@@ -1,18 +1,17 @@
-// V8's flags for WebAssembly. They hold for the whole process, and for modules compiled after they are set.
+// V8's flags for WebAssembly. A child process gets them as arguments: newer V8s abort if one changes after start-up.
 
 import { setFlagsFromString } from 'node:v8';
-import { hasRelaxedSimd } from '../wasm/features.js';
 
-/** Node 20 has relaxed SIMD behind a flag that later versions reject, so the feature is tested first. */
-export function enableRelaxedSimd(): void {
-  if (!hasRelaxedSimd()) setFlagsFromString('--experimental-wasm-relaxed-simd');
-}
+/** Node 20 has relaxed SIMD behind a flag, which later versions reject. */
+export const RELAXED_SIMD_FLAGS = process.versions.node.startsWith('20.') ? ['--experimental-wasm-relaxed-simd'] : [];
 
 /**
  * Sends every function straight to the optimizing compiler: timings need one tier, and Node 20's baseline compiler
- * gets the relaxed dot product wrong. asc is not slowed, since it runs in a process of its own.
+ * gets the relaxed dot product wrong.
  */
-export function pinOptimizingTier(): void {
-  setFlagsFromString('--no-liftoff');
-  setFlagsFromString('--no-wasm-dynamic-tiering');
+export const OPTIMIZING_TIER_FLAGS = ['--no-liftoff', '--no-wasm-dynamic-tiering'];
+
+/** For the user's own process, whose arguments are not ours to choose. Node 20 still takes a flag this late. */
+export function enableRelaxedSimd(): void {
+  for (const flag of RELAXED_SIMD_FLAGS) setFlagsFromString(flag);
 }

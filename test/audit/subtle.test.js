@@ -5,10 +5,9 @@ import * as assert from 'uvu/assert';
 import { mutantsOf } from '#harness/audit/mutants.js';
 import { caseId } from '#harness/cases/case.js';
 import { openSubject } from '#harness/check/open-subject.js';
-import { Remote } from '#harness/isolation/channel.js';
 import { IsolatedJudge } from '#harness/isolation/isolated-judge.js';
 import { localJudge } from '#harness/isolation/local-judge.js';
-import { spawnChild } from '#harness/node/child-process.js';
+import { startWorker } from '#harness/node/child-process.js';
 import { nodeHost } from '#harness/node/host.js';
 import { loadShipped } from '#src/kernel/shipped.js';
 import { ModuleEditor } from '#src/wasm/binary/editor.js';
@@ -54,8 +53,7 @@ test('a packer that hangs is held to the timeout, although it runs before the pr
   const editor = new ModuleEditor(module);
   const owner = exportedFunction(module, 'packRightPanels');
   editor.splice(owner, { start: owner.body.code, end: owner.body.code, bytes: assemble('loop br 0 end') });
-  const script = new URL('../../dist/harness/node/audit-process.js', import.meta.url);
-  const judge = new IsolatedJudge(new Remote(() => spawnChild(script)));
+  const judge = new IsolatedJudge(startWorker('audit'));
   try {
     await judge.open({ ...kernel, module: editor.finish().bytes });
     const [{ fault }] = await judge.judge(['matmul/m=1,n=1,k=1,b=packed'], { seed: 1, timeout: 0.2 });
