@@ -1,0 +1,2 @@
+(module
+  (func (export "product") (no.such.instruction)))
