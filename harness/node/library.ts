@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { UnavailableError, UsageError } from '../../src/errors.js';
 import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
-import { enableRelaxedSimd } from '../../src/node/wasm-flags.js';
+import { correctRelaxedDot, enableRelaxedSimd } from '../../src/node/wasm-flags.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed, runChecks } from '../check/run.js';
 import type { FunctionKernel } from '../direct/function-subject.js';
@@ -73,6 +73,7 @@ export async function checkKernels(sources: Kernels, options: LibraryOptions = {
   if (entries.some(({ info }) => info.abi !== 'direct')) throw new UsageError('Only a direct kernel takes `pack`.');
   const { openDirectSubject } = await import('../direct/subject.js');
   enableRelaxedSimd();
+  correctRelaxedDot();
   return checkEntries(entries, options, (kernel, host) => openDirectSubject(kernel as DirectKernel, host, pack));
 }
 

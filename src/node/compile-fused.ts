@@ -13,6 +13,7 @@ import { designOf, parseName } from '../wasm/names.js';
 import { linkPackers } from '../wasm/packers.js';
 import { type CompiledSource, compileAssemblyScript } from './assemblyscript.js';
 import { packagePath } from './paths.js';
+import { correctRelaxedDot } from './wasm-flags.js';
 
 const ASSEMBLY = packagePath('assembly');
 
@@ -71,12 +72,14 @@ export async function compileFusedWasm(
   const { module, sourceMap, files } = await compileWithLoop(design, file, loopSource).catch((error) => {
     throw blameSignature(error, file);
   });
+  const relaxed = relaxedInstructionsOf(readWasm(module, file));
+  if (relaxed.has('i32x4.relaxed_dot_i8x16_i7x16_add_s')) correctRelaxedDot();
   return {
     ...info,
     ...design,
     abi: 'fused',
     backend: 'wasm',
-    features: relaxedInstructionsOf(readWasm(module, file)).size > 0 ? ['relaxed-simd'] : [],
+    features: relaxed.size > 0 ? ['relaxed-simd'] : [],
     origin: info.origin && { ...info.origin, files: [...new Set([...info.origin.files, file, ...files])] },
     blocks: defaultBlocks(design),
     module: linkPackers(module, design),

@@ -2,8 +2,10 @@
 
 import { setFlagsFromString } from 'node:v8';
 
+const IS_NODE_20 = process.versions.node.startsWith('20.');
+
 /** Node 20 has relaxed SIMD behind a flag, which later versions reject. */
-export const RELAXED_SIMD_FLAGS = process.versions.node.startsWith('20.') ? ['--experimental-wasm-relaxed-simd'] : [];
+export const RELAXED_SIMD_FLAGS = IS_NODE_20 ? ['--experimental-wasm-relaxed-simd'] : [];
 
 /**
  * Sends every function straight to the optimizing compiler: timings need one tier, and Node 20's baseline compiler
@@ -14,4 +16,9 @@ export const OPTIMIZING_TIER_FLAGS = ['--no-liftoff', '--no-wasm-dynamic-tiering
 /** For the user's own process, whose arguments are not ours to choose. Node 20 still takes a flag this late. */
 export function enableRelaxedSimd(): void {
   for (const flag of RELAXED_SIMD_FLAGS) setFlagsFromString(flag);
+}
+
+/** Also for the user's own process. Other modules there then compile more slowly, so it waits until a kernel needs it. */
+export function correctRelaxedDot(): void {
+  if (IS_NODE_20) for (const flag of OPTIMIZING_TIER_FLAGS) setFlagsFromString(flag);
 }
