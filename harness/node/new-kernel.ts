@@ -1,17 +1,18 @@
 // Writes the files of `tilecheck new`. It never replaces one.
 
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, extname, join, relative, resolve, sep } from 'node:path';
+import { basename, extname, join, resolve, sep } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
 import { KernelError, UsageError } from '../../src/errors.js';
 import type { Tile } from '../../src/kernel/info.js';
 import { describePlace } from '../../src/kernel/text/code-frame.js';
 import { loadKernel } from '../../src/node/load-kernel.js';
-import { packagePath } from '../../src/node/paths.js';
+import { packagePath, pathFrom, pathWithin } from '../../src/node/paths.js';
 import { causeOf } from '../../src/node/read-file.js';
 import { kLoopTemplate as wasmTemplate } from '../../src/wasm/generate/k-loop.js';
 import { kLoopTemplate as wgslTemplate } from '../../src/wgsl/k-loop-template.js';
 import { Draft, renderManifest } from '../draft/draft.js';
+import { shellWord } from '../report/replay.js';
 import { draftFrom } from './draft-manifest.js';
 
 export interface NewOptions {
@@ -26,12 +27,10 @@ const STARTERS = {
   wgsl: { extension: '.wgsl', tile: { mr: 32, nr: 32, kr: 8 }, template: wgslTemplate },
 };
 
-const pathFrom = (folder: string, file: string): string => relative(folder, file).replaceAll(sep, '/');
-
 /** Only where tilecheck is part of the same project, so that the path holds on other machines. */
 function schemaFrom(folder: string): string | undefined {
   const project = packagePath().split(`${sep}node_modules${sep}`)[0];
-  return pathFrom(project, folder).startsWith('..')
+  return pathWithin(project, folder) === undefined
     ? undefined
     : pathFrom(folder, packagePath('schema/kernel.schema.json'));
 }
@@ -62,9 +61,7 @@ function createFiles(folder: string, files: Record<string, string>): string[] {
   }
 }
 
-function testCommand(manifest: string): string {
-  return `tilecheck test ${/^[\w./\\:-]+$/.test(manifest) ? manifest : JSON.stringify(manifest)}`;
-}
+const testCommand = (manifest: string) => `tilecheck test ${shellWord(manifest.replace(/^-/, './-'))}`;
 
 function writeFused(name: string, { backend = 'wasm', tile: size, dir }: NewOptions): string[] {
   const starter = STARTERS[backend];

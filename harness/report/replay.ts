@@ -3,14 +3,26 @@
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { spellOut } from './printable.js';
 
-export function shellWord(word: string): string {
-  if (/^[\w./:@+-]+$/.test(word)) return word;
-  const escaped = word
-    .replaceAll('\\', '\\\\')
-    .replaceAll("'", "\\'")
-    .replace(/\p{Cc}/gu, spellOut);
-  return /\p{Cc}/u.test(word) ? `$'${escaped}'` : `'${word.replaceAll("'", `'\\''`)}'`;
+/** Inside double quotes, a POSIX shell or PowerShell gives these a meaning. PowerShell takes curly quotes for straight. */
+const SPECIAL_IN_DOUBLE_QUOTES = /["“”„$`!\p{Cc}]|\\(\\|$)/u;
+
+/**
+ * One argument, ready to paste. Double quotes are the only ones that POSIX shells, PowerShell and cmd.exe share, so a
+ * command from one system's report runs on another. Only a word that they cannot hold is quoted for one system.
+ */
+export function shellWordOn(platform: string | undefined, word: string): string {
+  if (/^[\w./:+-][\w./:@+-]*$/.test(word)) return word;
+  if (!SPECIAL_IN_DOUBLE_QUOTES.test(word)) return `"${word}"`;
+  if (platform === 'win32') {
+    // No quoting of these suits both of Windows' shells, and this is PowerShell's.
+    if (/["“”„$`]/.test(word)) return `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
+    return `"${word.replace(/\\+$/, '$&$&')}"`;
+  }
+  if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", `'\\''`)}'`;
+  return `$'${word.replace(/[\\']/g, '\\$&').replace(/\p{Cc}/gu, spellOut)}'`;
 }
+
+export const shellWord = (word: string): string => shellWordOn(globalThis.process?.platform, word);
 
 export function replayCommand(
   kernel: KernelInfo,

@@ -1,10 +1,11 @@
 // Assembles WebAssembly text with binaryen, which is loaded only then.
 
-import { basename, dirname, relative } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { KernelError } from '../errors.js';
 import type { WasmBuild } from '../kernel/direct/kernel.js';
 import { describePlace } from '../kernel/text/code-frame.js';
 import { type MappedText, placeOf } from '../kernel/text/mapped-text.js';
+import { pathFrom } from './paths.js';
 
 /** Placing every line takes time that grows with the square of their number. */
 const LONGEST_MAPPED = 1 << 17;
@@ -44,7 +45,7 @@ function withLocations(source: MappedText): string {
 function withFileNames(sourceMap: string, { files }: MappedText): string {
   const map = JSON.parse(sourceMap) as { sources: string[] };
   const used = map.sources.map((index) => files[Number(index)] ?? files[0]);
-  const sources = used.map(({ name }) => relative(dirname(files[0].name), name));
+  const sources = used.map(({ name }) => pathFrom(dirname(files[0].name), name));
   return JSON.stringify({ ...map, sources, sourcesContent: used.map(({ text }) => text) });
 }
 
