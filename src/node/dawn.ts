@@ -7,6 +7,7 @@ import { messageOf, UnavailableError } from '../errors.js';
 import { DeviceBackend } from '../wgsl/backend.js';
 import { describeAdapter, openDevice, shortfallsOf, type WgslRequirements } from '../wgsl/device.js';
 import { allowedDrivers, type Driver, installedDrivers } from './drivers.js';
+import { loadDawn } from './load-dawn.js';
 
 const DAWN_OPTIONS = [
   // Subgroup matrices are experimental, and so is f16 on NVIDIA's Vulkan driver.
@@ -56,9 +57,7 @@ export async function withEnvironment<T>(values: Record<string, string>, work: (
 const bestAdapter = (gpu: GPU) => gpu.requestAdapter({ powerPreference: 'high-performance' });
 
 async function startDawn(driver: Driver): Promise<GPU | undefined> {
-  const dawn = await import('webgpu').catch((error) => {
-    throw new UnavailableError(`Dawn (the webgpu package) does not load on this machine: ${messageOf(error)}`);
-  });
+  const dawn = await loadDawn();
   const { manifest } = driver;
   const environment = {
     // Drivers complain on standard error when this is unset.
@@ -97,6 +96,8 @@ export async function findAdapter(requirements: WgslRequirements = {}): Promise<
     if (lacks.length === 0) return found;
     refusals.push(`${found.adapter.info.description} lacks ${lacks.join(', ')}.`);
   }
+  // If Dawn itself does not load, advice about drivers would mislead.
+  await loadDawn();
   throw new UnavailableError(explainRefusals([...new Set(refusals)]));
 }
 

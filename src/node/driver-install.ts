@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf, UnavailableError } from '../errors.js';
 import { installFolder, type SoftwareDriver, SWIFTSHADER_FILES } from './drivers.js';
+import { loadDawn } from './load-dawn.js';
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -55,6 +56,8 @@ const FETCHERS = { swiftshader: fetchSwiftShader, lavapipe: fetchLavapipe };
 /** Throws an UnavailableError that says why, if the driver cannot be had here. */
 export async function installDriver(name: SoftwareDriver): Promise<void> {
   if (process.platform !== 'linux') throw new UnavailableError('Drivers are fetched only on Linux.');
+  // A driver is of no use without Dawn.
+  await loadDawn();
   const target = installFolder(name);
   let work: string | undefined;
   try {
