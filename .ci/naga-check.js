@@ -1,6 +1,7 @@
 // Run by Deno, whose WebGPU compiles WGSL with naga, as Firefox's does. Without an argument it prints the adapter's
 // features. Given a JSON file of shaders, it prints the error of each, or null.
 
+const { Deno } = globalThis;
 const adapter = await navigator.gpu.requestAdapter();
 if (!adapter) throw new Error('Deno found no WebGPU adapter.');
 const features = ['shader-f16', 'subgroups'].filter((feature) => adapter.features.has(feature));
