@@ -12,6 +12,8 @@ export interface SourcePlace {
 /** The caller's arguments or files are wrong. The message names the cause and the fix. */
 export class UsageError extends Error {
   override name = 'UsageError';
+  /** Where the mistake is, if it is in a file. */
+  declare places?: SourcePlace[];
 }
 
 /** This machine lacks what the work needs. The message says how to get it. */

@@ -9,6 +9,7 @@ import { readWasm } from '../../src/wasm/binary/module.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from '../check/check-kernel.js';
 import { type Remote, WorkerLost } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
+import { labelAmong } from '../report/labels.js';
 import type { KernelReport } from '../report/report.js';
 import { orderCases, type TimedCase } from './case-order.js';
 import { traced } from './coverage.js';
@@ -22,6 +23,7 @@ interface Counts {
 
 export interface KernelAudit extends Counts {
   name: string;
+  label?: string;
   backend: BackendKind;
   /** Of the unchanged kernel. Only one that passes has faults planted in it. */
   status: KernelReport['status'];
@@ -114,7 +116,6 @@ async function checkUnchanged(worker: Worker, entry: KernelEntry, options: Audit
     options.onProgress?.(`${name} unchanged: ${done}/${total} cases`);
   };
   const unchanged = await checkKernel(worker.judge, { ...entry, load }, { seed, quick, timeout, select, onProgress });
-  if (typeof unchanged === 'string') throw new UsageError(`${name}: ${unchanged}`);
   const { status } = unchanged;
   const all = kernel && status === 'pass' ? await listMutants(worker, kernel, cases, options) : [];
   const mutants = createRandom(seed, `audit/${name}`).shuffle(all);
@@ -174,10 +175,12 @@ export async function auditKernels(
 ): Promise<Pick<Target, 'audit' | 'unchanged'>[]> {
   const workers = remotes.map((remote) => ({ remote, judge: new IsolatedJudge(remote) }));
   const targets: Target[] = [];
+  const names = entries.map(({ info }) => info.name);
   try {
     await share(workers, [...entries.entries()], async (worker, [index, entry]) => {
       targets[index] = await checkUnchanged(worker, entry, options);
       const { audit, unchanged } = targets[index];
+      audit.label = unchanged.label = labelAmong(names, audit.name, unchanged.manifest);
       if (audit.possible === 0) options.onKernel?.(audit, unchanged);
     });
     const audited = targets.filter(({ audit }) => audit.possible > 0);

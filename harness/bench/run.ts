@@ -5,6 +5,7 @@ import { UnavailableError, UsageError } from '../../src/errors.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { type Platform, runChecks } from '../check/run.js';
 import { groupBy } from '../group-by.js';
+import { uniqueNames } from '../report/labels.js';
 import type { KernelReport } from '../report/report.js';
 import { type Entry, type Heat, shapeLabel } from './heat.js';
 import type { IsolatedBench } from './isolated-bench.js';
@@ -136,12 +137,16 @@ export async function runBench(
     revectorizer?.close();
   }
 
+  const nameOf = uniqueNames(entries, options.autos);
   const finishes = races.flatMap((one) => one.finishes);
+  for (const { entry } of finishes)
+    if (entry.contestant.kind === 'kernel') entry.name = nameOf(entry.contestant.kernel);
   const machines = machinesOf(finishes);
   const at = (level: Level) => races.filter((one) => one.level === level).map((one) => one.finishes);
   const results = at('product').flatMap((heat) => productResults(heat, machines));
   const micro = at('micro').flatMap((heat) => microResults(heat, machines));
-  const isOptional = ({ entry }: Finish) => entries.some(({ info, optional }) => optional && info.name === entry.name);
+  const isOptional = ({ entry }: Finish) =>
+    entries.some(({ info, optional }) => optional && nameOf(info) === entry.name);
   unavailable.push(
     ...omissions(
       finishes.filter((finish) => !isOptional(finish)),
@@ -152,6 +157,17 @@ export async function runBench(
   const asked = options.shapes && options.levels.includes('product') ? results : [...results, ...micro];
   if (asked.length === 0 && unavailable.length === 0) {
     throw new UsageError(`There is nothing to time. ${skipped[0] ?? 'The micro level needs a kernel by name.'}`);
+  }
+  const named = [...options.autos, ...entries.filter(({ optional }) => !optional).map(({ info }) => nameOf(info))];
+  for (const name of named) {
+    const own = finishes.filter(({ entry }) => entry.name === name);
+    if (asked.some(({ kernel }) => kernel === name) || own.some(({ outcome }) => outcome.status === 'unavailable'))
+      continue;
+    // With no kernel named, `auto` is there unasked, and has no micro level.
+    if (own.length === 0 && entries.some(({ optional }) => optional)) continue;
+    unavailable.push(
+      `${name} was never timed. ${omissions(own, 'skipped')[0] ?? 'It has nothing to time under these options.'}`,
+    );
   }
   const peers = options.peers ? Object.fromEntries(PEER_NAMES.map((name) => [name, peerVersion(name)])) : undefined;
   return {

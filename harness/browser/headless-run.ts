@@ -2,16 +2,12 @@
 
 import { messageOf } from '../../src/errors.js';
 import { runChecks } from '../check/run.js';
-import { casesIn } from '../check/shard.js';
 import { entryOf, type Job, type PageEvent } from './job.js';
 import { browserPlatform } from './platform.js';
 
 const PROGRESS_MS = 250;
 
-export async function runHeadless(
-  { version, kernels }: Job,
-  { options, shard }: NonNullable<Job['run']>,
-): Promise<void> {
+export async function runHeadless({ version, kernels }: Job, options: NonNullable<Job['run']>): Promise<void> {
   let sent: Promise<unknown> = Promise.resolve();
   const send = (event: PageEvent) => {
     sent = sent.then(() => fetch('events', { method: 'POST', body: JSON.stringify(event) }));
@@ -23,7 +19,6 @@ export async function runHeadless(
       {
         ...options,
         inBrowser: true,
-        select: shard && ((kernel, ids) => casesIn(shard, kernel, ids)),
         onKernel: (kernel) => send({ type: 'kernel', kernel }),
         onProgress({ name }, ...counts) {
           if (performance.now() - reportedAt < PROGRESS_MS) return;

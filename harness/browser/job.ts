@@ -2,8 +2,9 @@
 
 import { KernelError, type SourcePlace } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
-import type { Environment, KernelReport, Report, Shard } from '../report/report.js';
+import type { KernelEntry } from '../check/check-kernel.js';
+import type { RunChecksOptions } from '../check/run.js';
+import type { Environment, KernelReport, Report } from '../report/report.js';
 
 /** Compiled, or with the reason why it did not compile. */
 export interface ServedKernel {
@@ -16,7 +17,7 @@ export interface Job {
   version: Environment['tilecheck'];
   kernels: ServedKernel[];
   /** For a headless run, which starts by itself and sends its events back. */
-  run?: { options: Omit<CheckOptions, 'select' | 'onProgress'> & { jobs?: number }; shard?: Shard };
+  run?: Omit<RunChecksOptions, 'onKernel' | 'onProgress'>;
 }
 
 export type PageEvent =

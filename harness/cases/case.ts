@@ -14,6 +14,17 @@ export interface Case extends Shape {
   traits: Traits;
 }
 
+/** The suites of fused kernels, then those that only direct kernels have. */
+export const SUITE_NAMES = [
+  ...['frame', 'matmul', 'ops', 'quant', 'store', 'chains', 'models', 'memory'],
+  ...['layout', 'numbers', 'state', 'relaxed', 'mixed', 'sanitized'],
+];
+
+/** The most seeds in one run. */
+export const MOST_REPEATS = 10_000_000;
+
+export const suiteOf = (id: string): string => id.slice(0, id.indexOf('/'));
+
 export function caseId({ suite, m, n, k, traits }: Case): string {
   const rest = Object.keys(traits)
     .sort()

@@ -1,9 +1,8 @@
 // Takes one kernel from its manifest to its report: plan, judge, explain.
 
 import { KernelError, UnavailableError } from '../../src/errors.js';
-import { range } from '../../src/integers.js';
 import type { BuildOptions, KernelInfo, Shape } from '../../src/kernel/info.js';
-import { parseCaseId } from '../cases/case.js';
+import { parseCaseId, suiteOf } from '../cases/case.js';
 import { findingsOf } from '../explain/findings.js';
 import type { DataSet } from '../files/npz.js';
 import { WorkerLost } from '../isolation/channel.js';
@@ -62,7 +61,7 @@ function addNotChecked(report: KernelReport, entries: readonly NotChecked[] = []
 }
 
 function tally(report: KernelReport, verdict: Verdict): void {
-  const name = verdict.id.slice(0, verdict.id.indexOf('/'));
+  const name = suiteOf(verdict.id);
   if (!report.suites.some((suite) => suite.name === name)) report.suites.push({ name, cases: 0, failed: 0 });
   for (const counts of [report, ...report.suites.filter((suite) => suite.name === name)]) {
     counts.cases++;
@@ -81,17 +80,24 @@ async function planIds(
   given?: readonly string[],
 ): Promise<string[] | string> {
   if (given) {
-    const refusal = (await judge.ask('refusals', given.map(parseCaseId))).find((why) => why);
-    return refusal ? `cannot take that case: ${refusal}` : [...given];
+    const refusals = await judge.ask('refusals', given.map(parseCaseId));
+    const reasons = refusals.flatMap((why, index) => (why ? [`cannot take ${given[index]}: ${why}`] : []));
+    addNotChecked(
+      report,
+      reasons.map((why) => ({ name: 'case', why })),
+    );
+    return reasons.length < given.length ? given.filter((_, index) => !refusals[index]) : reasons[0];
   }
   const { seed, quick = false, suites, shapes } = options;
   const plan = await judge.ask('plan', { seed, quick, suites, shapes });
   addNotChecked(report, plan.notChecked);
   if (report.cases === 0) for (const fault of plan.faults ?? []) failWhole(report, kernel, fault, options);
   report.notes = [...new Set([...report.notes, ...plan.notes])];
-  return plan.ids.length > 0 || report.failed > 0
-    ? plan.ids
-    : `no case in ${suites ? `the suite ${suites.join(' or ')}` : 'any suite'}`;
+  if (shapes && (suites?.includes('models') ?? true) && !plan.ids.some((id) => suiteOf(id) === 'models'))
+    addNotChecked(report, [{ name: 'shapes', why: 'the kernel takes none of the listed shapes' }]);
+  if (plan.ids.length > 0 || report.failed > 0) return plan.ids;
+  const causes = [...plan.notChecked.map(({ why }) => why), ...plan.notes];
+  return [`no case in ${suites ? `the suite ${suites.join(' or ')}` : 'any suite'}`, ...causes].join('; ');
 }
 
 async function runSeeds(
@@ -103,7 +109,7 @@ async function runSeeds(
   const own = options.data && (await judge.ask('caseForData', options.data));
   report.notes.push(...(own?.notes ?? []));
   const repeat = options.repeat ?? 1;
-  for (const round of range(repeat)) {
+  for (let round = 0; round < repeat; round++) {
     const seed = options.seed + round;
     const planned = await planIds(judge, kernel, report, { ...options, seed }, options.cases ?? (own && [own.id]));
     if (typeof planned === 'string') return planned;
@@ -160,19 +166,19 @@ function failWhole(
   });
 }
 
-/** The report, or why the chosen suites or cases do not apply to this kernel. */
 export async function checkKernel(
   judge: IsolatedJudge,
   entry: KernelEntry,
   options: CheckOptions,
-): Promise<KernelReport | string> {
+): Promise<KernelReport> {
   const started = performance.now();
   const report = emptyReport(entry);
   try {
     const kernel = await entry.load();
+    report.digest = kernel.origin?.digest;
     report.adapter = await judge.open(kernel);
-    const refusal = await runSeeds(judge, kernel, report, options);
-    if (refusal) return refusal;
+    const reason = await runSeeds(judge, kernel, report, options);
+    if (reason && report.cases === 0) Object.assign(report, { status: 'unavailable', reason, inapplicable: true });
   } catch (error) {
     if (error instanceof UnavailableError) Object.assign(report, { status: 'unavailable', reason: error.message });
     else if (error instanceof KernelError || error instanceof WorkerLost) failWhole(report, entry.info, error, options);

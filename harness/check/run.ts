@@ -2,9 +2,14 @@
 
 import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
+import type { KernelInfo } from '../../src/kernel/info.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
-import type { Environment, KernelReport, Report } from '../report/report.js';
+import { labelAmong } from '../report/labels.js';
+import { concluded } from '../report/outcome.js';
+import type { Environment, KernelReport, Report, Shard } from '../report/report.js';
+import { checkSelectionRan, checkSuiteNames, isLeftOut } from './accounting.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from './check-kernel.js';
+import { casesIn } from './shard.js';
 
 export interface Platform {
   startJudge(): IsolatedJudge;
@@ -13,7 +18,8 @@ export interface Platform {
   jobs: number;
 }
 
-export interface RunChecksOptions extends CheckOptions {
+export interface RunChecksOptions extends Omit<CheckOptions, 'select'> {
+  shard?: Shard;
   jobs?: number;
   /** Called as each kernel ends. */
   onKernel?(report: KernelReport): void;
@@ -21,50 +27,43 @@ export interface RunChecksOptions extends CheckOptions {
 
 export const freshSeed = (): number => crypto.getRandomValues(new Uint32Array(1))[0] >>> 1;
 
-/** A whole backend that cannot run, or a kernel that was asked for by name, keeps a run from passing. */
-export function exitCodeOf({ kernels }: Pick<Report, 'kernels'>): 0 | 1 | 3 {
-  if (kernels.some(({ status }) => status === 'fail')) return 1;
-  const runs = (backend: string) => kernels.some((kernel) => kernel.backend === backend && kernel.status === 'pass');
-  const unavailable = kernels.filter(({ status }) => status === 'unavailable');
-  return unavailable.every(({ optional, backend }) => optional && runs(backend)) ? 0 : 3;
-}
-
-/** Kernels to which the chosen suites or cases do not apply are left out of the report. */
 export async function runChecks(
   entries: readonly KernelEntry[],
   options: RunChecksOptions,
   platform: Platform,
 ): Promise<Report> {
-  const results: (KernelReport | undefined)[] = [];
-  const refusals: string[] = [];
+  const { seed, repeat = 1, shard } = options;
+  checkSuiteNames(options);
+  if (!Number.isSafeInteger(seed + (repeat - 1)))
+    throw new UsageError(`${repeat} seeds from ${seed} go past the greatest seed, ${Number.MAX_SAFE_INTEGER}.`);
+  const names = entries.map(({ info }) => info.name);
+  const planned = new Set<string>();
+  const select = (kernel: KernelInfo, ids: string[]) => {
+    if (options.suites || options.cases || options.data) for (const id of ids) planned.add(id);
+    return shard ? casesIn(shard, kernel, ids) : ids;
+  };
+  const results: KernelReport[] = [];
   const queue = [...entries.entries()];
+  let stopped = false;
   const judges = range(Math.min(options.jobs ?? platform.jobs, entries.length)).map(() => platform.startJudge());
   const workers = judges.map(async (judge) => {
     for (let next = queue.shift(); next; next = queue.shift()) {
       const [index, entry] = next;
-      const result = await checkKernel(judge, entry, options);
-      if (typeof result === 'string') refusals.push(`${entry.info.name}: ${result}`);
-      else {
-        results[index] = result;
-        options.onKernel?.(result);
-      }
+      const result = await checkKernel(judge, entry, { ...options, select });
+      // Another kernel's error has ended this worker, which says nothing of this kernel.
+      if (stopped) return;
+      results[index] = Object.assign(result, { label: labelAmong(names, result.name, result.manifest) });
+      if (!isLeftOut(result, options)) options.onKernel?.(result);
     }
   });
   try {
     await Promise.all(workers);
   } finally {
-    queue.length = 0;
+    stopped = true;
     for (const judge of judges) judge.close();
   }
-  const kernels = results.filter((result) => result !== undefined);
-  if (refusals.length > 0 && kernels.every(({ status, optional }) => status === 'unavailable' && optional))
-    throw new UsageError(refusals[0]);
+  checkSelectionRan(results, planned, options);
+  const kernels = results.filter((result) => !isLeftOut(result, options));
   const adapter = kernels.find((kernel) => kernel.adapter)?.adapter;
-  return {
-    schema: 1,
-    seed: options.seed,
-    ok: exitCodeOf({ kernels }) === 0,
-    environment: { ...platform.environment(), adapter },
-    kernels,
-  };
+  return concluded({ schema: 1, seed, environment: { ...platform.environment(), adapter }, kernels, shard });
 }

@@ -3,7 +3,6 @@
 import { digestOf } from '../../src/node/cache.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { type RunChecksOptions, runChecks } from '../check/run.js';
-import { casesIn } from '../check/shard.js';
 import { nodePlatform } from '../node/platform.js';
 import type { KernelReport, Report, Shard } from '../report/report.js';
 import { formatKernel } from '../report/terminal.js';
@@ -23,15 +22,17 @@ export function showKernel(kernel: KernelReport, { json }: ReportFlags): void {
 
 function settingsOf(entries: readonly KernelEntry[], options: CheckOptions): Report['settings'] {
   const { repeat = 1, quick = false, suites, cases, shapes, data } = options;
-  const values = Object.values(data?.arrays ?? {}).map((array) => array.values.join());
+  const bytes = Object.values(data?.arrays ?? {}).map(
+    ({ values }) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
+  );
   return {
     kernels: entries.map(({ info }) => info.name).sort(),
     repeat,
     quick,
     suite: suites?.toSorted(),
     case: cases?.toSorted(),
-    shapes: shapes && digestOf(...shapes.map(({ m, n, k }) => `${m}x${n}x${k}`)),
-    data: data && digestOf(...values),
+    shapes: shapes && digestOf(shapes.map(({ m, n, k }) => `${m}x${n}x${k}`).join()),
+    data: data && digestOf(...bytes),
   };
 }
 
@@ -50,14 +51,14 @@ export async function checkLive(
   const live: RunChecksOptions = {
     ...options,
     jobs,
-    select: shard && ((kernel, ids) => casesIn(shard, kernel, ids)),
+    shard,
     ...liveOutput(entries.length, show),
   };
   const report = flags.browser
-    ? await (await import('../node/headless.js')).runInBrowser(entries, live, shard)
+    ? await (await import('../node/headless.js')).runInBrowser(entries, live)
     : await runChecks(entries, live, nodePlatform);
   const idle = report.kernels.every(({ status, cases }) => status === 'pass' && cases === 0);
   const empty = shard && idle && entries.length > 0;
   const notes = empty ? [`Shard ${shard.index}/${shard.count} is empty: no case falls in it.`] : [];
-  return { ...report, notes, shard, settings: settingsOf(entries, options) };
+  return { ...report, notes, settings: settingsOf(entries, options) };
 }

@@ -1,9 +1,11 @@
 #!/usr/bin/env node
+
 // The command line. Each file in commands/ defines one command, and loads its work only when it runs.
 
 import { readdirSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
+import { causeOf } from '../../src/node/read-file.js';
 import { packageVersion } from '../node/version.js';
 import { printableLines } from '../report/printable.js';
 
@@ -19,21 +21,32 @@ function exitCodeFor(error: unknown): number {
   return error instanceof KernelError ? 1 : INTERNAL_ERROR;
 }
 
+/** Commander may refuse a command line before it has read `--json`, so the arguments are asked directly. */
+const wantsJson = () => process.argv.slice(0, (process.argv.indexOf('--') + 1 || Infinity) - 1).includes('--json');
+
 /** Gives the exit code. Commander has already printed its own errors. */
 function reportError(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const code = exitCodeFor(error);
+  const fromCommander = error instanceof CommanderError;
+  if (fromCommander && error.exitCode === 0) return 0;
+  const code = fromCommander ? 2 : exitCodeFor(error);
   const text = code === INTERNAL_ERROR && error instanceof Error ? `internal error: ${error.stack}` : messageOf(error);
-  console.error(`tilecheck: ${printableLines(text)}`);
+  if (!fromCommander) console.error(`tilecheck: ${printableLines(text)}`);
+  const places = error instanceof UsageError || error instanceof KernelError ? error.places : undefined;
+  const document = { schema: 1, ok: false, error: { message: messageOf(error).replace(/^error: /, ''), places } };
+  if (wantsJson()) console.log(JSON.stringify(document, null, 2));
   return code;
 }
 
-// With the reader gone, as after `| head`, the run still ends with its verdict.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
-}
+// Node would exit 1, which says that a kernel failed.
+process.on('uncaughtException', (error) => process.exit(reportError(error)));
+
+// With the reader gone, as after `| head`, the run still ends with its verdict. A lost remark changes no verdict either.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  console.error(`tilecheck: Cannot write to standard output: ${causeOf(error)}.`);
+  process.exit(2);
+});
 
 const program = new Command('tilecheck')
   .description('Test, time and gate matmul micro-kernels in SIMD WebAssembly and WGSL.')

@@ -1,6 +1,7 @@
 // Options and argument parsers that several commands share.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { MOST_REPEATS } from '../cases/case.js';
 import { REPORT_FORMATS } from '../report/formats.js';
 import type { Shard } from '../report/report.js';
 
@@ -41,6 +42,9 @@ export const shardOption = (): Option =>
 
 export const seedOption = (): Option =>
   new Option('--seed <n>', 'the seed of all random data (default: a fresh one)').argParser(wholeNumber(0));
+
+export const repeatOption = (): Option =>
+  new Option('--repeat <n>', 'run on this many seeds, counting up').argParser(wholeNumber(1, MOST_REPEATS));
 
 export const orderOption = (): Option =>
   new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)');

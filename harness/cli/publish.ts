@@ -1,21 +1,19 @@
 // Sends a report wherever the options and the CI service ask for it.
 
-import { appendFileSync, existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { pathWithin } from '../../src/node/paths.js';
 import { causeOf } from '../../src/node/read-file.js';
-import { writeFileAtomically } from '../../src/node/write-file.js';
+import { checkReportPath, isStream, writeReport } from '../node/output-files.js';
 import { closingLines } from '../report/closing.js';
 import { type FormatFlag, REPORT_FORMATS } from '../report/formats.js';
 import { renderAnnotations, renderStepSummary, withoutCommands } from '../report/github.js';
 import { outcomeOf } from '../report/outcome.js';
+import { printable } from '../report/printable.js';
 import type { Report } from '../report/report.js';
 
 export type ReportFlags = { json?: boolean } & Partial<Record<FormatFlag, string>>;
-
-/** What an option swallows when its own file was forgotten, as in `--junit my.kernel.json`. */
-const INPUT_FILE = /\.(json|ts|wgsl|wasm|wat|csv|npz|npy)$/i;
 
 const onGithub = () => process.env.GITHUB_ACTIONS === 'true';
 
@@ -24,38 +22,29 @@ export function print(text: string): void {
   console.log(onGithub() ? withoutCommands(text) : text);
 }
 
+/** Prints each warning at once, and keeps it for the report's notes. */
+export function warnings(): { warn(message: string): void; notes: string[] } {
+  const notes: string[] = [];
+  return {
+    notes,
+    warn(message) {
+      notes.push(message);
+      console.error(printable(`warning: ${message}`));
+    },
+  };
+}
+
 const filesOf = (flags: ReportFlags) =>
   REPORT_FORMATS.flatMap((format) => {
     const path = flags[format.flag];
     return path === undefined ? [] : [{ ...format, path }];
   });
 
-/** A pipe or a device cannot be replaced, and keeps no earlier report. */
-function isStream(path: string): boolean {
-  const stats = existsSync(path) && statSync(path);
-  return /^\/dev\/(std|fd\/)/.test(path) || (stats && !stats.isFile() && !stats.isDirectory());
-}
-
-export function writeReport(path: string, contents: string): void {
-  try {
-    if (isStream(path)) writeFileSync(path, contents);
-    else writeFileAtomically(existsSync(path) ? realpathSync(path) : path, contents);
-  } catch (error) {
-    throw new UsageError(`Cannot write the report ${path}: ${causeOf(error)}.`);
-  }
-}
-
-export function checkReportPath(flag: string, path: string): void {
-  if (path === '') throw new UsageError(`--${flag} needs the name of a file.`);
-  if (INPUT_FILE.test(path) && existsSync(path))
-    throw new UsageError(`--${flag} would overwrite ${path}, which is no such report. Give it a file of its own.`);
-}
-
 /** Call this before any work: an earlier pass must not outlive a run that is cut short, and a bad path shows at once. */
 export function markUnfinished(flags: ReportFlags): void {
   const files = filesOf(flags);
-  for (const { flag, path } of files) {
-    checkReportPath(flag, path);
+  for (const { flag, signature, path } of files) {
+    checkReportPath({ flag, signature }, path);
     if (files.some((other) => other.flag !== flag && resolve(other.path) === resolve(path)))
       throw new UsageError(`Two reports cannot both be written to ${path}.`);
   }

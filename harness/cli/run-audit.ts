@@ -7,15 +7,18 @@ import { compileNamedModule } from '../../src/node/compile-fused.js';
 import { moduleNameOf } from '../../src/wasm/names.js';
 import { type AuditOptions, auditKernels, type KernelAudit } from '../audit/audit.js';
 import type { KernelEntry } from '../check/check-kernel.js';
-import { exitCodeOf, freshSeed } from '../check/run.js';
+import { freshSeed } from '../check/run.js';
 import { counted } from '../counted.js';
 import { startWorker } from '../node/child-process.js';
 import { environment } from '../node/platform.js';
 import { selectKernels } from '../node/select-kernels.js';
+import { labelOf } from '../report/labels.js';
+import { exitCodeOf } from '../report/outcome.js';
 import { printable } from '../report/printable.js';
 import type { KernelReport } from '../report/report.js';
 import { formatKernel } from '../report/terminal.js';
 import { progressLine, terminalStyle } from './live-output.js';
+import { warnings } from './publish.js';
 
 export interface AuditFlags extends Pick<AuditOptions, 'budget' | 'quick' | 'timeout'> {
   backend?: BackendKind;
@@ -41,7 +44,7 @@ function formatAudit(audit: KernelAudit, unchanged: KernelReport): string {
     return formatKernel(unchanged, terminalStyle()) + refusal;
   }
   const survivors = audit.survivors.flatMap(({ where, change }) => [`  survived: ${change}`, `            ${where}`]);
-  return [`${audit.name}: ${formatRate([audit])}`, ...survivors].map(printable).join('\n');
+  return [`${labelOf(audit)}: ${formatRate([audit])}`, ...survivors].map(printable).join('\n');
 }
 
 /** A shipped wasm kernel comes without its source map, and a survivor is of little use without its line. */
@@ -59,7 +62,7 @@ function withSourceMap(entry: KernelEntry): KernelEntry {
 
 export async function runAudit(names: readonly string[], flags: AuditFlags): Promise<number> {
   const { seed = freshSeed(), jobs = availableParallelism(), json, budget, quick = false } = flags;
-  const entries = (await selectKernels(names, flags.backend)).map(withSourceMap);
+  const entries = (await selectKernels(names, flags.backend, warnings().warn)).map(withSourceMap);
   const remotes = range(jobs).map(() => startWorker('audit'));
   const progress = progressLine();
   if (!json) console.log(`seed ${seed}`);

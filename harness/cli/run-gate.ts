@@ -1,6 +1,7 @@
 // The work of `tilecheck gate`.
 
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
@@ -12,13 +13,14 @@ import { counted } from '../counted.js';
 import { parseShape } from '../files/shapes.js';
 import { BaseKernels, isOwnRepository } from '../node/base-kernels.js';
 import { compareSpeed } from '../node/compare-speed.js';
-import { GitBase } from '../node/git.js';
-import { MANIFEST_SUFFIX, manifestsIn, selectKernels } from '../node/select-kernels.js';
+import { MANIFEST_SUFFIX, manifestsIn } from '../node/find-manifests.js';
+import { GitBase, repositoryFolderOf } from '../node/git.js';
+import { selectKernels, type Warn } from '../node/select-kernels.js';
 import { concluded } from '../report/outcome.js';
 import { shellWord } from '../report/replay.js';
 import type { KernelReport, Report } from '../report/report.js';
 import { checkLive, type RunFlags, showKernel } from './check-live.js';
-import { markUnfinished, publish } from './publish.js';
+import { markUnfinished, publish, warnings } from './publish.js';
 import { listedShapes } from './shape-flags.js';
 
 export interface GateFlags extends RunFlags {
@@ -36,29 +38,30 @@ export interface GateFlags extends RunFlags {
 const DEFAULT_THRESHOLD = 5;
 
 /** In a user's repository the shipped kernels never change, so there no argument means the user's own. */
-async function selectAgainst(ref: string, names: readonly string[], backend?: BackendKind) {
+async function selectAgainst(ref: string, names: readonly string[], backend: BackendKind | undefined, warn: Warn) {
   if (names.length > 0) {
-    const entries = await selectKernels(names, backend);
-    const manifest = entries.find(({ info }) => info.origin)?.info.origin?.manifest;
-    return { entries, base: new GitBase(manifest ? dirname(manifest) : '.', ref), searched: names };
+    const entries = await selectKernels(names, backend, warn);
+    const path = names.flatMap((name) => [name, name + MANIFEST_SUFFIX]).find(existsSync);
+    return { entries, base: new GitBase(repositoryFolderOf(path ?? '.'), ref), searched: names };
   }
   const base = new GitBase('.', ref);
   const searched = isOwnRepository(base) ? [] : ['.'];
   if (searched.length > 0 && manifestsIn('.').length === 0)
     throw new UsageError(`No *${MANIFEST_SUFFIX} manifest lies under this folder. Name the kernels to gate.`);
-  return { entries: await selectKernels(searched, backend), base, searched };
+  return { entries: await selectKernels(searched, backend, warn), base, searched };
 }
 
-async function findChanges(ref: string, names: readonly string[], backend?: BackendKind) {
-  const { entries, base, searched } = await selectAgainst(ref, names, backend);
+async function findChanges(ref: string, names: readonly string[], backend: BackendKind | undefined, warn: Warn) {
+  const { entries, base, searched } = await selectAgainst(ref, names, backend, warn);
+  const isSearched = (path: string) => searched.some((name) => pathWithin(name, join(base.root, path)) !== undefined);
+  for (const path of base.emptySubmodules().filter(isSearched))
+    warn(`The submodule ${path} is not checked out, so no kernel in it is gated. Run \`git submodule update --init\`.`);
   const kernels = new BaseKernels(base, entries);
   const changed = (await Promise.all(entries.map((entry) => kernels.compare(entry)))).filter(
     (one) => one !== undefined,
   );
   const since = `since ${base.commit.slice(0, 12)}`;
-  const removed = [...kernels.removed].filter((path) =>
-    searched.some((name) => pathWithin(name, join(base.root, path))),
-  );
+  const removed = [...kernels.removed].filter(isSearched);
   const notes = removed.map((path) => `${path} was removed ${since}.`);
   const unchanged = counted(entries.length - changed.length, 'kernel');
   if (changed.length === 0)
@@ -75,11 +78,11 @@ function replayOf(manifest: string, commit: string, seed: number, flags: GateFla
   return [...words, ...(flags.shape ?? []).flatMap((shape) => ['--shape', shape])].map(shellWord).join(' ');
 }
 
-async function gateChanges(ref: string, names: readonly string[], options: CheckOptions, flags: GateFlags) {
+async function gateChanges(ref: string, names: readonly string[], options: CheckOptions, flags: GateFlags, warn: Warn) {
   const { seed, timeout } = options;
   const { threshold = DEFAULT_THRESHOLD, shard } = flags;
   const shapes = flags.shape?.map((text) => parseShape(text));
-  const { commit, changed, notes } = await findChanges(ref, names, flags.backend);
+  const { commit, changed, notes } = await findChanges(ref, names, flags.backend, warn);
   const toTime: { kernel: KernelReport; entry: KernelEntry; old: KernelInfo }[] = [];
   const entries = changed.map(({ entry }) => entry);
   const report = await checkLive(entries, options, flags, (kernel) => {
@@ -117,9 +120,13 @@ export async function runGate(names: readonly string[], flags: GateFlags): Promi
   if (base === undefined && (flags.threshold !== undefined || flags.shape))
     throw new UsageError('--threshold and --shape are for timing old against new, which needs --base.');
   const options = { seed: flags.seed ?? freshSeed(), repeat, timeout, shapes: listedShapes(flags) };
+  const { warn, notes } = warnings();
   const { report, commit }: { report: Report; commit?: string } =
     base === undefined
-      ? { report: await checkLive(await selectKernels(names, flags.backend), options, flags) }
-      : await gateChanges(base, names, options, flags);
-  return publish(concluded({ ...report, gate: { allow, base: commit } }), flags);
+      ? { report: await checkLive(await selectKernels(names, flags.backend, warn), options, flags) }
+      : await gateChanges(base, names, options, flags, warn);
+  return publish(
+    concluded({ ...report, notes: [...notes, ...(report.notes ?? [])], gate: { allow, base: commit } }),
+    flags,
+  );
 }

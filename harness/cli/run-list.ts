@@ -6,7 +6,9 @@ import { familyOf } from '../../src/kernel/shipped.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { selectKernels } from '../node/select-kernels.js';
 import { alignColumns } from '../report/columns.js';
+import { uniqueNames } from '../report/labels.js';
 import { printable } from '../report/printable.js';
+import { warnings } from './publish.js';
 
 export interface ListFlags {
   backend?: BackendKind;
@@ -21,15 +23,16 @@ async function sourceOf({ info, load }: KernelEntry): Promise<string> {
 }
 
 export async function listKernels(names: readonly string[], flags: ListFlags): Promise<string> {
-  const entries = await selectKernels(names, flags.backend);
+  const entries = await selectKernels(names, flags.backend, names.length > 0 ? warnings().warn : undefined);
   const sources = flags.source ? await Promise.all(entries.map(sourceOf)) : [];
   const kernels = entries.map(({ info: { name, backend, abi, tile, types, features, origin } }, index) => {
     return { name, backend, abi, tile, types, features, manifest: origin?.manifest, source: sources[index] };
   });
   if (flags.json) return JSON.stringify({ schema: 1, kernels }, null, 2);
   if (flags.source) return sources.join('\n');
-  const rows = kernels.map(({ name, backend, tile, types, features }) => [
-    printable(name),
+  const nameOf = uniqueNames(entries);
+  const rows = kernels.map(({ backend, tile, types, features }, index) => [
+    printable(nameOf(entries[index].info)),
     backend,
     `${tile.mr}×${tile.nr}`,
     `${types.a}·${types.b} → ${types.c}`,

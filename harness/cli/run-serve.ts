@@ -7,6 +7,7 @@ import { servedKernel } from '../browser/job.js';
 import { selectKernels } from '../node/select-kernels.js';
 import { startServer } from '../node/server.js';
 import { packageVersion } from '../node/version.js';
+import { warnings } from './publish.js';
 
 export interface ServeFlags {
   backend?: BackendKind;
@@ -26,7 +27,7 @@ function openInBrowser(url: string): void {
 export async function runServe(names: readonly string[], { backend, host, port = 0, open }: ServeFlags): Promise<void> {
   // Node takes an empty host to mean every address.
   if (host === '') throw new UsageError('--host needs an address.');
-  const entries = await selectKernels(names, backend);
+  const entries = await selectKernels(names, backend, warnings().warn);
   const job = async () => ({ version: packageVersion(), kernels: await Promise.all(entries.map(servedKernel)) });
   await job();
   const { url } = await startServer({ host, port, job });

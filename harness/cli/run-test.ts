@@ -3,13 +3,15 @@
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import { parseCaseId } from '../cases/case.js';
-import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
+import { checkSuiteNames } from '../check/accounting.js';
+import type { CheckOptions } from '../check/check-kernel.js';
 import { freshSeed } from '../check/run.js';
 import { readData } from '../node/data-files.js';
 import { dumpFailures } from '../node/dump.js';
+import { checkOutputFolder } from '../node/output-files.js';
 import { selectKernels } from '../node/select-kernels.js';
 import { checkLive, type RunFlags } from './check-live.js';
-import { markUnfinished, publish } from './publish.js';
+import { markUnfinished, publish, warnings } from './publish.js';
 import { listedShapes } from './shape-flags.js';
 import { watchKernels } from './watch.js';
 
@@ -30,6 +32,7 @@ export interface TestFlags extends RunFlags {
 function checkOptions(flags: TestFlags): CheckOptions {
   const { suite: suites, case: cases, repeat, quick, timeout } = flags;
   cases?.forEach(parseCaseId);
+  checkSuiteNames({ suites });
   if (flags.shapes && suites && !suites.includes('models'))
     throw new UsageError('--shapes run in the suite models, which --suite leaves out.');
   const shapes = listedShapes(flags);
@@ -37,18 +40,16 @@ function checkOptions(flags: TestFlags): CheckOptions {
   return { seed: flags.seed ?? freshSeed(), suites, cases, repeat, quick, timeout, shapes, data };
 }
 
-async function testOnce(entries: readonly KernelEntry[], flags: TestFlags): Promise<number> {
+async function testOnce(names: readonly string[], flags: TestFlags): Promise<number> {
+  markUnfinished(flags);
+  if (flags.dump !== undefined) checkOutputFolder('--dump', flags.dump);
+  const { warn, notes } = warnings();
+  const entries = await selectKernels(names, flags.backend, warn);
   const options = checkOptions(flags);
   const report = await checkLive(entries, options, flags);
   if (flags.dump) for (const line of await dumpFailures(flags.dump, entries, report, options)) console.error(line);
-  return publish(report, flags);
+  return publish({ ...report, notes: [...notes, ...(report.notes ?? [])] }, flags);
 }
 
-export async function runTest(names: readonly string[], flags: TestFlags): Promise<number> {
-  const select = () => {
-    markUnfinished(flags);
-    return selectKernels(names, flags.backend);
-  };
-  if (flags.watch) return watchKernels(names, select, (entries) => testOnce(entries, flags));
-  return testOnce(await select(), flags);
-}
+export const runTest = (names: readonly string[], flags: TestFlags): Promise<number> =>
+  flags.watch ? watchKernels(names, () => testOnce(names, flags)) : testOnce(names, flags);

@@ -1,9 +1,11 @@
 // The work of `tilecheck tune`.
 
+import { dirname } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
 import { UnavailableError, UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { machineOf, saveTuning, tuningPath } from '../../src/node/tuning.js';
+import { checkOutputFolder } from '../node/output-files.js';
 // Lets the library compile wasm kernels that do not ship.
 import '../../src/node/wasm-backend.js';
 import { shapeLabel, typeLabel } from '../bench/heat.js';
@@ -52,6 +54,7 @@ async function refusalOf(kernel: KernelInfo, seed: number): Promise<string | und
 
 export async function runTune(flags: TuneFlags): Promise<number> {
   checkTypes(flags.type ?? [], backendsOf(flags).flatMap(shippedTypes));
+  if (!flags.dryRun) checkOutputFolder('tune', dirname(tuningPath()));
   const seed = flags.seed ?? freshSeed();
   const end = performance.now() + 1000 * flags.budget;
   const progress = progressLine();

@@ -1,57 +1,42 @@
-// `--watch`: runs again whenever a kernel's manifest, source or imports change.
+// `--watch`: runs again whenever a kernel's manifest, source or imports change, or a missing one appears.
 
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KernelError, UsageError } from '../../src/errors.js';
-import type { KernelEntry } from '../check/check-kernel.js';
-import { MANIFEST_SUFFIX, manifestsIn } from '../node/select-kernels.js';
+import { UsageError } from '../../src/errors.js';
+import { fileReads } from '../../src/node/read-file.js';
+import { MANIFEST_SUFFIX, manifestsIn } from '../node/find-manifests.js';
+import { printableLines } from '../report/printable.js';
 
 /** Polling survives editors that replace a file, and folders that are shared with a container. */
 const POLL_MS = 250;
 
 function stampOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isDirectory()
-    ? manifestsIn(path)
-        .map((manifest) => manifest + stampOf(manifest))
-        .join()
-    : `${stats?.mtimeMs}/${stats?.size}`;
+  try {
+    const stats = statSync(path);
+    if (!stats.isDirectory()) return stats.isFile() ? `${stats.mtimeMs}/${stats.size}` : 'no file';
+    return manifestsIn(path)
+      .map((manifest) => manifest + stampOf(manifest))
+      .join();
+  } catch {
+    return 'missing';
+  }
 }
 
-export async function watchKernels(
-  names: readonly string[],
-  select: () => Promise<KernelEntry[]>,
-  run: (entries: KernelEntry[]) => Promise<unknown>,
-): Promise<never> {
+export async function watchKernels(names: readonly string[], run: () => Promise<unknown>): Promise<never> {
   if (!names.some((name) => [name, name + MANIFEST_SUFFIX].some((path) => statSync(path, { throwIfNoEntry: false })))) {
     throw new UsageError('--watch needs a manifest or a folder that exists: shipped kernels do not change.');
   }
   const stamps = new Map<string, string>();
-  const watch = (paths: readonly string[] = []) => {
-    for (const path of paths) if (!stamps.has(path)) stamps.set(path, stampOf(path));
-  };
-  const tracked = (entry: KernelEntry): KernelEntry => ({
-    ...entry,
-    async load() {
-      watch(entry.info.origin?.files);
-      try {
-        const kernel = await entry.load();
-        watch(kernel.origin?.files);
-        return kernel;
-      } catch (error) {
-        if (error instanceof KernelError) watch(error.places.map(({ file }) => file));
-        throw error;
-      }
-    },
-  });
-  watch(names);
+  const watch = (path: string) => stamps.has(path) || stamps.set(path, stampOf(path));
+  for (const name of names) for (const path of [name, name + MANIFEST_SUFFIX]) watch(path);
+  fileReads.subscribe((path) => watch(path as string));
   for (;;) {
     try {
-      await run((await select()).map(tracked));
+      await run();
     } catch (error) {
       // A half-edited manifest is no reason to stop watching.
       if (!(error instanceof UsageError)) throw error;
-      console.error(`tilecheck: ${error.message}`);
+      console.error(`tilecheck: ${printableLines(error.message)}`);
     }
     console.log('Watching for changes. Ctrl-C ends it.\n');
     while ([...stamps].every(([path, stamp]) => stampOf(path) === stamp)) await sleep(POLL_MS);

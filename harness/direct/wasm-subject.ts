@@ -96,7 +96,6 @@ export class DirectWasmSubject implements Subject {
     const baked = kernel.template ? dependenciesOf(kernel, placeholdersIn(kernel.template)) : [];
     const plan = planCases(kernel, { traits: this.#traits, baked }, options);
     const fitting = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
-    if (plan.cases.length > 0 && fitting.length === 0) throw new UsageError(this.#lackOfRoom(plan.cases[0]));
     const left = plan.cases.filter((testCase) => this.#lackOfRoom(testCase));
     // A stride of 2²⁴ is no use to a module that could never hold it.
     const [missed] = left.filter(({ traits }) => !Object.values(traits).includes('vast'));

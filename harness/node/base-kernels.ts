@@ -11,8 +11,8 @@ import { packagePath } from '../../src/node/paths.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { loosenings } from '../gate/loosened.js';
 import type { BaseComparison } from '../report/report.js';
+import { MANIFEST_SUFFIX } from './find-manifests.js';
 import type { GitBase } from './git.js';
-import { MANIFEST_SUFFIX } from './select-kernels.js';
 
 export interface ChangedKernel extends Omit<BaseComparison, 'timings'> {
   entry: KernelEntry;

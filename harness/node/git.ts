@@ -1,8 +1,8 @@
 // One commit of a git repository, read without changing the repository, its index or its work tree.
 
 import { spawnSync } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { pathWithin } from '../../src/node/paths.js';
 
@@ -38,6 +38,26 @@ function resolveCommit(root: string, ref: string): string {
   throw new UsageError(`--base: unknown ref "${ref}": the repository ${root} has no such commit. ${fix}`);
 }
 
+/**
+ * A folder of the repository in which a ref is meant, for kernels at `path`. If the working folder's repository reaches
+ * the path through a submodule or a link, it is that repository: in the other one, the same ref is another commit.
+ */
+export function repositoryFolderOf(path: string): string {
+  const top = run('.', ['rev-parse', '--show-toplevel']);
+  const root = top.ok && realpathSync(top.output.replace(/\n$/, ''));
+  const parts =
+    (root &&
+      pathWithin(root, resolve(realpathSync('.'), path))
+        ?.split('/')
+        .filter(Boolean)) ||
+    [];
+  const prefixes = parts.map((_, depth) => parts.slice(0, depth + 1).join('/'));
+  const tracked =
+    root && parts.length > 0 ? run(root, ['--literal-pathspecs', 'ls-files', '-z', '--', parts[0]]).output : '';
+  if (tracked.split('\0').some((entry) => prefixes.includes(entry))) return '.';
+  return statSync(path).isDirectory() ? path : dirname(path);
+}
+
 export class GitBase {
   readonly root: string;
   readonly commit: string;
@@ -57,6 +77,12 @@ export class GitBase {
 
   get paths(): string[] {
     return [...this.#modes.keys()];
+  }
+
+  emptySubmodules(): string[] {
+    const isEmpty = (folder: string) =>
+      existsSync(folder) && statSync(folder).isDirectory() && readdirSync(folder).length === 0;
+    return this.paths.filter((path) => this.#modes.get(path) === SUBMODULE_MODE && isEmpty(join(this.root, path)));
   }
 
   pathOf(file: string): string | undefined {

@@ -5,7 +5,7 @@ import { UnavailableError, UsageError } from '../../src/errors.js';
 import { type Job, type PageEvent, servedKernel } from '../browser/job.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import type { RunChecksOptions } from '../check/run.js';
-import type { Report, Shard } from '../report/report.js';
+import type { Report } from '../report/report.js';
 import { findChrome, startChrome } from './chrome.js';
 import { startServer } from './server.js';
 import { packageVersion } from './version.js';
@@ -13,17 +13,13 @@ import { packageVersion } from './version.js';
 /** A page that has crashed says nothing. One that is only slow has timeouts of its own, the longest of ten minutes. */
 const SILENCE_MS = 11 * 60 * 1000;
 
-export async function runInBrowser(
-  entries: readonly KernelEntry[],
-  live: RunChecksOptions,
-  shard?: Shard,
-): Promise<Report> {
+export async function runInBrowser(entries: readonly KernelEntry[], live: RunChecksOptions): Promise<Report> {
   const program = findChrome();
-  const { select: _, onProgress, onKernel, ...options } = live;
+  const { onProgress, onKernel, ...options } = live;
   const job: Job = {
     version: packageVersion(),
     kernels: await Promise.all(entries.map(servedKernel)),
-    run: { options, shard },
+    run: options,
   };
   let finish: (outcome: Report | Error) => void = () => {};
   const finished = new Promise<Report | Error>((resolve) => {

@@ -6,11 +6,13 @@ import { UnavailableError, UsageError } from '../../src/errors.js';
 import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import { correctRelaxedDot, enableRelaxedSimd } from '../../src/node/wasm-flags.js';
+import { MOST_REPEATS } from '../cases/case.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed, runChecks } from '../check/run.js';
 import type { FunctionKernel } from '../direct/function-subject.js';
 import type { Packers } from '../direct/staging.js';
 import { localJudge, type OpenSubject } from '../isolation/local-judge.js';
+import { labelOf } from '../report/labels.js';
 import type { KernelReport, Report } from '../report/report.js';
 import { formatKernel } from '../report/terminal.js';
 import { nodeHost } from './host.js';
@@ -39,9 +41,11 @@ export interface LibraryOptions {
   pack?: Packers;
 }
 
+const warn = (message: string) => process.emitWarning(message, 'TilecheckWarning');
+
 async function entriesOf(source: KernelSource): Promise<KernelEntry[]> {
   if (typeof source === 'string' || source instanceof URL)
-    return selectKernels([source instanceof URL ? fileURLToPath(source) : source]);
+    return selectKernels([source instanceof URL ? fileURLToPath(source) : source], undefined, warn);
   if (!source?.abi) throw new UsageError('A kernel is a name, the path of a manifest, or the result of loadKernel.');
   return [{ info: source, load: async () => source }];
 }
@@ -49,8 +53,10 @@ async function entriesOf(source: KernelSource): Promise<KernelEntry[]> {
 function checkEntries(entries: readonly KernelEntry[], options: LibraryOptions, open?: OpenSubject): Promise<Report> {
   const { seed = freshSeed(), repeat = 1 } = options;
   if (!Number.isSafeInteger(seed) || seed < 0) throw new UsageError(`The seed must be a whole number, not ${seed}.`);
-  if (!Number.isInteger(repeat) || repeat < 1) throw new UsageError(`repeat must be 1 or more, not ${repeat}.`);
-  if (entries.length === 0 || options.cases?.length === 0) throw new UsageError('There is nothing to check.');
+  if (!Number.isInteger(repeat) || repeat < 1 || repeat > MOST_REPEATS)
+    throw new UsageError(`repeat must be from 1 to ${MOST_REPEATS}, not ${repeat}.`);
+  if (entries.length === 0 || options.cases?.length === 0 || options.suites?.length === 0)
+    throw new UsageError('There is nothing to check.');
   return runChecks(
     entries,
     { ...options, seed },
@@ -78,14 +84,15 @@ export async function checkKernels(sources: Kernels, options: LibraryOptions = {
 }
 
 function assertPassed(kernel: KernelReport): void {
-  if (kernel.status === 'unavailable') throw new UnavailableError(`${kernel.name}: ${kernel.reason}`);
+  if (kernel.status === 'unavailable') throw new UnavailableError(`${labelOf(kernel)}: ${kernel.reason}`);
   if (kernel.status === 'fail') throw new AssertionError({ message: formatKernel(kernel, { launcher: 'npx ' }) });
 }
 
 /** Rejects with the grid if a kernel fails, and with an UnavailableError if it cannot run: a skip is not a pass. */
 export async function assertKernel(source: Kernels, options: LibraryOptions = {}): Promise<Report> {
   const report = await checkKernels(source, options);
-  report.kernels.forEach(assertPassed);
+  // A failure says more than a kernel that could not run, so it goes first.
+  [...report.kernels.filter(({ status }) => status === 'fail'), ...report.kernels].forEach(assertPassed);
   return report;
 }
 
@@ -100,8 +107,8 @@ export async function testKernels(
 ): Promise<void> {
   for (const kernel of (await checkKernels(sources, options)).kernels) {
     for (const { name, failed } of kernel.suites)
-      test(`${kernel.name} ${name}`, () => (failed > 0 ? assertPassed(kernel) : undefined));
+      test(`${labelOf(kernel)} ${name}`, () => (failed > 0 ? assertPassed(kernel) : undefined));
     const unseen = kernel.status !== 'pass' && kernel.suites.every(({ failed }) => failed === 0);
-    if (unseen) test(kernel.name, () => assertPassed(kernel));
+    if (unseen) test(labelOf(kernel), () => assertPassed(kernel));
   }
 }

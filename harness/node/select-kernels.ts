@@ -1,30 +1,41 @@
 // Resolves the KERNEL arguments of a command: shipped names, globs of them, manifests and folders.
 
-import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import { globPattern } from '../../src/glob.js';
+import type { KernelInfo } from '../../src/kernel/info.js';
 import { loadShipped, shippedKernels } from '../../src/kernel/shipped.js';
+import { digestOf } from '../../src/node/cache.js';
+import { packagePath } from '../../src/node/paths.js';
 import { nearest } from '../../src/suggest.js';
 import type { KernelEntry } from '../check/check-kernel.js';
+import { MANIFEST_SUFFIX, manifestsIn, someManifestIn } from './find-manifests.js';
 
-export const MANIFEST_SUFFIX = '.kernel.json';
+const MOST_NAMES_SHOWN = 5;
 
-export function manifestsIn(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true })
-    .sort((left, right) => (left.name < right.name ? -1 : 1))
-    .flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (entry.name.startsWith('.') || entry.name === 'node_modules') return [];
-      if (entry.isDirectory()) return manifestsIn(path);
-      return entry.name.endsWith(MANIFEST_SUFFIX) ? [path] : [];
-    });
+const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
+
+/** Takes a sentence about a kernel that the user may think is selected, and is not. */
+export type Warn = (message: string) => void;
+
+/** Line endings do not count, since git may change them for one machine. A source map changes no result. */
+function withDigest<Info extends KernelInfo>(info: Info): Info {
+  if (!info.origin) return info;
+  const files = info.origin.files.filter((file) => !file.endsWith('.map') && statOf(file)?.isFile());
+  const digests = files.map((file) =>
+    digestOf(file.endsWith('.wasm') ? readFileSync(file) : readFileSync(file, 'latin1').replaceAll('\r\n', '\n')),
+  );
+  return { ...info, origin: { ...info.origin, digest: digestOf(...digests.sort()) } };
 }
 
 async function fromManifests(paths: readonly string[]): Promise<KernelEntry[]> {
   const { loadKernel, readManifest } = await import('../../src/node/load-kernel.js');
-  return paths.map((path) => ({ info: readManifest(path), load: (options) => loadKernel(path, options) }));
+  return paths.map((path) => ({
+    info: readManifest(path),
+    load: async (options) => withDigest(await loadKernel(path, options)),
+  }));
 }
 
 function shippedMatching(glob: string): KernelEntry[] {
@@ -46,10 +57,13 @@ async function variant(name: string): Promise<KernelEntry[]> {
   }
 }
 
-async function resolveOne(argument: string): Promise<KernelEntry[]> {
+async function resolveOne(argument: string, warn: Warn): Promise<KernelEntry[]> {
   const shipped = shippedMatching(argument);
-  if (shipped.length > 0) return shipped;
-  const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
+  if (shipped.length > 0) {
+    const hidden = [argument, argument + MANIFEST_SUFFIX].find(existsSync);
+    if (hidden) warn(`${argument} names a shipped kernel. To select your own, write ./${hidden}.`);
+    return shipped;
+  }
   if (statOf(argument)?.isDirectory()) {
     const manifests = manifestsIn(argument);
     if (manifests.length === 0) throw new UsageError(`${argument} holds no *${MANIFEST_SUFFIX} manifest.`);
@@ -71,19 +85,37 @@ async function resolveOne(argument: string): Promise<KernelEntry[]> {
   );
 }
 
+/** Warns of the named kernels that an option such as `--backend wasm` drops. */
+export function narrowed(entries: KernelEntry[], option: string, keep: (info: KernelInfo) => boolean, warn: Warn) {
+  const dropped = entries.filter(({ info, optional }) => !optional && !keep(info)).map(({ info }) => info.name);
+  const more = dropped.length > MOST_NAMES_SHOWN ? ` and ${dropped.length - MOST_NAMES_SHOWN} more` : '';
+  if (dropped.length > 0) warn(`${option} leaves out ${dropped.slice(0, MOST_NAMES_SHOWN).join(', ')}${more}.`);
+  return entries.filter(({ info }) => keep(info));
+}
+
+function everyShipped(warn: Warn): KernelEntry[] {
+  const own = realpathSync('.') === realpathSync(packagePath()) ? undefined : someManifestIn('.');
+  if (own)
+    warn(`With no KERNEL, only the shipped kernels are selected, and not ${own}. Give . to select the manifests here.`);
+  return shippedMatching('*').map((entry) => ({ ...entry, optional: true }));
+}
+
 /** With no arguments, every shipped kernel. Manifests are read and checked here; nothing of theirs is compiled yet. */
-export async function selectKernels(names: readonly string[], backend?: BackendKind): Promise<KernelEntry[]> {
-  const entries = new Map<string, KernelEntry>();
-  for (const name of names.length > 0 ? names : ['*']) {
-    for (const entry of await resolveOne(name)) {
-      const { origin } = entry.info;
-      if (backend && entry.info.backend !== backend) continue;
-      entries.set(
-        origin ? resolve(origin.manifest) : entry.info.name,
-        names.length > 0 ? entry : { ...entry, optional: true },
-      );
+export async function selectKernels(
+  names: readonly string[],
+  backend?: BackendKind,
+  warn: Warn = () => {},
+): Promise<KernelEntry[]> {
+  const named = new Map<string, KernelEntry>();
+  for (const name of names) {
+    for (const entry of await resolveOne(name, warn)) {
+      const path = entry.info.origin?.manifest;
+      named.set(path ? join(realpathSync(dirname(path)), basename(path)) : entry.info.name, entry);
     }
   }
-  if (entries.size === 0) throw new UsageError(`None of those kernels runs on ${backend}.`);
-  return [...entries.values()];
+  const all = names.length > 0 ? [...named.values()] : everyShipped(warn);
+  if (!backend) return all;
+  if (all.every(({ info }) => info.backend !== backend))
+    throw new UsageError(`None of those kernels runs on ${backend}.`);
+  return narrowed(all, `--backend ${backend}`, (info) => info.backend === backend, warn);
 }

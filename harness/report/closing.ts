@@ -1,6 +1,7 @@
 // The last lines of a run: its totals, and from the gate what is admitted and what refused.
 
 import { counted } from '../counted.js';
+import { labelOf } from './labels.js';
 import { gapsOf, isRefused } from './outcome.js';
 import { printable } from './printable.js';
 import { shellWord } from './replay.js';
@@ -12,7 +13,7 @@ function refusal(report: Report, kernel: KernelReport): string {
   const gaps = gapsOf(report, kernel)
     .filter(({ blocks }) => blocks)
     .map(({ kind, name }) => `${kind.replace('-', ' ')} (--allow ${shellWord(name)} accepts that)`);
-  return `refused ${kernel.name}: ${[...(kernel.status === 'fail' ? kinds : new Set(gaps))].join(', ')}`;
+  return `refused ${labelOf(kernel)}: ${[...(kernel.status === 'fail' ? kinds : new Set(gaps))].join(', ')}`;
 }
 
 function gateLines(report: Report): string[] {
@@ -24,7 +25,7 @@ function gateLines(report: Report): string[] {
   return [
     ...kernels
       .filter(({ base }) => base?.loosened.length)
-      .map(({ name }) => `review ${name}: its manifest was loosened`),
+      .map((kernel) => `review ${labelOf(kernel)}: its manifest was loosened`),
     ...refused.map((kernel) => refusal(report, kernel)),
     `The gate ${report.ok ? 'passes' : 'does not pass'}: ${counted(admitted.length, 'kernel')} admitted${allowed}, ${refused.length} refused.`,
   ];

@@ -5,6 +5,8 @@ import type { Report } from './report.js';
 interface ReportFormat {
   flag: string;
   title: string;
+  /** Matches the start of every such file, finished or not. Only these may be replaced. */
+  signature: RegExp;
   /** What the file holds while the run is under way, and after it was cut short. */
   unfinished: string;
   render(report: Report): Promise<string>;
@@ -12,10 +14,15 @@ interface ReportFormat {
 
 const UNFINISHED = 'tilecheck did not finish this run';
 
+/** The pages of `bench` too. Release 0.1 marked an unfinished benchmark with a plain sentence. */
+export const PAGE_SIGNATURE =
+  /^<!doctype html>[\s\S]*<title>tilecheck (passed|did not [a-z ]+|bench)<\/title>|^The benchmark has not finished\.\n$/;
+
 export const REPORT_FORMATS = [
   {
     flag: 'junit',
     title: 'JUnit XML',
+    signature: /^<\?xml[^>]*>\s*<testsuites name="tilecheck"/,
     unfinished: `<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="tilecheck" tests="1" failures="0" errors="1">
   <testsuite name="tilecheck" tests="1" failures="0" errors="1">
@@ -28,6 +35,7 @@ export const REPORT_FORMATS = [
   {
     flag: 'html',
     title: 'one self-contained page',
+    signature: PAGE_SIGNATURE,
     unfinished: `<!doctype html>\n<title>${UNFINISHED}</title>\n<h1>${UNFINISHED}</h1>\n`,
     render: async (report) => (await import('./html/report.js')).renderHtml(report),
   },

@@ -2,6 +2,7 @@
 
 import type { SourcePlace } from '../../src/errors.js';
 import { closingLines } from './closing.js';
+import { labelOf } from './labels.js';
 import { describeGap, gapsOf, isRefused } from './outcome.js';
 import { printable, printableLines, spellOut } from './printable.js';
 import type { KernelReport, Report } from './report.js';
@@ -27,7 +28,7 @@ export function renderAnnotations(report: Report, inRepository: (file: string) =
       const candidates: SourcePlace[] = [...places, ...(kernel.manifest ? [{ file: kernel.manifest }] : [])];
       const place = candidates.find(({ file }) => inRepository(file));
       const at = place && { file: inRepository(place.file), line: place.line, col: place.column };
-      return command(level, { ...at, title: `${kernel.name}: ${what}` }, message);
+      return command(level, { ...at, title: `${labelOf(kernel)}: ${what}` }, message);
     };
     return [
       ...kernel.failures.map(({ kind, message, diagnosis, replay, places }) =>
@@ -55,10 +56,10 @@ function fenced(text: string): string {
 }
 
 function row(report: Report, kernel: KernelReport): string {
-  const { name, backend, status, cases, failed } = kernel;
+  const { backend, status, cases, failed } = kernel;
   const result = report.gate ? (isRefused(report, kernel) ? '**refused**' : 'admitted') : status;
   const remarks = [...gapsOf(report, kernel).map(describeGap), ...kernel.notes].map(inline).join('<br>');
-  return `| ${[inline(name), backend, result, cases, failed, remarks].join(' | ')} |`;
+  return `| ${[inline(labelOf(kernel)), backend, result, cases, failed, remarks].join(' | ')} |`;
 }
 
 export function renderStepSummary(report: Report): string {

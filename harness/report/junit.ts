@@ -1,6 +1,7 @@
 // A report as JUnit XML: a test suite for each kernel, and in it a test case for each of its suites.
 
 import { counted } from '../counted.js';
+import { labelOf } from './labels.js';
 import { describeGap, gapsOf } from './outcome.js';
 import { printable, spellOut } from './printable.js';
 import type { Failure, KernelReport, Report } from './report.js';
@@ -73,7 +74,11 @@ export function renderJunit(report: Report): string {
   const properties = Object.entries({ seed: report.seed, ...environment, adapter: adapter?.description })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => element('property', { name, value }));
-  const suites = report.kernels.map((kernel) => ({ ...kernel, tests: testCasesOf(report, kernel) }));
+  const suites = report.kernels.map((kernel) => ({
+    ...kernel,
+    name: labelOf(kernel),
+    tests: testCasesOf(report, kernel),
+  }));
   // Some CI services refuse a file with no test in it, so a run that had nothing to do says why.
   const message = report.notes?.join(' ') ?? '';
   const idle: TestCase = { name: 'nothing to check', result: { tag: 'skipped', type: 'empty', message } };

@@ -3,6 +3,7 @@
 import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import { groupBy } from '../group-by.js';
+import { labelAmong } from './labels.js';
 import { concluded } from './outcome.js';
 import type { Failure, KernelReport, Report, Shard } from './report.js';
 
@@ -68,18 +69,35 @@ function mergeFailures(all: readonly Failure[]): Failure[] {
   return examples.slice(0, Math.max(MOST_EXAMPLES, kinds.length)).map(({ sameCause: _, ...failure }) => failure);
 }
 
-function mergeKernel(parts: readonly KernelReport[]): KernelReport {
+/** A kernel has no digest if it did not compile, or in a report of release 0.1. Its backend and tile must still agree. */
+function checkOneVersion(parts: readonly { file: string; kernel: KernelReport }[]): void {
+  const hashed = parts.filter(({ kernel }) => kernel.digest);
+  const [[one] = [], [other] = []] = groupBy(hashed.length > 0 ? hashed : parts, ({ kernel }) => [
+    kernel.backend,
+    kernel.tile,
+    kernel.digest,
+  ]);
+  if (!other) return;
+  throw new UsageError(
+    `${one.file} and ${other.file} ran different versions of ${one.kernel.name}. Run every shard on the same commit, and give each the same build of a .wasm.`,
+  );
+}
+
+function mergeKernel(parts: readonly KernelReport[], shardCount: number): KernelReport {
   const every = <T>(pick: (part: KernelReport) => T[]) => parts.flatMap(pick);
   const whole = every(({ failures }) => failures.filter((failure) => !failure.case));
   const failed = sum(parts, (part) => part.failed) - whole.length + mergeFailures(whole).length;
   const unavailable = parts.filter(({ status }) => status === 'unavailable');
-  const partly = unavailable.length > 0 && unavailable.length < parts.length;
-  const lost = partly ? `its cases in ${unavailable.length} of ${parts.length} shards did not run: ` : '';
+  // Only an optional kernel may be left out of a shard's report.
+  const lostShards = unavailable.length + (parts[0].optional ? 0 : shardCount - parts.length);
+  const partly = lostShards > 0 && unavailable.length < parts.length;
+  const lost = partly ? `its cases in ${lostShards} of ${shardCount} shards did not run: ` : '';
   const { base } = parts[0];
   return {
     ...parts[0],
-    status: failed > 0 ? 'fail' : unavailable.length > 0 ? 'unavailable' : 'pass',
-    reason: unavailable.length > 0 ? lost + unavailable[0].reason : undefined,
+    status: failed > 0 ? 'fail' : lostShards > 0 ? 'unavailable' : 'pass',
+    reason: lostShards > 0 ? lost + (unavailable[0]?.reason ?? 'their reports lack it') : undefined,
+    inapplicable: parts.every(({ inapplicable }) => inapplicable) || undefined,
     // Some machine runs it, so the cases that the others dropped are missed.
     optional: partly ? undefined : parts[0].optional,
     adapter: parts.find(({ adapter }) => adapter)?.adapter,
@@ -110,17 +128,26 @@ function describeMachine({ environment: { engine, processor, adapter } }: Report
 export function mergeReports(files: readonly ReportFile[]): Report {
   checkOneRun(files);
   checkEachShardOnce(files);
-  const reports = files.map(({ report }) => report).sort((a, b) => shardOf(a).index - shardOf(b).index);
+  const sorted = files.toSorted((a, b) => shardOf(a.report).index - shardOf(b.report).index);
+  const reports = sorted.map(({ report }) => report);
   // Two manifests may give the same name, and their paths may differ between machines. Their order does not.
-  const numbered = reports.flatMap(({ kernels }) =>
+  const numbered = sorted.flatMap(({ file, report: { kernels } }) =>
     kernels.map((kernel, at) => ({
+      file,
       kernel,
       twin: kernels.slice(0, at).filter(({ name }) => name === kernel.name).length,
     })),
   );
-  const kernels = groupBy(numbered, ({ kernel, twin }) => [kernel.name, twin]).map((parts) =>
-    mergeKernel(parts.map(({ kernel }) => kernel)),
-  );
+  const grouped = groupBy(numbered, ({ kernel, twin }) => [kernel.name, twin]);
+  const names = grouped.map(([{ kernel }]) => kernel.name);
+  const kernels = grouped.map((parts) => {
+    checkOneVersion(parts);
+    const merged = mergeKernel(
+      parts.map(({ kernel }) => kernel),
+      reports.length,
+    );
+    return { ...merged, label: labelAmong(names, merged.name, merged.manifest) };
+  });
   const [{ shard: _, ...first }] = reports;
   const machines = groupBy(reports, describeMachine).map(
     (same) => `Shard ${same.map((report) => shardOf(report).index).join(', ')} ran on ${describeMachine(same[0])}.`,

@@ -1,7 +1,6 @@
 // What a report comes to. The gate is stricter than `test`: whatever was not checked must have been allowed by name.
 
 import { globPattern } from '../../src/glob.js';
-import { exitCodeOf } from '../check/run.js';
 import type { KernelReport, Report } from './report.js';
 
 export type Findings = Omit<Report, 'ok'>;
@@ -16,16 +15,26 @@ export interface Gap {
   blocks: boolean;
 }
 
+/** Nobody named the kernel, and either the options do not apply to it or only it, not its whole backend, cannot run. */
+function isExcused({ kernels }: Pick<Report, 'kernels'>, { optional, inapplicable, backend }: KernelReport): boolean {
+  const showsBackendRuns = (other: KernelReport) => other.status !== 'unavailable' || other.inapplicable;
+  return Boolean(
+    optional && (inapplicable || kernels.some((other) => other.backend === backend && showsBackendRuns(other))),
+  );
+}
+
+export function exitCodeOf(report: Pick<Report, 'kernels'>): 0 | 1 | 3 {
+  if (report.kernels.some(({ status }) => status === 'fail')) return 1;
+  return report.kernels.every((kernel) => kernel.status === 'pass' || isExcused(report, kernel)) ? 0 : 3;
+}
+
 export function gapsOf(report: Findings, kernel: KernelReport): Gap[] {
   const allowed = (name: string) => report.gate?.allow.some((glob) => globPattern(glob).test(name));
   const gaps = kernel.notChecked.map(
     ({ name, why }): Gap => ({ name, kind: 'not-checked', why, blocks: allowed(name) === false }),
   );
   if (kernel.status !== 'unavailable') return gaps;
-  const backendRuns = report.kernels.some(
-    (other) => other.backend === kernel.backend && other.status !== 'unavailable',
-  );
-  const blocks = !(allowed(kernel.name) ?? (kernel.optional && backendRuns));
+  const blocks = !(allowed(kernel.name) ?? isExcused(report, kernel));
   return [{ name: kernel.name, kind: 'unavailable', why: kernel.reason ?? '', blocks }, ...gaps];
 }
 
@@ -41,5 +50,14 @@ export function outcomeOf(report: Findings): 0 | 1 | 3 {
   return report.kernels.some((kernel) => isRefused(report, kernel)) ? 3 : 0;
 }
 
-/** The report with its verdict. */
-export const concluded = (report: Findings): Report => ({ ...report, ok: outcomeOf(report) === 0 });
+/** The report with its verdict. Every report is made here, and only in a shard may a kernel pass on no case. */
+export function concluded(findings: Findings): Report {
+  const isWhole = (findings.shard?.count ?? 1) === 1;
+  const kernels = findings.kernels.map(
+    (kernel): KernelReport =>
+      isWhole && kernel.status === 'pass' && kernel.cases === 0
+        ? { ...kernel, status: 'unavailable', reason: 'no case ran' }
+        : kernel,
+  );
+  return { ...findings, kernels, ok: outcomeOf({ ...findings, kernels }) === 0 };
+}

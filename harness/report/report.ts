@@ -34,13 +34,19 @@ export interface SuiteResult {
 
 export interface KernelReport {
   name: string;
+  /** The name with the manifest, where another kernel of the report has the same name. */
+  label?: string;
   backend: BackendKind;
   status: 'pass' | 'fail' | 'unavailable';
   /** Why it is unavailable. */
   reason?: string;
+  /** It is unavailable because it takes none of the chosen cases, and not for want of a feature. */
+  inapplicable?: boolean;
   /** Nobody asked for it by name, so it may be unavailable in a run that passes. */
   optional?: boolean;
   manifest?: string;
+  /** A hash of the files of a user's kernel. Shards of one run agree on it. */
+  digest?: string;
   adapter?: AdapterInfo;
   tile: Tile;
   cases: number;

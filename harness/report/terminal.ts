@@ -5,6 +5,7 @@ import type { AdapterInfo } from '../../src/backend.js';
 import { describePlace } from '../../src/kernel/text/code-frame.js';
 import { counted } from '../counted.js';
 import { formatGrid } from './grid.js';
+import { labelOf } from './labels.js';
 import { printable } from './printable.js';
 import type { Failure, KernelReport, Report } from './report.js';
 
@@ -35,7 +36,7 @@ export function formatFailure(kernel: KernelReport, failure: Failure, style: Ter
   const { red, bold } = pc.createColors(colour);
   const [headline, ...rest] = failure.message.split('\n');
   const what = failure.kind === 'mismatch' ? headline : `${failure.kind}: ${headline}`;
-  const title = failure.sameCause ? failure.case : `${printable(kernel.name)}  ${failure.case}`.trimEnd();
+  const title = failure.sameCause ? failure.case : `${printable(labelOf(kernel))}  ${failure.case}`.trimEnd();
   const mark = red(failure.sameCause ? 'also' : bold('FAIL'));
   const fits = title.length + what.length + 8 <= width;
   const beside = fits ? `   ${printable(what)}` : `\n${wrapped(what, width)}`;
@@ -56,7 +57,7 @@ export function formatFailure(kernel: KernelReport, failure: Failure, style: Ter
 
 export function formatKernel(kernel: KernelReport, style: TerminalStyle = {}): string {
   const { green, red, yellow } = pc.createColors(style.colour ?? false);
-  const name = printable(kernel.name);
+  const name = printable(labelOf(kernel));
   if (kernel.status === 'unavailable')
     return `${yellow('unavailable')} ${name}\n${indented(kernel.reason ?? '', '     ')}`;
   const remarks = [

@@ -31,8 +31,8 @@ export interface KernelInfo {
   types: KernelTypes;
   /** WebGPU feature names, or `relaxed-simd`. */
   features: readonly string[];
-  /** A user's kernel: the manifest's path, and that of every file that went into the kernel. */
-  origin?: { manifest: string; files: readonly string[] };
+  /** A user's kernel: the manifest's path, and that of every file that went into the kernel, and their hash. */
+  origin?: { manifest: string; files: readonly string[]; digest?: string };
 }
 
 export interface BuildOptions {

@@ -10,6 +10,7 @@ import { describePlace, placeAt } from '../kernel/text/code-frame.js';
 import type { AscReply, AscRequest } from './asc-process.js';
 import { digestOf, readCache, writeCache } from './cache.js';
 import { packagePath } from './paths.js';
+import { fileReads } from './read-file.js';
 
 export interface CompileOptions {
   /**
@@ -105,6 +106,10 @@ function compileError({ folder, entry, sources }: AscRequest, { errors, read }: 
 
 const textOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : null);
 
+function announceReads(folder: string, { read }: AscReply): void {
+  for (const name of Object.keys(read)) fileReads.publish(resolve(folder, name));
+}
+
 /** Rejects with a KernelError of kind `compile`, which has a place for each error. */
 export async function compileAssemblyScript(entryPath: string, options: CompileOptions = {}): Promise<CompiledSource> {
   const { target = 'as-written', sources = {} } = options;
@@ -119,9 +124,10 @@ export async function compileAssemblyScript(entryPath: string, options: CompileO
   if (!reply || Object.entries(reply.read).some(([name, text]) => textOf(resolve(folder, name)) !== text)) {
     const request = { folder, entry, config, target, sources };
     reply = await runCompiler(request);
+    announceReads(folder, reply);
     if (reply.errors.length > 0) throw compileError(request, reply);
     writeCache('assemblyscript', key, reply);
-  }
+  } else announceReads(folder, reply);
   const files = Object.entries(reply.read).flatMap(([name, text]) => (text === null ? [] : [resolve(folder, name)]));
   return { module: new Uint8Array(reply.module), sourceMap: reply.sourceMap, files };
 }

@@ -7,7 +7,7 @@ import { UsageError } from '../errors.js';
 import type { ReadFile } from '../kernel/text/includes.js';
 import { MAX_TEXT_LENGTH } from '../kernel/text/mapped-text.js';
 import { pathWithin } from './paths.js';
-import { causeOf, readLimited } from './read-file.js';
+import { causeOf, fileReads, readLimited } from './read-file.js';
 
 const isInside = (folder: string, path: string): boolean => pathWithin(folder, path) !== undefined;
 
@@ -25,6 +25,7 @@ export function confinedReader(folder: string): ReadFile {
     const outside = `${path} is outside the manifest's folder, and only files inside it are read.`;
     // The path is judged before the disk is asked, so that no message tells whether a file outside exists.
     if (!isInside(resolve(folder), resolve(path))) throw new UsageError(`${outside} Move the manifest up.`);
+    fileReads.publish(path);
     const real = realPathOf(path);
     if (!isInside(realPathOf(folder), real)) throw new UsageError(`The target of the link ${outside}`);
     if (!statSync(real).isFile()) throw new UsageError(`Cannot read ${path}: it is not a plain file.`);

@@ -1,7 +1,11 @@
 // Reads a user's file, up to a limit, with a plain message for each way in which that fails.
 
+import { channel } from 'node:diagnostics_channel';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { messageOf, UsageError } from '../errors.js';
+
+/** Carries the path of every user's file that is read or looked for, so that `--watch` knows what to watch. */
+export const fileReads = channel('tilecheck:file-read');
 
 const CHUNK_BYTES = 1 << 16;
 
@@ -11,6 +15,8 @@ const CAUSES: Readonly<Record<string, string>> = {
   EISDIR: 'it is a folder, not a file',
   EACCES: 'permission is denied',
   ELOOP: 'its symbolic links form a loop',
+  ENOSPC: 'the disk is full',
+  EROFS: 'the file system is read-only',
   EEXIST: 'a file of that name is in the way',
 };
 
@@ -34,6 +40,7 @@ function readUpTo(descriptor: number, maxBytes: number): Uint8Array | undefined 
 }
 
 export function readLimited(path: string, maxBytes: number): Uint8Array {
+  fileReads.publish(path);
   let bytes: Uint8Array | undefined;
   try {
     const descriptor = openSync(path, 'r');

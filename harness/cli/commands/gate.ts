@@ -9,10 +9,10 @@ import {
   KERNELS_HELP,
   listOf,
   orderOption,
+  repeatOption,
   seedOption,
   shardOption,
   timeoutOption,
-  wholeNumber,
 } from '../options.js';
 import type { GateFlags } from '../run-gate.js';
 
@@ -38,7 +38,7 @@ export function define(program: Command): void {
     .option('--shapes <file>', 'check these shapes in place of the built-in model shapes')
     .addOption(orderOption())
     .addOption(seedOption())
-    .option('--repeat <n>', 'run on this many seeds, counting up', wholeNumber(1), 3)
+    .addOption(repeatOption().default(3))
     .addOption(timeoutOption())
     .addOption(jobsOption())
     .addOption(shardOption());

@@ -9,10 +9,10 @@ import {
   KERNELS_HELP,
   listOf,
   orderOption,
+  repeatOption,
   seedOption,
   shardOption,
   timeoutOption,
-  wholeNumber,
 } from '../options.js';
 import type { TestFlags } from '../run-test.js';
 
@@ -27,7 +27,7 @@ export function define(program: Command): void {
       new Option('--case <id>', 'only this case (may be repeated)').argParser(collect).conflicts(['suite', 'shapes']),
     )
     .addOption(seedOption())
-    .option('--repeat <n>', 'run on this many seeds, counting up', wholeNumber(1))
+    .addOption(repeatOption())
     .option('--quick', 'a sample of the cases')
     .addOption(new Option('--watch', 'run again when a kernel changes').conflicts('json'))
     .addOption(timeoutOption())

@@ -3,6 +3,7 @@
 import { describePlace } from '../../../src/kernel/text/code-frame.js';
 import { counted } from '../../counted.js';
 import { closingLines } from '../closing.js';
+import { labelOf } from '../labels.js';
 import { describeGap, gapsOf } from '../outcome.js';
 import { printable, printableLines } from '../printable.js';
 import type { Failure, KernelReport, Report } from '../report.js';
@@ -30,8 +31,8 @@ function overview({ kernels }: Report): Markup {
   const rows = kernels.map((kernel, index) => {
     const name =
       kernel.status === 'pass'
-        ? printable(kernel.name)
-        : html`<a href="#kernel-${index}">${printable(kernel.name)}</a>`;
+        ? printable(labelOf(kernel))
+        : html`<a href="#kernel-${index}">${printable(labelOf(kernel))}</a>`;
     const verdict = html`<td class="${kernel.status}">${MARKS[kernel.status]} ${kernel.status}</td>`;
     const cells = suites.map((suite) => cell(kernel, suite));
     return html`<tr><th scope="row">${name}</th>${verdict}<td>${boundUsed(kernel)}</td>${cells}</tr>\n`;
@@ -61,13 +62,13 @@ function details(report: Report, kernel: KernelReport, index: number): Markup | 
   if (kernel.failures.length + remarks.length === 0) return false;
   const paragraphs = remarks.map((remark) => html`<p class="unavailable">${lines(remark)}</p>`);
   const findings = kernel.failures.map((failure) => finding(kernel, failure));
-  return html`<section id="kernel-${index}"><h2>${printable(kernel.name)}</h2>
+  return html`<section id="kernel-${index}"><h2>${printable(labelOf(kernel))}</h2>
 ${paragraphs}${findings}</section>`;
 }
 
 function notes({ kernels }: Report): Markup[] {
   return [...new Set(kernels.flatMap((kernel) => kernel.notes))].map((note) => {
-    const names = kernels.filter((kernel) => kernel.notes.includes(note)).map(({ name }) => name);
+    const names = kernels.filter((kernel) => kernel.notes.includes(note)).map(labelOf);
     const whose = names.length > 3 ? counted(names.length, 'kernel') : printable(names.join(', '));
     return html`<p class="faint">Note: ${printable(note)} (${whose}).</p>`;
   });

@@ -44,7 +44,8 @@ export function parseDocument(file: string, source: string): ManifestDocument {
   const text = source.replace(/^\uFEFF/, '');
   const errorAt = (offset: number, message: string) => {
     const place = placeAt(file, text, offset);
-    return new UsageError([`${describePlace(place)}: ${message}`, place.frame].filter(Boolean).join('\n'));
+    const error = new UsageError([`${describePlace(place)}: ${message}`, place.frame].filter(Boolean).join('\n'));
+    return Object.assign(error, { places: [place] });
   };
   const tooDeep = (offset: number) => errorAt(offset, `it nests past the limit of ${MAX_DEPTH} levels.`);
 
