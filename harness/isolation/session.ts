@@ -22,7 +22,8 @@ export interface RunOptions {
   stopAtFirstFailure?: boolean;
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 2;
+/** Only Linux tells a worker's processor time. Elsewhere the clock counts, so the limit must cover a busy machine. */
+const DEFAULT_TIMEOUT_SECONDS = globalThis.process?.platform === 'linux' ? 2 : 10;
 /** Multiplications a second. Unoptimised scalar wasm is several times faster. */
 const SLOWEST_RATE = 5e7;
 
