@@ -52,9 +52,10 @@ export const orderOption = (): Option =>
 export const jsonOption = (): Option => new Option('--json', 'print one JSON document');
 
 export const timeoutOption = (): Option =>
-  new Option('--timeout <seconds>', 'for one case, before the allowance for its work (default: 2)').argParser(
-    positiveNumber,
-  );
+  new Option(
+    '--timeout <seconds>',
+    'for one case, before the allowance for its work (default: 2 on Linux, otherwise 10)',
+  ).argParser(positiveNumber);
 
 export const jobsOption = (): Option =>
   new Option('--jobs <n>', 'kernels to check at once (default: one for each core, up to 8)').argParser(
