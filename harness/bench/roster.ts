@@ -87,8 +87,10 @@ export class Roster {
       if (!this.host.peerLoader) throw new UsageError('peers cannot be loaded here');
       return PEERS[name].start({ backend, threads, load: await this.host.peerLoader(backend) });
     });
-    const a = workload.problems.map(({ values }) => values.a);
-    const { time, read, dispose } = await library({ ...shape, type: types.b, a, b: workload.problems[0].values.b });
+    // Generated operands are doubles, whatever their size.
+    const inputs = workload.problems.map(({ values }) => values as Record<string, Float64Array>);
+    const a = inputs.map((values) => values.a);
+    const { time, read, dispose } = await library({ ...shape, type: types.b, a, b: inputs[0].b });
     return { time, dispose, verify: () => workload.check(read) };
   }
 }

@@ -4,6 +4,7 @@ import type { BackendKind } from '../../src/backend.js';
 import type { Shape } from '../../src/kernel/info.js';
 import { type OperandRole, type OpOf, operandsOf } from '../../src/ops/table.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
+import type { Values } from './values.js';
 
 /** An op whose operands are names. A number in place of a name is that constant. */
 export type Step = OpOf<string | number, string | number>;
@@ -40,7 +41,7 @@ export interface Problem extends Shape {
   batch: number;
   formula: Formula;
   /** Every input by name, in logical row-major order, batch first, each value exact in the operand's type. */
-  values: Record<string, Float64Array>;
+  values: Record<string, Values>;
   /** For an input of a block type, its bytes: each run along k in turn (a column of B, a row of A), batch first. */
   blocks: Record<string, Uint8Array>;
 }

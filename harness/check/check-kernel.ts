@@ -106,7 +106,7 @@ async function runSeeds(
   report: KernelReport,
   options: CheckOptions,
 ): Promise<string | undefined> {
-  const own = options.data && (await judge.ask('caseForData', options.data));
+  const own = options.data && (await judge.ask('caseForData', { data: options.data }));
   report.notes.push(...(own?.notes ?? []));
   const repeat = options.repeat ?? 1;
   for (let round = 0; round < repeat; round++) {
@@ -124,6 +124,8 @@ async function runSeeds(
       tally(report, verdict);
       options.onProgress?.(kernel, report.cases, total, report.failed);
     });
+    if (verdicts.length > 0 && verdicts.every(({ unjudged }) => unjudged))
+      throw new UnavailableError(`no cell could be judged: ${verdicts[0].unjudged}`);
     if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
       const shrink = !options.cases && !own;
       const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });

@@ -47,7 +47,9 @@ export function compareTensors(found: Values, expected: Values, options: Compare
   if (!bounds.every((one) => one >= 0 && one < Infinity))
     throw new UsageError('A bound must be finite and not negative.');
   const [low, high] = [-1, 1].map((sign) => bounds.map((one, cell) => values[cell] + sign * one));
-  const { cells, wrong, grid } = compareCells('tensor', found.values, { value: values, low, high }, lengths, ranges);
+  const { cells, wrong, grid } = compareCells('tensor', found.values, { value: values, low, high }, lengths, {
+    ranges,
+  });
   const count = `${wrong.length} of ${cells} cells wrong`;
   return {
     ok: !grid,

@@ -1,10 +1,12 @@
 // The bytes of one buffer before a run, operands and guards alike, and what a run did to them.
 
 import { decode, encode } from '../../src/tensor/codec.js';
-import { ELEMENT_TYPES, type ElementType } from '../../src/tensor/element-type.js';
-import type { Expectation } from '../cases/problem.js';
+import { bytesFor, ELEMENT_TYPES, type ElementType } from '../../src/tensor/element-type.js';
+import { forEachStretch, MOST_AT_ONCE, type Values, valuesFor, valuesIn } from '../cases/values.js';
+import { bandsOf } from '../reference/bands.js';
+import { isLarge } from '../reference/checksums.js';
 import { FORMATS, wrapIn } from '../reference/formats.js';
-import type { Output } from './subject.js';
+import type { Job, Output } from './subject.js';
 
 /** Around inputs, every float type reads as NaN, so that a stray load spoils the result. */
 export const INPUT_GUARD = 0xff;
@@ -19,32 +21,40 @@ const SIGNALLING_NAN: Partial<Record<ElementType, number[]>> = {
   bf16: [0xad, 0x7f],
 };
 
-/** Where an operand's values lie: logical element i at `offsets[i]` elements from `byteOffset`. */
+/** Where an operand's values lie, in elements from `byteOffset`. In logical order they are rows of `cols`. */
 export interface Placement {
   type: ElementType;
   byteOffset: number;
-  offsets: Uint32Array;
+  count: number;
+  cols: number;
+  offsetOf(row: number, col: number): number;
+  /** Each element follows the one before. */
+  dense: boolean;
 }
 
-/** The offsets of a strided tensor's elements, in logical row-major order. */
-export function stridedOffsets(lengths: readonly number[], strides: readonly number[]): Uint32Array {
-  let offsets = new Uint32Array(1);
-  for (const [axis, length] of lengths.entries()) {
-    const outer = offsets;
-    const stride = strides[axis];
-    offsets = new Uint32Array(outer.length * length);
-    for (let index = 0; index < outer.length; index++) {
-      for (let step = 0; step < length; step++) offsets[index * length + step] = outer[index] + step * stride;
-    }
-  }
-  return offsets;
+/** Of a vector or a matrix. */
+export function stridedPlacement(
+  type: ElementType,
+  byteOffset: number,
+  lengths: readonly number[],
+  strides: readonly number[],
+): Placement {
+  const [rows, cols] = [1, ...lengths].slice(-2);
+  const [down, across] = [0, ...strides].slice(-2);
+  const dense = (rows === 1 || down === cols) && (cols === 1 || across === 1);
+  return { type, byteOffset, count: rows * cols, cols, offsetOf: (row, col) => row * down + col * across, dense };
 }
 
 /**
  * The encoded contents of an output before the run: no cell holds a right answer. `old` is the case's trait: floats
  * hold NaN unless it is `finite`. Without an expectation, as for a very large product, any unlikely value serves.
  */
-export function poisonFor(type: ElementType, count: number, expected?: Expectation, old?: string): Uint8Array {
+export function poisonFor(
+  type: ElementType,
+  count: number,
+  expected?: { value: ArrayLike<number> },
+  old?: string,
+): Uint8Array {
   const format = FORMATS[type];
   const nan = old === 'finite' ? undefined : SIGNALLING_NAN[type];
   const far = Math.min(format.greatest, 2 ** 20);
@@ -68,27 +78,64 @@ function setNibble(bytes: Uint8Array, index: number, value: number): void {
 
 const nibble = (bytes: Uint8Array, index: number) => (bytes[index >>> 1] >> ((index & 1) * 4)) & 15;
 
-/** Copies between dense encoded values and their places in a buffer. */
+/** The bytes of the elements from `first` up to `end`, if they lie together and share no byte with others. */
+function spanOf(buffer: Uint8Array, { type, byteOffset, offsetOf, dense }: Placement, first: number, end: number) {
+  const size = ELEMENT_TYPES[type].bits / 8;
+  if (!dense || size < 1 || end === first) return undefined;
+  const start = byteOffset + offsetOf(0, 0) * size;
+  return buffer.subarray(start + first * size, start + end * size);
+}
+
+/** Copies the elements from `first` up to `end` between their encoded values and their places in a buffer. */
 function transfer(
   buffer: Uint8Array,
-  { type, byteOffset, offsets }: Placement,
+  { type, byteOffset, cols, offsetOf }: Placement,
+  [first, end]: [number, number],
   dense: Uint8Array,
   into: 'buffer' | 'dense',
 ): void {
   const size = ELEMENT_TYPES[type].bits / 8;
-  for (let index = 0; index < offsets.length; index++) {
-    const at = byteOffset + offsets[index] * size;
+  for (let index = 0, row = Math.floor(first / cols), col = first % cols; index < end - first; index++) {
+    const at = byteOffset + offsetOf(row, col) * size;
     if (size < 1 && into === 'buffer') setNibble(buffer, 2 * at, nibble(dense, index));
     else if (size < 1) setNibble(dense, index, nibble(buffer, 2 * at));
     else if (into === 'buffer') for (let byte = 0; byte < size; byte++) buffer[at + byte] = dense[index * size + byte];
     else for (let byte = 0; byte < size; byte++) dense[index * size + byte] = buffer[at + byte];
+    if (++col < cols) continue;
+    col = 0;
+    row++;
   }
 }
 
-function gather(buffer: Uint8Array, placement: Placement): Uint8Array {
-  const dense = new Uint8Array(Math.ceil((placement.offsets.length * ELEMENT_TYPES[placement.type].bits) / 8));
-  transfer(buffer, placement, dense, 'dense');
+/** May be a view of the buffer. */
+function gather(buffer: Uint8Array, placement: Placement, first: number, end: number): Uint8Array {
+  const span = spanOf(buffer, placement, first, end);
+  if (span) return span;
+  const dense = new Uint8Array(bytesFor(placement.type, end - first));
+  transfer(buffer, placement, [first, end], dense, 'dense');
   return dense;
+}
+
+function scatter(buffer: Uint8Array, placement: Placement, first: number, end: number, dense: Uint8Array): void {
+  const span = spanOf(buffer, placement, first, end);
+  if (span) span.set(dense);
+  else transfer(buffer, placement, [first, end], dense, 'buffer');
+}
+
+/** The right values of an output's cells from `first` up to `end`, where the reference can afford them. */
+function rightValues({ problem, expected }: Job, name: string, count: number) {
+  const whole = expected.find(({ operand }) => operand === name);
+  if (whole) return (first: number, end: number) => ({ value: whole.value.subarray(first, end) });
+  if (count <= MOST_AT_ONCE || isLarge(problem)) return undefined;
+  const bands = bandsOf(problem, name);
+  return (first: number, end: number) => {
+    const value = new Float64Array(end - first);
+    for (let cell = first; cell < end; cell++) {
+      const band = bands(cell);
+      value[cell - first] = band.value[cell - band.first];
+    }
+    return { value };
+  };
 }
 
 /** The first byte at which two equally long arrays differ. */
@@ -112,29 +159,60 @@ export class Image {
   }
 
   /** Not for block types, whose bytes are in `Problem.blocks`. */
-  place(placement: Placement, values: ArrayLike<number>): void {
-    this.placeEncoded(placement, encode(placement.type, values));
+  place(placement: Placement, values: Values): void {
+    forEachStretch(placement.count, (first, end) => {
+      scatter(this.bytes, placement, first, end, encode(placement.type, values.subarray(first, end)));
+    });
   }
 
-  placeEncoded(placement: Placement, dense: Uint8Array): void {
-    transfer(this.bytes, placement, dense, 'buffer');
+  /** An input's values, or an output's poison. */
+  placeOperand(placement: Placement, job: Job, name: string): void {
+    if (name in job.problem.values) {
+      this.place(placement, job.problem.values[name]);
+      return;
+    }
+    const right = rightValues(job, name, placement.count);
+    forEachStretch(placement.count, (first, end) => {
+      const poison = poisonFor(placement.type, end - first, right?.(first, end), job.testCase.traits.old);
+      scatter(this.bytes, placement, first, end, poison);
+    });
   }
 
-  /** An output's cells in the buffer's bytes after the run. */
-  readOutput(after: Uint8Array, placement: Placement): Output {
-    const count = placement.offsets.length;
-    const [now, before] = [gather(after, placement), gather(this.bytes, placement)];
-    const size = Math.ceil(ELEMENT_TYPES[placement.type].bits / 8);
-    const untouched = new Uint8Array(count).fill(1);
-    for (let byte = 0; byte < now.length; byte++)
-      if (now[byte] !== before[byte]) untouched[Math.floor(byte / size)] = 0;
-    return { values: decode(placement.type, now, count), untouched };
+  /**
+   * An output's cells in the buffer's bytes after the run, and the first other byte that changed. It uses up `after`:
+   * the cells there are overwritten, or with `keeps` may become the values.
+   */
+  readOutput(after: Uint8Array, placement: Placement, keeps = false): { output: Output; changed?: number } {
+    const { type, count } = placement;
+    const size = bytesFor(type, 1);
+    const span = spanOf(after, placement, 0, count);
+    const kept = keeps && span;
+    const values = kept ? valuesIn(type, span, count) : valuesFor(type, count);
+    const untouched = new Uint8Array(count);
+    forEachStretch(count, (first, end) => {
+      const [now, before] = [gather(after, placement, first, end), gather(this.bytes, placement, first, end)];
+      for (let cell = first; cell < end; cell++) {
+        let byte = (cell - first) * size;
+        const last = byte + size;
+        while (byte < last && now[byte] === before[byte]) byte++;
+        if (byte === last) untouched[cell] = 1;
+      }
+      if (!kept) values.set(decode(type, now, end - first), first);
+      if (!span) scatter(after, placement, first, end, before);
+    });
+    const output = { values, untouched };
+    if (!span) return { output, changed: this.firstChange(after) };
+    const start = span.byteOffset - after.byteOffset;
+    const end = start + span.length;
+    return {
+      output,
+      changed: this.firstChange(after.subarray(0, start)) ?? this.firstChange(after.subarray(end), end),
+    };
   }
 
-  /** The first byte that the run changed, apart from the cells of the given outputs. */
-  firstChange(after: Uint8Array, outputs: readonly Placement[] = []): number | undefined {
-    const allowed = outputs.length > 0 ? this.bytes.slice() : this.bytes;
-    for (const placement of outputs) transfer(allowed, placement, gather(after, placement), 'buffer');
-    return firstDifference(allowed, after);
+  /** The first byte that the run changed, given the buffer's bytes from `start` on. */
+  firstChange(after: Uint8Array, start = 0): number | undefined {
+    const at = firstDifference(this.bytes.subarray(start, start + after.length), after);
+    return at === undefined ? undefined : start + at;
   }
 }

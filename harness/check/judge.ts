@@ -4,10 +4,14 @@ import { KernelError } from '../../src/errors.js';
 import { type Case, caseId, choiceOf } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';
 import type { Expectation } from '../cases/problem.js';
+import { MOST_AT_ONCE } from '../cases/values.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData } from '../files/problem-data.js';
+import { bandsOf } from '../reference/bands.js';
 import { expectLarge, isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
+import { FORMATS } from '../reference/formats.js';
+import { cellCount } from '../reference/operands.js';
 import { compareCells } from './compare.js';
 import type { Job, Observation, Subject } from './subject.js';
 import type { Verdict } from './verdict.js';
@@ -25,23 +29,24 @@ export interface Examination {
   verdict: Verdict;
   job: Job;
   observation?: Observation;
-  /** For a wrong output: what it should have been, and the wrong cells. */
-  mismatch?: { expected: Expectation; wrong: number[] };
+  /** For a wrong output: what it should have been, unless it is large, and the wrong cells. */
+  mismatch?: { expected?: Expectation; wrong: number[] };
 }
 
 export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
   const problem = data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed);
-  return { testCase, problem, expected: isLarge(problem) ? [] : expect(problem) };
+  return { testCase, problem, expected: isLarge(problem) || cellCount(problem) > MOST_AT_ONCE ? [] : expect(problem) };
 }
 
 /** Judges what a trial observed. */
-export function judgeObservation(job: Job, observation: Observation, seed: number): Examination {
+export function judgeObservation(job: Job, observation: Observation, seed: number, ownData = false): Examination {
   const { problem, testCase } = job;
   const verdict: Verdict = { id: caseId(testCase), fault: observation.faults[0], notChecked: observation.notChecked };
   const examination: Examination = { verdict, job, observation };
   const lengths = problem.batch > 1 ? [problem.batch, problem.m, problem.n] : [problem.m, problem.n];
+  let judged = 0;
   for (const step of problem.formula.steps) {
     if (step.op !== 'store') continue;
     const operand = String(step.c);
@@ -50,22 +55,29 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
       if (verdict.fault || verdict.notChecked?.length) continue;
       throw new Error(`${verdict.id} gave no ${operand} and no reason`);
     }
-    const expected =
-      job.expected.find((one) => one.operand === operand) ?? expectLarge(problem, operand, output.values, seed);
-    const { cells, wrong, boundUsed, unbounded, grid } = compareCells(operand, output.values, expected, lengths);
+    const { type } = problem.formula.operands[operand];
+    const expected = job.expected.find((one) => one.operand === operand);
+    const sampled = !expected && isLarge(problem);
+    const intervals = sampled
+      ? expectLarge(problem, operand, output.values, seed)
+      : (expected ?? bandsOf(problem, operand));
+    const options = { untouched: output.untouched, widest: ownData ? FORMATS[type].greatest : Infinity };
+    const comparison = compareCells(operand, output.values, intervals, lengths, options);
+    const { cells, wrong, wrongCount, boundUsed, unbounded, grid } = comparison;
+    judged += cells - unbounded;
     // A narrowing store's interval is a whole step of its type, which says nothing of the kernel's accuracy.
-    if (problem.formula.operands[operand].type === problem.formula.acc)
-      verdict.boundUsed = Math.max(verdict.boundUsed ?? 0, boundUsed);
+    if (type === problem.formula.acc) verdict.boundUsed = Math.max(verdict.boundUsed ?? 0, boundUsed);
     if (unbounded > 0) {
-      const why = 'some sums overflow their type, so their cells have no bound; narrow the ranges or the data';
+      const some = ownData ? `${unbounded} of ${cells}` : 'some';
+      const why = `${some} sums overflow their type, so their cells have no bound; narrow the ranges or the data`;
       verdict.notChecked = [...(verdict.notChecked ?? []), { name: 'overflow', why }];
     }
     if (!grid) continue;
     const inPlace = operand in problem.values;
-    const unwritten = !inPlace && wrong.every((cell) => output.untouched?.[cell]);
+    const unwritten = !inPlace && comparison.unwritten === wrongCount;
     const of = operand === 'c' ? '' : ` of ${operand}`;
-    const atLeast = job.expected.length > 0 ? '' : 'at least ';
-    const count = `${atLeast}${wrong.length} of ${cells} cells${of} ${unwritten ? 'never written' : 'wrong'}`;
+    const atLeast = sampled ? 'at least ' : '';
+    const count = `${atLeast}${wrongCount} of ${cells} cells${of} ${unwritten ? 'never written' : 'wrong'}`;
     const { blame } = observation;
     verdict.grid = grid;
     verdict.fault ??= blame
@@ -73,15 +85,20 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
       : { kind: unwritten ? 'unwritten' : 'mismatch', message: count };
     return { ...examination, mismatch: { expected, wrong } };
   }
+  const overflow = verdict.notChecked?.find(({ name }) => name === 'overflow');
+  if (judged === 0 && !verdict.fault && (overflow || ownData))
+    verdict.unjudged = (overflow ?? verdict.notChecked?.[0])?.why;
   return examination;
 }
 
 export async function examine(subject: Subject, testCase: Case, options: JudgeOptions): Promise<Examination> {
   const job = jobFor(subject, testCase, options);
   const { batch, m, n, k, formula } = job.problem;
-  const timed = async <T>(work: () => Promise<T>) => {
+  const timed = async <T>(work: () => Promise<T>, filledBytes = 0) => {
     try {
-      await options.onRunning?.(batch * m * n * (k + 8 * formula.steps.length) * subject.slowdown(testCase));
+      await options.onRunning?.(
+        batch * m * n * (k + 8 * formula.steps.length) * subject.slowdown(testCase) + filledBytes,
+      );
       return await work();
     } finally {
       await options.onRunning?.();
@@ -91,7 +108,7 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
   try {
     const trial = await subject.prepare({ ...job, timed });
     try {
-      observation = await timed(() => trial.run());
+      observation = await timed(() => trial.run(), trial.filledBytes);
     } finally {
       trial.dispose();
     }
@@ -100,5 +117,5 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
     const { kind, message, places } = error;
     return { verdict: { id: caseId(testCase), fault: { kind, message, places } }, job };
   }
-  return judgeObservation(job, observation, options.seed);
+  return judgeObservation(job, observation, options.seed, options.data !== undefined);
 }

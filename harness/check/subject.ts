@@ -6,6 +6,7 @@ import type { Shape } from '../../src/kernel/info.js';
 import type { MappedText } from '../../src/kernel/text/mapped-text.js';
 import type { Case } from '../cases/case.js';
 import type { Expectation, Formula, Problem } from '../cases/problem.js';
+import type { Values } from '../cases/values.js';
 import type { Fault, NotChecked } from './verdict.js';
 
 export interface PlanOptions {
@@ -29,7 +30,7 @@ export interface CasePlan {
 export interface Job {
   testCase: Case;
   problem: Problem;
-  /** Only for choosing a poison that no right result equals. A kernel never sees it. */
+  /** Only for choosing a poison that no right result equals. A kernel never sees it. A large output has none. */
   expected: readonly Expectation[];
   /** Puts under the case's timeout any of the kernel's code that runs while it is prepared. */
   timed?<T>(work: () => Promise<T>): Promise<T>;
@@ -37,7 +38,7 @@ export interface Job {
 
 export interface Output {
   /** In logical order, batch×m×n. */
-  values: Float64Array;
+  values: Values;
   /** 1 for each cell that still holds its poison. */
   untouched?: Uint8Array;
 }
@@ -56,6 +57,8 @@ export interface Observation {
 /** A job that is compiled and in memory. */
 export interface Trial {
   run(): Promise<Observation>;
+  /** The bytes of scratch that the harness fills during `run`. That time is not held against the kernel. */
+  filledBytes?: number;
   /** Milliseconds for `repeats` bare calls. */
   time(repeats: number): Promise<number>;
   dispose(): void;

@@ -72,4 +72,6 @@ export interface Verdict {
   /** The largest share of its bound that a cell used. */
   boundUsed?: number;
   notChecked?: NotChecked[];
+  /** Why any output at all would have passed. */
+  unjudged?: string;
 }

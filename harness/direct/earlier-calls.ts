@@ -17,7 +17,7 @@ type Earlier = (typeof EARLIER_CALLS)[number];
 const OTHER_SEED = -1;
 
 /** Enough for a counter of 8 bits to wrap, and for a small leak to fill a page. */
-const MANY_CALLS = 600;
+export const MANY_CALLS = 600;
 
 const DESCRIPTIONS: Readonly<Record<Earlier, string>> = {
   none: '',
@@ -56,7 +56,9 @@ function earlierJob(spec: DirectSpec, job: Job, earlier: Earlier, sameBuild: boo
 
 function cellsThatDiffer(left: Observation, right: Observation): number {
   const [before, after] = [left.outputs.c.values, right.outputs.c.values];
-  return before.reduce((count, value, cell) => count + (Object.is(value, after[cell]) ? 0 : 1), 0);
+  let count = 0;
+  for (let cell = 0; cell < before.length; cell++) if (!Object.is(before[cell], after[cell])) count++;
+  return count;
 }
 
 /**

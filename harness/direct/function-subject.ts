@@ -13,6 +13,7 @@ import { storageArrayOf } from '../../src/tensor/codec.js';
 import type { Job, Observation, Subject } from '../check/subject.js';
 import { runAfterEarlierCall } from './earlier-calls.js';
 import { planCases } from './plan.js';
+import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
 import { checkPackers, observe, type Packers, readPieces, stageOperand, stageScratch, writePieces } from './staging.js';
 import { callFor, checkCase, distanceTraits, EARLIER_CALLS, formulaOf, passedBuffers } from './traits.js';
 
@@ -66,7 +67,7 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
     const values = args.map(argumentOf) as never[];
     return {
       call: () => given.run(...values),
-      observe: () => observe(buffers.map(({ staged, bytes }) => ({ staged, after: readPieces(staged, bytes, 0) }))),
+      observe: () => observe(buffers.map(({ staged, bytes }) => readPieces(staged, bytes, 0))),
     };
   }
 
@@ -87,9 +88,9 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
   }
 
   const subject: Subject = {
-    plan: (options) => planCases(spec, { traits, baked: [] }, options),
+    plan: (options) => withWholeScratch(spec, planCases(spec, { traits, baked: [] }, options)),
     formula(testCase) {
-      checkCase(spec, traits, testCase);
+      checkCase(spec, { ...traits, ...SCRATCH_TRAITS }, testCase);
       return formula;
     },
     prepare: async (job) => ({

@@ -7,20 +7,18 @@ import type { DirectSpec, Sizes } from '../../src/kernel/direct/kernel.js';
 import { packPanels } from '../../src/kernel/direct/pack.js';
 import { suggest } from '../../src/suggest.js';
 import { bytesFor, ELEMENT_TYPES, isBlock } from '../../src/tensor/element-type.js';
-import { Image, INPUT_GUARD, OUTPUT_GUARD, type Placement, poisonFor } from '../check/image.js';
+import { Image, INPUT_GUARD, OUTPUT_GUARD, type Placement } from '../check/image.js';
 import type { Job, Observation } from '../check/subject.js';
 import type { Fault } from '../check/verdict.js';
 import { describeAccess } from '../sanitize/wasm/describe-access.js';
 import type { Axis, Region } from '../sanitize/wasm/regions.js';
+import { type Dirt, dirtOf } from './scratch.js';
 import { passedBuffers } from './traits.js';
 
 export const GUARD_BYTES = 256;
 
 /** Longer gaps keep only their ends, so that a very large stride costs no more than a small one. */
 const LONGEST_GAP_BYTES = 2048;
-
-/** Finite in every float type, for the scratch of a case whose old C is finite. */
-const FINITE_DIRT = 0x4b;
 
 /** Makes the bytes of one matrix from its values in row-major order. `operands` has every input by name. */
 export type Packer = (
@@ -63,6 +61,8 @@ export interface Staged extends Margins {
   region: Region;
   /** For C: where its cells are in the image. */
   cells?: Placement;
+  /** For scratch, whose image holds only its margins. */
+  dirt?: Dirt[];
 }
 
 /** Lays runs of `runBytes` at the given offsets into an image, and cuts the middle out of long gaps. */
@@ -84,18 +84,24 @@ function compact(starts: readonly number[], runBytes: number, bytes: number, { f
   return { inImage, pieces, length };
 }
 
-/** A buffer with no elements to tell apart: a struct, or scratch. */
-export function stageBytes(name: string, contents: Uint8Array, writable: boolean, margins: Margins): Staged {
+/** An input with no elements to tell apart, such as a struct. */
+export function stageBytes(name: string, contents: Uint8Array, margins: Margins): Staged {
   const { pieces, length } = compact([], 0, contents.length, margins);
-  const image = new Image(length, writable ? OUTPUT_GUARD : INPUT_GUARD);
+  const image = new Image(length, INPUT_GUARD);
   image.bytes.set(contents, margins.front);
-  const region = { name, address: 0, bytes: contents.length, writable };
+  const region = { name, address: 0, bytes: contents.length, writable: false };
   return { ...margins, bytes: contents.length, image, pieces, region };
 }
 
 export function stageScratch(name: string, bytes: number, job: Job, margins: Margins): Staged {
-  const dirt = job.testCase.traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD;
-  return stageBytes(name, new Uint8Array(bytes).fill(dirt), true, margins);
+  const { front, back } = margins;
+  const pieces = [
+    { from: 0, length: front, at: 0 },
+    { from: front, length: back, at: front + bytes },
+  ];
+  const region = { name, address: 0, bytes, writable: true };
+  const image = new Image(front + back, OUTPUT_GUARD);
+  return { ...margins, bytes, image, pieces, region, dirt: dirtOf(bytes, job.testCase, front) };
 }
 
 /** The ready-made bytes of each run, for a layout that is not one element after another. */
@@ -105,7 +111,10 @@ function encodedRuns(spec: DirectSpec, name: string, call: Call, { problem }: Jo
   const matrices = () =>
     range(copies).map((at) => problem.values[name].subarray(at * rows * cols, (at + 1) * rows * cols));
   if (packer) {
-    const views = matrices().map((matrix) => packer(matrix.slice(), { ...call.sizes, operands: problem.values }));
+    const operands = Object.fromEntries(
+      Object.entries(problem.values).map(([key, values]) => [key, new Float64Array(values)]),
+    );
+    const views = matrices().map((matrix) => packer(new Float64Array(matrix), { ...call.sizes, operands }));
     if (!views.every(ArrayBuffer.isView)) throw new UsageError(`pack.${name} must return a typed array.`);
     return views.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
   }
@@ -117,18 +126,20 @@ function encodedRuns(spec: DirectSpec, name: string, call: Call, { problem }: Jo
   return range(copies * lines).map((line) => problem.blocks[name].subarray(line * size, (line + 1) * size));
 }
 
-function offsetsOf(spec: DirectSpec, name: string, call: Call, lineStarts: readonly number[]): Uint32Array {
-  const { rows, cols, copies, lines } = call.geometry[name];
-  const byColumn = spec.operands[name].layout.order === 'col-major';
-  const offsets = new Uint32Array(copies * rows * cols);
-  for (let copy = 0, cell = 0; copy < copies; copy++) {
-    for (let row = 0; row < rows; row++) {
-      for (let col = 0; col < cols; col++) {
-        offsets[cell++] = byColumn ? lineStarts[copy * lines + col] + row : lineStarts[copy * lines + row] + col;
-      }
-    }
-  }
-  return offsets;
+/** `lineStarts` are in bytes from `byteOffset`. */
+function placementOf(spec: DirectSpec, name: string, call: Call, byteOffset: number, lineStarts: number[]): Placement {
+  const { type, layout } = spec.operands[name];
+  const { rows, cols, copies, lines, length } = call.geometry[name];
+  const size = ELEMENT_TYPES[type].bits / 8;
+  const byColumn = layout.order === 'col-major';
+  const offsetOf = (row: number, col: number) => {
+    const copy = Math.floor(row / rows);
+    const own = row - copy * rows;
+    return byColumn ? lineStarts[copy * lines + col] / size + own : lineStarts[copy * lines + own] / size + col;
+  };
+  const adjoin = lineStarts.every((start, line) => start === lineStarts[0] + line * length * size);
+  const dense = adjoin && (!byColumn || rows === 1 || cols === 1);
+  return { type, byteOffset, count: copies * rows * cols, cols, offsetOf, dense };
 }
 
 export function stageOperand(
@@ -166,16 +177,8 @@ export function stageOperand(
   if (runs) {
     if (runBytes > 0) for (const [at, run] of runs.entries()) image.bytes.set(run, margins.front + inImage[at]);
   } else {
-    const offsets = offsetsOf(
-      spec,
-      name,
-      call,
-      inImage.map((start) => start / size),
-    );
-    const placement = { type, byteOffset: margins.front, offsets };
-    const values = job.problem.values[name];
-    if (values) image.place(placement, values);
-    else image.placeEncoded(placement, poisonFor(type, offsets.length, job.expected[0], job.testCase.traits.old));
+    const placement = placementOf(spec, name, call, margins.front, inImage);
+    image.placeOperand(placement, job, name);
     if (writable) cells = placement;
   }
 
@@ -192,12 +195,8 @@ export function stageOperand(
   return { ...margins, bytes, image, pieces, region, cells };
 }
 
-/** `after` is the image as the call left it. */
-function strayChange(staged: Staged, after: Uint8Array): Fault | undefined {
-  const { image, region, cells, pieces, front, bytes } = staged;
-  if (region.writable && !cells) after.set(image.bytes.subarray(front, front + bytes), front);
-  const changed = image.firstChange(after, cells && [cells]);
-  if (changed === undefined) return undefined;
+/** `changed` is a byte of the image. */
+function strayChange({ region, pieces, front, bytes }: Staged, changed: number): Fault {
   const { from, at } = pieces.findLast((piece) => piece.from <= changed) ?? pieces[0];
   const offset = changed - from + at - front;
   // Any address but 0, which stands for the module's own memory.
@@ -208,23 +207,41 @@ function strayChange(staged: Staged, after: Uint8Array): Fault | undefined {
   return { kind: inside ? 'input-changed' : 'stray-write', message: `the kernel ${where.replace('1 byte at', 'to')}` };
 }
 
-/** Reads C, and finds every other change. */
-export function observe(buffers: readonly { staged: Staged; after: Uint8Array }[]): Observation {
+/** Reads C, and finds every other change. Each `after` is an image as the call left it, and with `keeps` a copy. */
+export function observe(buffers: readonly { staged: Staged; after: Uint8Array; keeps?: boolean }[]): Observation {
   const observation: Observation = { outputs: {}, faults: [] };
-  for (const { staged, after } of buffers) {
-    if (staged.cells) observation.outputs.c = staged.image.readOutput(after, staged.cells);
-    const fault = strayChange(staged, after);
-    if (fault) observation.faults.push(fault);
+  for (const { staged, after, keeps } of buffers) {
+    const { image, cells } = staged;
+    const read = cells && image.readOutput(after, cells, keeps);
+    if (read) observation.outputs.c = read.output;
+    const changed = read ? read.changed : image.firstChange(after);
+    if (changed !== undefined) observation.faults.push(strayChange(staged, changed));
   }
   return observation;
 }
 
-export function writePieces({ image, pieces }: Staged, memory: Uint8Array, start: number): void {
-  for (const { from, length, at } of pieces) memory.set(image.bytes.subarray(from, from + length), start + at);
+/** The front margin begins at `start`, which may lie before `memory`. What falls outside `memory` is left out. */
+export function writePieces({ image, pieces, dirt = [] }: Staged, memory: Uint8Array, start: number): void {
+  for (const { from, length, at } of pieces) {
+    const [first, end] = [Math.max(0, -start - at), Math.min(length, memory.length - start - at)];
+    if (first < end) memory.set(image.bytes.subarray(from + first, from + end), start + at + first);
+  }
+  for (const { at, length, byte } of dirt) memory.fill(byte, Math.max(0, start + at), Math.max(0, start + at + length));
 }
 
-export function readPieces({ image, pieces }: Staged, memory: Uint8Array, start: number): Uint8Array {
-  const after = new Uint8Array(image.bytes.length);
-  for (const { from, length, at } of pieces) after.set(memory.subarray(start + at, start + at + length), from);
-  return after;
+/** The reverse of `writePieces`, into `after`. */
+export function copyPieces({ pieces }: Staged, memory: Uint8Array, start: number, after: Uint8Array): void {
+  for (const { from, length, at } of pieces) {
+    const [first, end] = [Math.max(0, -start - at), Math.min(length, memory.length - start - at)];
+    if (first < end) after.set(memory.subarray(start + at + first, start + at + end), from + first);
+  }
+}
+
+/** The image as `memory` now has it, for `observe`. One whole piece needs no copy. */
+export function readPieces(staged: Staged, memory: Uint8Array, start: number) {
+  const { length } = staged.image.bytes;
+  if (staged.pieces.length === 1) return { staged, after: memory.subarray(start, start + length) };
+  const after = new Uint8Array(length);
+  copyPieces(staged, memory, start, after);
+  return { staged, after, keeps: true };
 }

@@ -17,8 +17,9 @@ import type { Fault } from '../check/verdict.js';
 import { describeRelaxed, relaxedBehaviours } from '../sanitize/wasm/relaxed.js';
 import { type WasmChecks, WasmSanitizer } from '../sanitize/wasm/sanitizer.js';
 import { idleFactor, MOST_SANITIZED_WORK, usualWork, workOf } from './budget.js';
-import { runAfterEarlierCall } from './earlier-calls.js';
+import { MANY_CALLS, runAfterEarlierCall } from './earlier-calls.js';
 import { planCases } from './plan.js';
+import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
 import { GUARD_BYTES, type Packers } from './staging.js';
 import {
   alignmentTraits,
@@ -113,11 +114,11 @@ export class DirectWasmSubject implements Subject {
     } else if (unchecked.length > 0) {
       plan.notes.push('the largest cases ran between guards, without a check on each access');
     }
-    return { ...plan, cases: fitting };
+    return withWholeScratch(kernel, { ...plan, cases: fitting });
   }
 
   formula(testCase: Case): Formula {
-    checkCase(this.kernel, this.#traits, testCase);
+    checkCase(this.kernel, { ...this.#traits, ...SCRATCH_TRAITS }, testCase);
     const lack = this.#lackOfRoom(testCase);
     if (lack) throw new UsageError(lack);
     return this.#formula;
@@ -163,7 +164,9 @@ export class DirectWasmSubject implements Subject {
       }
       return performance.now() - start;
     };
-    return { run, time, dispose() {} };
+    const dirt = [...staged.buffers.values()].flatMap((buffer) => buffer.dirt ?? []);
+    const filledBytes = dirt.reduce((sum, { length }) => sum + length, 0) * (before === 'many' ? MANY_CALLS : 2);
+    return { run, time, filledBytes, dispose() {} };
   }
 
   dispose(): void {}

@@ -54,7 +54,7 @@ export function stageCall(kernel: DirectWasmKernel, job: Job, packers: Packers =
   for (const [index, field] of kernel.args.entries()) {
     if (typeof field !== 'object') continue;
     const room = new Uint8Array(structLayout(kernel, field).bytes);
-    buffers.set(structName(index), stageBytes(structName(index), room, false, margins));
+    buffers.set(structName(index), stageBytes(structName(index), room, margins));
   }
   for (const name of passedBuffers(kernel)) {
     const staged = stageOperand(kernel, name, call, job, margins, packers[name]);
@@ -105,9 +105,7 @@ export function placeCall(
     },
     observe() {
       const bytes = new Uint8Array(memory.buffer);
-      return observe(
-        placed.map(({ staged, address }) => ({ staged, after: readPieces(staged, bytes, address - staged.front) })),
-      );
+      return observe(placed.map(({ staged, address }) => readPieces(staged, bytes, address - staged.front)));
     },
   };
 }

@@ -21,6 +21,7 @@ import { idleFactor } from './budget.js';
 import { runAfterEarlierCall } from './earlier-calls.js';
 import { Sizer } from './factors.js';
 import { planCases } from './plan.js';
+import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
 import type { Packers } from './staging.js';
 import { admitsSizes, callFor, checkCase, distanceTraits, formulaOf, type TraitTable } from './traits.js';
 import { WgslCall } from './wgsl-trial.js';
@@ -83,11 +84,11 @@ export class DirectWgslSubject implements Subject {
     const missed = plan.cases.find((testCase) => testCase.suite === 'models' && this.#lackOfRoom(testCase));
     if (missed) plan.notChecked.push({ name: 'wgsl-binding-size', why: this.#lackOfRoom(missed) ?? '' });
     const limited = options.suites?.includes('models') === false ? undefined : this.#firstPastLimits(options.shapes);
-    return { ...plan, cases, faults: limited ? [limited] : [] };
+    return withWholeScratch(kernel, { ...plan, cases, faults: limited ? [limited] : [] });
   }
 
   formula(testCase: Case): Formula {
-    checkCase(this.kernel, this.#traits, testCase);
+    checkCase(this.kernel, { ...this.#traits, ...SCRATCH_TRAITS }, testCase);
     const { run, bind, before, subgroup } = testCase.traits;
     if (run === 'sanitized' ? bind === 'guarded' || before === 'same' : subgroup) {
       throw new UsageError('bind and before are for runs on the device, and subgroup is for run=sanitized.');
@@ -114,9 +115,10 @@ export class DirectWgslSubject implements Subject {
     const shader = this.#shaderOf(scopeOf(kernel, call));
     const passed = this.#limitsPassed(call, shader);
     if (passed) throw new KernelError('limit', passed);
-    return job.testCase.traits.run === 'sanitized'
-      ? this.#sanitized(job, call, shader)
-      : this.#onDevice(job, call, shader);
+    const sanitized = job.testCase.traits.run === 'sanitized';
+    const trial = sanitized ? this.#sanitized(job, call, shader) : await this.#onDevice(job, call, shader);
+    // A device clears all of a new buffer, however little of it is dirtied.
+    return { ...trial, filledBytes: scratchSizes(kernel, job.testCase).reduce((sum, bytes) => sum + bytes, 0) };
   }
 
   dispose(): void {
@@ -132,13 +134,17 @@ export class DirectWgslSubject implements Subject {
       throw inUserTerms(shader, error);
     });
     const runOnce = async () => {
-      placed.write();
+      await placed.write();
       // The queue keeps the order, so the reads need not wait for the run.
       const [, observation] = await Promise.all([backend.run(launches), placed.observe()]);
       return observation;
     };
-    const runInTurn = (jobs: Job[]) => Promise.all(jobs.map(runOnce));
-    placed.write();
+    const runInTurn = async (jobs: Job[]) => {
+      const observations: Observation[] = [];
+      while (observations.length < jobs.length) observations.push(await runOnce());
+      return observations;
+    };
+    await placed.write();
     return {
       run: () => runAfterEarlierCall(kernel, job, runInTurn),
       time: (repeats) => backend.time(launches, repeats),
@@ -155,7 +161,7 @@ export class DirectWgslSubject implements Subject {
     });
     const placed = new WgslCall(sanitizer, this.kernel, shader, call, job, this.packers);
     const run = async (): Promise<Observation> => {
-      placed.write();
+      await placed.write();
       await sanitizer.run([placed.launch]);
       const { completed, ...findings } = sanitizer.takeFindings();
       const { outputs, faults }: Observation = completed ? await placed.observe() : { outputs: {}, faults: [] };

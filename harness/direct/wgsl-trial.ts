@@ -9,12 +9,13 @@ import { bindingBytes, bindResource } from '../../src/kernel/direct/wgsl-binding
 import { gridOf, type Shader } from '../../src/kernel/direct/wgsl-call.js';
 import type { Resource } from '../../src/wgsl/language/reflect.js';
 import type { Job, Observation } from '../check/subject.js';
+import { readWindows, type Window, windowsOf, writeWindows } from '../check/windows.js';
 import type { Region } from '../sanitize/wasm/regions.js';
 import { Sanitizer } from '../sanitize/wgsl/backend.js';
 import {
+  copyPieces,
   observe,
   type Packers,
-  readPieces,
   type Staged,
   stageBytes,
   stageOperand,
@@ -41,7 +42,7 @@ function stageResource(kernel: DirectWgslKernel, resource: Resource, call: Call,
   if (buffer === undefined) {
     return {
       resource,
-      staged: stageBytes(name, header, false, { front: 0, back: 0 }),
+      staged: stageBytes(name, header, { front: 0, back: 0 }),
       length: header.length,
       freeBytes: 0,
     };
@@ -60,6 +61,9 @@ function regionsOf({ staged: { region, front }, resource }: Bound): Region[] {
   const header = { name: `the header of ${resource.name}`, address: 0, bytes: front, writable: region.writable };
   return [...(front > 0 ? [header] : []), { ...region, address: front + region.address }];
 }
+
+const touching = (buffer: DeviceBuffer, spans: readonly { at: number; length: number }[]): Window[] =>
+  windowsOf(buffer).filter(([start, end]) => spans.some(({ at, length }) => at < end && at + length > start));
 
 export class WgslCall {
   readonly launch: WgslLaunch;
@@ -90,12 +94,20 @@ export class WgslCall {
   }
 
   /** Puts every buffer as it is before the call. */
-  write(): void {
+  async write(): Promise<void> {
     for (const bound of this.#bound) {
       const { staged, buffer } = bound;
-      const bytes = new Uint8Array(buffer.byteLength).fill(0xff);
-      writePieces(staged, bytes, 0);
-      this.backend.write(buffer, 0, bytes);
+      const bytesOf = (start: number, end: number) => {
+        const bytes = new Uint8Array(end - start).fill(0xff);
+        writePieces(staged, bytes, -start);
+        return bytes;
+      };
+      await writeWindows(
+        this.backend,
+        buffer,
+        bytesOf,
+        staged.dirt && touching(buffer, [...staged.pieces, ...staged.dirt]),
+      );
       if (this.backend instanceof Sanitizer) this.backend.declare(buffer, regionsOf(bound));
     }
   }
@@ -103,9 +115,11 @@ export class WgslCall {
   async observe(): Promise<Observation> {
     const writable = this.#bound.filter(({ resource }) => resource.access === 'read_write');
     const read = writable.map(async ({ staged, buffer, freeBytes }) => {
-      const after = readPieces(staged, await this.backend.read(buffer), 0);
+      const after = new Uint8Array(staged.image.bytes.length);
+      const take = (bytes: Uint8Array, start: number) => copyPieces(staged, bytes, -start, after);
+      await readWindows(this.backend, buffer, take, touching(buffer, staged.pieces));
       after.set(staged.image.bytes.subarray(0, freeBytes));
-      return { staged, after };
+      return { staged, after, keeps: true };
     });
     return observe([
       ...(await Promise.all(read)),

@@ -35,9 +35,11 @@ export function cluesOf(
   if (!mismatch || !observation) return undefined;
   const { problem, testCase } = job;
   const positions = positionsOf(problem, tile, mismatch.wrong);
-  if (problem.batch * problem.m * problem.n * (problem.k + 16) > MOST_PRODUCTS * (only ? 8 : 1)) return { positions };
-  const found = observation.outputs[mismatch.expected.operand].values;
-  const scene = { testCase, problem, tile, ...mismatch };
+  const { expected, wrong } = mismatch;
+  if (!expected || problem.batch * problem.m * problem.n * (problem.k + 16) > MOST_PRODUCTS * (only ? 8 : 1))
+    return { positions };
+  const found = observation.outputs[expected.operand].values;
+  const scene = { testCase, problem, tile, expected, wrong };
   const reproduces = ({ predict, everywhere }: Hypothesis) => {
     const cells = everywhere ? [...found.keys()] : mismatch.wrong;
     for (const predicted of predict()) {

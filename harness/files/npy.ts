@@ -2,14 +2,15 @@
 
 import { UsageError } from '../../src/errors.js';
 import { roundUp } from '../../src/integers.js';
-import { decode, encode } from '../../src/tensor/codec.js';
+import { encode } from '../../src/tensor/codec.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
+import { MOST_AT_ONCE, type Values, valuesIn } from '../cases/values.js';
 
 export interface NpyArray {
   type: ElementType;
   lengths: number[];
   /** In row-major order, whichever order the file has. */
-  values: Float64Array;
+  values: Values;
 }
 
 /** The most elements in all the arrays of one file or folder. */
@@ -64,15 +65,22 @@ function readHeader(bytes: Uint8Array, file: string) {
   return { dtype, fortran: fortran === 'True', lengths: sizes, data: bytes.subarray(start + length) };
 }
 
+/** Moves large data back over the end of its header until it is aligned, which spares a copy. */
+function aligned(data: Uint8Array, size: number): Uint8Array {
+  const excess = data.byteOffset % size;
+  const moved = new Uint8Array(data.buffer, data.byteOffset - excess, data.length + excess);
+  return moved.copyWithin(0, excess).subarray(0, data.length);
+}
+
 function swapped(data: Uint8Array, size: number): Uint8Array {
   // Sizes are powers of two, so flipping the low bits of an index mirrors it within its element.
   return data.map((_, index) => data[index ^ (size - 1)]);
 }
 
-function fromFortranOrder(values: Float64Array, lengths: number[]): Float64Array {
+function fromFortranOrder(values: Values, lengths: number[]): Values {
   const strides = lengths.map((_, axis) => lengths.slice(0, axis).reduce((product, length) => product * length, 1));
   const position = lengths.map(() => 0);
-  const result = new Float64Array(values.length);
+  const result = values.slice();
   for (let to = 0, from = 0; to < result.length; to++) {
     result[to] = values[from];
     for (let axis = lengths.length - 1; axis >= 0; axis--) {
@@ -85,7 +93,7 @@ function fromFortranOrder(values: Float64Array, lengths: number[]): Float64Array
   return result;
 }
 
-/** `room` is how many elements may still be read. */
+/** `room` is how many elements may still be read. A large array takes over `bytes`. */
 export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): NpyArray {
   const { dtype, fortran, lengths, data } = readHeader(bytes, file);
   const code = dtype.replace(/^[<>|=]/, '');
@@ -107,11 +115,11 @@ export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): N
       `${file} ${fault}: it should hold ${count * size} bytes of data, not ${data.length}. Save it again.`,
     );
   }
-  const little = dtype[0] === '>' ? swapped(data, size) : data;
+  const little = dtype[0] === '>' ? swapped(data, size) : count > MOST_AT_ONCE ? aligned(data, size) : data;
   const view = viewOf(little);
   const values = readWide
     ? new Float64Array(count).map((_, index) => readWide(view, index * size))
-    : decode(type as ElementType, little, count);
+    : valuesIn(type as ElementType, little, count);
   if (readWide && !values.every(Number.isSafeInteger)) {
     throw new UsageError(`${file} holds an integer past 2^53, which no operand can take.`);
   }

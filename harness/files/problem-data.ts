@@ -4,8 +4,16 @@ import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { OperandRole } from '../../src/ops/table.js';
 import { decode, encode } from '../../src/tensor/codec.js';
-import { BLOCK_LENGTH, bytesFor, INTEGER_RANGES, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import {
+  BLOCK_LENGTH,
+  bytesFor,
+  type ElementType,
+  INTEGER_RANGES,
+  isBlock,
+  isInteger,
+} from '../../src/tensor/element-type.js';
 import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../cases/problem.js';
+import { forEachStretch, type Values, valuesFor } from '../cases/values.js';
 import type { NpyArray } from './npy.js';
 import type { DataSet } from './npz.js';
 
@@ -13,6 +21,10 @@ type BatchedShape = Shape & { batch: number };
 
 /** Beside an operand of a block type, its exact bytes. */
 const BLOCKS = '.blocks';
+
+/** What a dump holds beside the inputs. They are a record of the failure, and a replay computes them anew. */
+const DUMPED = /\.(found|expected|low|high|blocks)$/;
+const NAMED_AS_RESULT = /expect|result|gold|truth|answer|want|(^|[._])(c|y|ref|reference|out|output)($|[._])/i;
 
 const show = (lengths: readonly number[]): string => lengths.join('×') || 'a scalar';
 
@@ -55,26 +67,43 @@ export function shapeOfData(data: DataSet): BatchedShape {
 }
 
 /** Axes of length 1 may come and go, and one matrix serves a whole batch. */
-function fitted({ lengths, values }: NpyArray, wanted: number[], role: OperandRole, label: string): Float64Array {
+function fitted({ type, lengths, values }: NpyArray, wanted: number[], role: OperandRole, label: string): Values {
   const essence = (sizes: number[]) => sizes.filter((size) => size !== 1).join();
   // As NumPy would broadcast them, m×1 is a value for each row and 1×n one for each column.
   const crossed = lengths.length === 2 && wanted[0] > 1 && lengths[role === 'row' ? 0 : 1] === 1 && wanted.length === 1;
   if (essence(lengths) === essence(wanted) && !crossed) return values;
   if (wanted.length === 3 && essence(lengths) === essence(wanted.slice(1))) {
-    return new Float64Array(wanted[0] * values.length).map((_, index) => values[index % values.length]);
+    const copies = valuesFor(type, wanted[0] * values.length);
+    for (let copy = 0; copy < wanted[0]; copy++) copies.set(values, copy * values.length);
+    return copies;
   }
   throw new UsageError(`${label} is ${show(lengths)}, but this kernel needs ${show(wanted)}.`);
 }
 
+/** The same array, if `type` holds all its values. */
+function rounded(values: Values, type: ElementType): Values {
+  let exact = values;
+  forEachStretch(values.length, (first, end) => {
+    const stretch = decode(type, encode(type, values.subarray(first, end)), end - first);
+    if (exact === values) {
+      if (stretch.every((value, index) => Object.is(value, values[first + index]))) return;
+      exact = valuesFor(type, values.length);
+      exact.set(values.subarray(0, first));
+    }
+    exact.set(stretch, first);
+  });
+  return exact;
+}
+
 /** Blocks run along k: the rows of A, and the columns of B. */
-function quantized(values: Float64Array, rule: OperandRule, role: OperandRole, shape: Shape, given?: NpyArray) {
+function quantized(values: Values, rule: OperandRule, role: OperandRole, shape: Shape, given?: NpyArray) {
   const { n } = shape;
   const k = rule.depth ?? shape.k;
   const step = role === 'right' ? n : 1;
   const runBytes = bytesFor(rule.type, k);
   const runs = k === 0 ? 0 : values.length / k;
   const bytes = new Uint8Array(runs * runBytes);
-  const exact = new Float64Array(values.length);
+  const exact = valuesFor(rule.type, values.length);
   for (let run = 0; run < runs; run++) {
     const first = Math.floor(run / step) * k * step + (run % step);
     const wanted = Float64Array.from({ length: k }, (_, p) => values[first + p * step]);
@@ -88,7 +117,7 @@ function quantized(values: Float64Array, rule: OperandRule, role: OperandRole, s
   return { exact, bytes };
 }
 
-function checkValues(values: Float64Array, exact: Float64Array, { type, range }: OperandRule, label: string): void {
+function checkValues(values: Values, exact: Values, { type, range }: OperandRule, label: string): void {
   const refuse = (index: number, cause: string) => {
     if (index >= 0) throw new UsageError(`${label} holds ${values[index]} at flat index ${index}, ${cause}.`);
   };
@@ -111,12 +140,25 @@ function checkValues(values: Float64Array, exact: Float64Array, { type, range }:
   }
 }
 
+/** To pass over an expected result would let the user believe that the kernel had matched it. */
+function refuseResults({ file, arrays, origin }: DataSet, unused: Iterable<string>, { m, n }: Shape): void {
+  const shapedAsResult = (name: string) => m > 1 && n > 1 && show(arrays[name].lengths.slice(-2)) === show([m, n]);
+  const result = [...unused].find((name) => NAMED_AS_RESULT.test(name) || shapedAsResult(name));
+  if (origin || result === undefined) return;
+  throw new UsageError(
+    `${file}: ${result} is no input of this kernel, and looks like an expected result. Remove it: tilecheck compares ` +
+      'with its own reference, and compareTensors compares with yours.',
+  );
+}
+
 /** Floats are rounded to their operands' types, with a note. Integers must fit. */
 export function problemFromData(data: DataSet, formula: Formula): { problem: Problem; notes: string[] } {
   const shape = shapeOfData(data);
   const problem: Problem = { ...shape, formula, values: {}, blocks: {} };
   const notes: string[] = [];
-  const unused = new Set(Object.keys(data.arrays).filter((name) => !name.includes('.')));
+  const isDump = data.origin !== undefined || ['c.found', 'c.low'].some((name) => name in data.arrays);
+  const dumped = (name: string) => (isDump ? DUMPED.test(name) : name.endsWith(BLOCKS));
+  const unused = new Set(Object.keys(data.arrays).filter((name) => !dumped(name)));
   for (const [name, role] of inputsOf(formula)) {
     const rule = formula.operands[name];
     const label = `${data.file}: ${name}`;
@@ -128,13 +170,14 @@ export function problemFromData(data: DataSet, formula: Formula): { problem: Pro
       const { exact, bytes } = quantized(values, rule, role, shape, data.arrays[name + BLOCKS]);
       problem.values[name] = exact;
       problem.blocks[name] = bytes;
-    } else problem.values[name] = decode(rule.type, encode(rule.type, values), values.length);
+    } else problem.values[name] = rounded(values, rule.type);
     const exact = problem.values[name];
-    checkValues(values, exact, rule, label);
-    if (values.some((value, index) => Math.abs(value - exact[index]) > 0))
+    if (exact !== values || rule.range) checkValues(values, exact, rule, label);
+    if (exact !== values && values.some((value, index) => Math.abs(value - exact[index]) > 0))
       notes.push(`${label} is rounded to ${rule.type}`);
     for (const each of unused) if (data.arrays[each] === array) unused.delete(each);
   }
+  refuseResults(data, unused, shape);
   if (unused.size > 0) notes.push(`${data.file}: this kernel has no input named ${[...unused].join(' or ')}`);
   return { problem, notes };
 }
@@ -143,14 +186,14 @@ export function problemFromData(data: DataSet, formula: Formula): { problem: Pro
 export function arraysOfProblem(
   problem: Problem,
   expected: readonly Expectation[],
-  found: Readonly<Record<string, { values: Float64Array }>>,
+  found: Readonly<Record<string, { values: Values }>>,
 ): Record<string, NpyArray> {
   const arrays: Record<string, NpyArray> = {};
   for (const [name, role] of inputsOf(problem.formula)) {
     const rule = problem.formula.operands[name];
     arrays[name] = { type: rule.type, lengths: lengthsOf(role, rule, problem), values: problem.values[name] };
     const bytes = problem.blocks[name];
-    if (bytes) arrays[name + BLOCKS] = { type: 'u8', lengths: [bytes.length], values: Float64Array.from(bytes) };
+    if (bytes) arrays[name + BLOCKS] = { type: 'u8', lengths: [bytes.length], values: bytes };
   }
   for (const { operand, value, low, high } of expected) {
     const { type } = problem.formula.operands[operand];

@@ -8,8 +8,9 @@ import { BLOCK_LENGTH, bytesFor, isBlock } from '../../src/tensor/element-type.j
 import type { TensorView } from '../../src/tensor/tensor.js';
 import { choiceOf } from '../cases/case.js';
 import { extentOf } from '../cases/problem.js';
-import { Image, INPUT_GUARD, OUTPUT_GUARD, type Placement, poisonFor, stridedOffsets } from '../check/image.js';
+import { Image, INPUT_GUARD, OUTPUT_GUARD, type Placement, stridedPlacement } from '../check/image.js';
 import type { Job } from '../check/subject.js';
+import { writeWindows } from '../check/windows.js';
 import type { Region } from '../sanitize/wasm/regions.js';
 import { layoutOf, stridesOf } from './layouts.js';
 
@@ -27,12 +28,13 @@ export interface StagedOperand {
   region: Region;
 }
 
-export function stageOperand(
+export async function stageOperand(
   backend: Backend,
-  { testCase, problem, expected }: Job,
+  job: Job,
   name: string,
   role: OperandRole,
-): StagedOperand {
+): Promise<StagedOperand> {
+  const { testCase, problem } = job;
   const rule = problem.formula.operands[name];
   const { type } = rule;
   const [, rows, cols] = extentOf(role, rule, problem);
@@ -61,10 +63,8 @@ export function stageOperand(
     }
     Object.assign(region, { bytes: run, elementBytes: undefined, axes: [{ name: 'column', count: cols, stride }] });
   } else {
-    const placement = { type, byteOffset, offsets: stridedOffsets(lengths, strides) };
-    const right = expected.find(({ operand }) => operand === name);
-    if (name in problem.values) image.place(placement, problem.values[name]);
-    else image.placeEncoded(placement, poisonFor(type, rows * cols, right, testCase.traits.old));
+    const placement = stridedPlacement(type, byteOffset, lengths, strides);
+    image.placeOperand(placement, job, name);
     if (isOutput) cells = placement;
     region.axes = lengths.map((count, axis) => ({
       name: axis === 0 && role !== 'col' ? 'row' : 'column',
@@ -73,6 +73,6 @@ export function stageOperand(
     }));
   }
   const buffer = backend.allocate(image.bytes.length);
-  backend.write(buffer, 0, image.bytes);
+  await writeWindows(backend, buffer, (start, end) => image.bytes.subarray(start, end));
   return { name, tensor: { backend, descriptor, buffer, byteOffset }, image, cells, region };
 }

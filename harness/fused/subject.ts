@@ -14,6 +14,7 @@ import { type Case, choiceOf } from '../cases/case.js';
 import { isDataTrait } from '../cases/data/traits.js';
 import { rolesOf } from '../cases/problem.js';
 import type { Host, Job, Observation, Subject, Trial } from '../check/subject.js';
+import { readWindows } from '../check/windows.js';
 import { fusedFormula } from './formula.js';
 import { LAYOUTS } from './layouts.js';
 import { planFused } from './plan.js';
@@ -22,13 +23,26 @@ import { type StagedOperand, stageOperand } from './stage.js';
 import { wasmRigs } from './wasm-rigs.js';
 import { wgslRigs } from './wgsl-rigs.js';
 
+async function readBack(backend: Backend, { image, cells, tensor }: StagedOperand) {
+  if (cells) {
+    const after = new Uint8Array(image.bytes.length);
+    await readWindows(backend, tensor.buffer, (bytes, start) => after.set(bytes, start));
+    return image.readOutput(after, cells, true);
+  }
+  let changed: number | undefined;
+  await readWindows(backend, tensor.buffer, (bytes, start) => {
+    changed ??= image.firstChange(bytes, start);
+  });
+  return { output: undefined, changed };
+}
+
 async function observe({ backend }: Rig, operands: StagedOperand[], observation: Observation): Promise<Observation> {
   // WGSL binds its inputs read-only.
   const watched = operands.filter(({ cells }) => cells || backend.kind === 'wasm');
-  const contents = await Promise.all(watched.map(({ tensor }) => backend.read(tensor.buffer)));
-  for (const [index, { name, image, cells, tensor }] of watched.entries()) {
-    if (cells) observation.outputs[name] = image.readOutput(contents[index], cells);
-    const changed = image.firstChange(contents[index], cells ? [cells] : []);
+  const contents = await Promise.all(watched.map((operand) => readBack(backend, operand)));
+  for (const [index, { name, cells, tensor }] of watched.entries()) {
+    const { output, changed } = contents[index];
+    if (output) observation.outputs[name] = output;
     if (changed === undefined) continue;
     const where = `byte ${changed - tensor.byteOffset} from the start of ${name}`;
     observation.faults.push(
@@ -80,7 +94,7 @@ async function prepare(kernel: KernelInfo, rig: Rig, job: Job): Promise<Trial> {
   try {
     for (const [name, role] of rolesOf(problem.formula)) {
       if (role === 'scalar') continue;
-      const operand = stageOperand(backend, job, name, role);
+      const operand = await stageOperand(backend, job, name, role);
       owned.push(operand.tensor.buffer);
       staged.set(name, operand);
       rig.declare?.(operand);

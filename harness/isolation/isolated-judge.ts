@@ -3,6 +3,8 @@
 import type { AdapterInfo } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { Verdict } from '../check/verdict.js';
+import { outlineOf, piecesOf } from '../files/data-pieces.js';
+import type { DataSet } from '../files/npz.js';
 import { type Remote, WorkerLost } from './channel.js';
 import type { JudgeSession, RunOptions } from './session.js';
 
@@ -14,6 +16,8 @@ type Question = 'plan' | 'refusals' | 'caseForData' | 'formula' | 'explain' | 't
 export class IsolatedJudge {
   #kernel?: KernelInfo;
   #closed = false;
+  /** The user's operands that the worker holds. */
+  #sent?: DataSet;
 
   constructor(
     private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'>,
@@ -25,12 +29,13 @@ export class IsolatedJudge {
   open(kernel: KernelInfo): Promise<AdapterInfo | undefined> {
     if (this.#closed) return Promise.reject(new Error('the judge has been closed'));
     this.#kernel = kernel;
+    if (!this.remote.running) this.#sent = undefined;
     return this.remote.call('open', kernel);
   }
 
   async ask<Name extends Question>(question: Name, request: Parameters<JudgeSession[Name]>[0]) {
     await this.#revive();
-    return this.remote.call(question, request);
+    return this.remote.call(question, await this.#withDataSent(request));
   }
 
   /** Verdicts in the order of the ids: fewer than them if the kernel was stopped. */
@@ -44,7 +49,11 @@ export class IsolatedJudge {
     while (verdicts.length < ids.length) {
       await this.#revive();
       try {
-        await this.remote.call('judge', { ...options, ids: ids.slice(verdicts.length) }, take);
+        await this.remote.call(
+          'judge',
+          { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) },
+          take,
+        );
         break;
       } catch (error) {
         if (!(error instanceof WorkerLost) || verdicts.length === ids.length) throw error;
@@ -59,6 +68,15 @@ export class IsolatedJudge {
   close(): void {
     this.#closed = true;
     this.remote.close();
+  }
+
+  /** A worker gets the user's operands once. After that a request carries only their outline. */
+  async #withDataSent<Request extends object>(request: Request): Promise<Request> {
+    const { data } = request as Pick<RunOptions, 'data'>;
+    if (!data) return request;
+    if (data !== this.#sent) for (const piece of piecesOf(data)) await this.remote.call('holdData', piece);
+    this.#sent = data;
+    return { ...request, data: outlineOf(data) };
   }
 
   async #revive(): Promise<void> {

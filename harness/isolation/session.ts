@@ -10,6 +10,7 @@ import { openSubject } from '../check/open-subject.js';
 import type { Host, PlanOptions, Subject } from '../check/subject.js';
 import type { Verdict } from '../check/verdict.js';
 import { cluesOf } from '../explain/values.js';
+import { type DataPiece, withPiece } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData, shapeOfData } from '../files/problem-data.js';
 import { type CallContext, DEFAULT_SECONDS } from './channel.js';
@@ -30,6 +31,7 @@ const SLOWEST_RATE = 5e7;
 export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Host) => Promise<Subject> = openSubject) {
   let current: { kernel: KernelInfo; subject?: Subject } | undefined;
   let adapter: AdapterInfo | undefined;
+  let heldData: DataSet | undefined;
   const host = {
     ...platform,
     async openBackend(...request: Parameters<Host['openBackend']>) {
@@ -57,7 +59,11 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
-    const examination = await examine(opened, parseCaseId(id), { ...options, onRunning });
+    const examination = await examine(opened, parseCaseId(id), {
+      ...options,
+      data: options.data && heldData,
+      onRunning,
+    });
     // The device may be lost, so the next case gets a new one.
     if (examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wgsl') close();
     return examination;
@@ -97,8 +103,13 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       });
     },
 
+    async holdData(piece: DataPiece) {
+      heldData = withPiece(heldData, piece);
+    },
+
     /** The case that runs a user's operands. A dump brings the ops and strides of the case that it came from. */
-    async caseForData(data: DataSet) {
+    async caseForData(request: { data: DataSet }) {
+      const data = heldData ?? request.data;
       const { batch, ...shape } = shapeOfData(data);
       const { batch: _, ...traits } = data.origin ? parseCaseId(data.origin.case).traits : ({} as Traits);
       const testCase = { suite: 'data', ...shape, traits: batch > 1 ? { ...traits, batch: String(batch) } : traits };
@@ -128,7 +139,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     /** One case again, with all its tensors. */
     async tensors({ id, ...options }: RunOptions & { id: string }, context: CallContext<Verdict>) {
       const { job, observation } = await run(id, options, context);
-      return { problem: job.problem, expected: job.expected, outputs: observation?.outputs ?? {} };
+      return { problem: job.problem, outputs: observation?.outputs ?? {} };
     },
   };
 }

@@ -3,10 +3,13 @@
 import { parseCaseId } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
-import { arraysOfProblem } from '../files/problem-data.js';
+import { MAX_ELEMENTS } from '../files/npy.js';
+import { arraysOfProblem, problemFromData } from '../files/problem-data.js';
 import { WorkerLost } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
+import { isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
+import { cellCount } from '../reference/operands.js';
 import type { Failure, Report } from '../report/report.js';
 import { writeDump } from './data-files.js';
 import { startJudge } from './platform.js';
@@ -18,8 +21,9 @@ async function tensorsOf(judge: IsolatedJudge, { case: id, seed }: Failure, { ti
     if (!(error instanceof WorkerLost)) throw error;
     // A kernel that hangs or crashes leaves no output, but its inputs are worth having.
     const testCase = parseCaseId(id);
-    const problem = generateProblem(await judge.ask('formula', testCase), testCase, seed);
-    return { problem, expected: expect(problem), outputs: {} };
+    const formula = await judge.ask('formula', testCase);
+    const problem = data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed);
+    return { problem, outputs: {} };
   }
 }
 
@@ -38,7 +42,9 @@ export async function dumpFailures(
       for (const failure of failures) {
         if (!entry || !failure.case) continue;
         await judge.open(await entry.load());
-        const { problem, expected, outputs } = await tensorsOf(judge, failure, options);
+        const { problem, outputs } = await tensorsOf(judge, failure, options);
+        // An output takes four arrays, which are left out where `--data` could not read them back.
+        const expected = isLarge(problem) || 4 * cellCount(problem) >= MAX_ELEMENTS ? [] : expect(problem);
         const origin = { case: failure.case, seed: failure.seed };
         lines.push(`wrote ${writeDump(folder, name, { arrays: arraysOfProblem(problem, expected, outputs), origin })}`);
       }

@@ -5,7 +5,10 @@
 
 import { range } from '../../src/integers.js';
 import { createRandom, type Random } from '../../src/tensor/random.js';
-import { type Expectation, extentOf, type Problem, rolesOf } from '../cases/problem.js';
+import type { Expectation, Problem } from '../cases/problem.js';
+import type { Values } from '../cases/values.js';
+import { errorShare } from '../check/compare.js';
+import { type Bands, bandsOf, partOf } from './bands.js';
 import { expect } from './expect.js';
 import { factorsOf } from './operands.js';
 
@@ -18,21 +21,7 @@ export function isLarge({ batch, m, n, k, formula }: Problem): boolean {
   return m * n * k > NAIVE_PRODUCTS && m > ROWS_AT_ONCE && batch === 1 && count('matmul') === 1 && count('store') === 1;
 }
 
-/** The problem of just those rows, for a batch of one. */
-function selectRows(problem: Problem, rows: readonly number[]): Problem {
-  const values = { ...problem.values };
-  for (const [name, role] of rolesOf(problem.formula)) {
-    if (role !== 'left' && role !== 'row' && role !== 'matrix') continue;
-    const width = extentOf(role, problem.formula.operands[name], problem)[2];
-    values[name] = new Float64Array(rows.length * width);
-    for (const [to, row] of rows.entries()) {
-      values[name].set(problem.values[name].subarray(row * width, (row + 1) * width), to * width);
-    }
-  }
-  return { ...problem, m: rows.length, values };
-}
-
-function weighRows(matrix: Float64Array, rows: number, weights: Float64Array): Float64Array {
+function weighRows(matrix: Values, rows: number, weights: Float64Array): Float64Array {
   const sums = new Float64Array(rows);
   for (let r = 0; r < rows; r++) {
     for (let c = 0; c < weights.length; c++) sums[r] += matrix[r * weights.length + c] * weights[c];
@@ -40,7 +29,7 @@ function weighRows(matrix: Float64Array, rows: number, weights: Float64Array): F
   return sums;
 }
 
-function weighColumns(matrix: Float64Array, cols: number, weights: Float64Array): Float64Array {
+function weighColumns(matrix: Values, cols: number, weights: Float64Array): Float64Array {
   const sums = new Float64Array(cols);
   for (let r = 0; r < weights.length; r++) {
     for (let c = 0; c < cols; c++) sums[c] += matrix[r * cols + c] * weights[r];
@@ -48,41 +37,60 @@ function weighColumns(matrix: Float64Array, cols: number, weights: Float64Array)
   return sums;
 }
 
-function unclearedRows(problem: Problem, found: Float64Array, random: Random): number[] {
+function unclearedRows(problem: Problem, operand: string, found: Values, random: Random): number[] {
   const { m, n, formula } = problem;
   const matmul = formula.steps.find((step) => step.op === 'matmul');
   if (!matmul || !formula.steps.every(({ op }) => /^(matmul|store|add-.*|.*-(add|sub))$/.test(op))) return range(m);
   const { k, a, b } = factorsOf(problem, matmul, 0);
   const steps = formula.steps.filter((step) => step !== matmul);
-  const [epilogue] = expect({ ...problem, formula: { ...formula, steps } });
-  // A fraction could be lost in a large sum, so it spoils the sum instead.
-  const product = found.map((value, cell) => (Number.isInteger(value) ? value - epilogue.value[cell] : Number.NaN));
+  const epilogue = bandsOf({ ...problem, k: 0, formula: { ...formula, steps } }, operand);
   const weights = (count: number) => new Float64Array(count).map(() => random.integer(1, 1024));
   const [across, down] = [weights(n), weights(m)];
-  const [rowSums, rightRowSums] = [weighRows(product, m, across), weighRows(a, m, weighRows(b, k, across))];
+  const [rowSums, columnSums] = [new Float64Array(m), new Float64Array(n)];
+  for (let cell = 0; cell < m * n; ) {
+    const { first, value } = epilogue(cell);
+    for (; cell < first + value.length; cell++) {
+      // A fraction could be lost in a large sum, so it spoils the sum instead.
+      const product = Number.isInteger(found[cell]) ? found[cell] - value[cell - first] : Number.NaN;
+      const r = Math.floor(cell / n);
+      rowSums[r] += product * across[cell - r * n];
+      columnSums[cell - r * n] += product * down[r];
+    }
+  }
+  const rightRowSums = weighRows(a, m, weighRows(b, k, across));
   const agree = (sum: number, right: number) => sum === right && Number.isSafeInteger(sum);
   const rows = range(m).filter((r) => !agree(rowSums[r], rightRowSums[r]));
   if (rows.length > 0) return rows;
-  const [columnSums, rightColumnSums] = [weighColumns(product, n, down), weighColumns(b, n, weighColumns(a, k, down))];
+  const rightColumnSums = weighColumns(b, n, weighColumns(a, k, down));
   return columnSums.every((sum, c) => agree(sum, rightColumnSums[c])) ? [] : range(m);
 }
 
-/** An expectation that agrees with `found` in every cleared row. It stops at the first few rows that are wrong. */
-export function expectLarge(problem: Problem, operand: string, found: Float64Array, seed: number): Expectation {
+/** A band for each row, which agrees with `found` if the row is cleared. It stops at the first few rows that are wrong. */
+export function expectLarge(problem: Problem, operand: string, found: Values, seed: number): Bands {
   const { m, n } = problem;
   const random = createRandom(seed, 'checksums');
   const sampled = [0, m - 1, random.integer(0, m - 1), random.integer(0, m - 1)];
-  const rows = [...new Set([...unclearedRows(problem, found, random), ...sampled])];
-  const whole = { operand, value: found.slice(), low: found.slice(), high: found.slice() };
-  const isRight = (cell: number) => found[cell] >= whole.low[cell] && found[cell] <= whole.high[cell];
-  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-    const chosen = rows.slice(start, start + ROWS_AT_ONCE);
-    const [part] = expect(selectRows(problem, chosen));
-    for (const [from, row] of chosen.entries()) {
-      for (const key of ['value', 'low', 'high'] as const)
-        whole[key].set(part[key].subarray(from * n, (from + 1) * n), row * n);
+  const rows = [...new Set([...unclearedRows(problem, operand, found, random), ...sampled])];
+  const places = new Int32Array(m).fill(-1);
+  for (const [place, row] of rows.entries()) places[row] = place;
+  let end = rows.length;
+  let group: { start: number; part: Expectation } | undefined;
+  return (cell) => {
+    const row = Math.floor(cell / n);
+    const rowOf = (values: Values, index: number) => values.subarray(index * n, (index + 1) * n);
+    if (places[row] < 0 || places[row] >= end) {
+      const own = rowOf(found, row);
+      return { first: row * n, value: own, low: own, high: own };
     }
-    if (!chosen.every((row) => range(n).every((c) => isRight(row * n + c)))) break;
-  }
-  return whole;
+    const start = places[row] - (places[row] % ROWS_AT_ONCE);
+    if (group?.start !== start) {
+      const chosen = rows.slice(start, start + ROWS_AT_ONCE);
+      group = { start, part: expect(partOf(problem, chosen))[0] };
+    }
+    const { part } = group;
+    const [value, low, high] = [part.value, part.low, part.high].map((all) => rowOf(all, places[row] - start));
+    const band = { first: row * n, value, low, high };
+    if (rowOf(found, row).some((one, col) => errorShare(one, band, col) > 1)) end = start + ROWS_AT_ONCE;
+    return band;
+  };
 }

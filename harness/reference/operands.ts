@@ -2,6 +2,7 @@
 
 import type { BinaryFunction, OperandRole } from '../../src/ops/table.js';
 import { extentOf, type Problem } from '../cases/problem.js';
+import type { Values } from '../cases/values.js';
 
 export const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
   add: (acc, x) => acc + x,
@@ -30,8 +31,8 @@ export function spread(problem: Problem, role: OperandRole, operand: string | nu
 
 export interface Factors {
   k: number;
-  a: Float64Array;
-  b: Float64Array;
+  a: Values;
+  b: Values;
 }
 
 /** A and B of one matrix of the batch. */
@@ -45,7 +46,7 @@ export function factorsOf(problem: Problem, step: { a: string | number; b: strin
   return { k, a: matrix('left', step.a), b: matrix('right', step.b) };
 }
 
-export function largestMagnitude(values: Float64Array): number {
+export function largestMagnitude(values: Values): number {
   let largest = 0;
   for (let index = 0; index < values.length; index++) {
     if (Math.abs(values[index]) > largest) largest = Math.abs(values[index]);

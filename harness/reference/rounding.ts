@@ -2,6 +2,7 @@
 
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
 import type { Formula, OperandRule, Problem } from '../cases/problem.js';
+import type { Values } from '../cases/values.js';
 import { FORMATS, type Format, roundHalfEven, roundIn } from './formats.js';
 import { largestMagnitude } from './operands.js';
 
@@ -60,7 +61,7 @@ export class Rounding {
   }
 
   /** A subnormal factor may be read as zero. Generated data have none, but a user's may. */
-  allowFlush(rule: OperandRule, values: Float64Array, otherFactors: Float64Array): void {
+  allowFlush(rule: OperandRule, values: Values, otherFactors: Values): void {
     const { integer, precision, smallestNormal } = FORMATS[rule.precision ?? rule.type];
     if (integer || precision < 8 || (this.formula.backend === 'wasm' && !rule.precision)) return;
     for (let index = 0; index < values.length; index++) {

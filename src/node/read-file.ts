@@ -32,7 +32,7 @@ function readUpTo(descriptor: number, maxBytes: number): Uint8Array | undefined 
   for (let total = 0; total <= maxBytes; ) {
     const chunk = new Uint8Array(Math.max(size - total, CHUNK_BYTES));
     const count = readSync(descriptor, chunk);
-    if (count === 0) return new Uint8Array(Buffer.concat(chunks));
+    if (count === 0) return chunks.length === 1 ? chunks[0] : new Uint8Array(Buffer.concat(chunks));
     chunks.push(chunk.subarray(0, count));
     total += count;
   }

@@ -1,7 +1,7 @@
 import { compareTensors } from 'tilecheck/harness';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Image, OUTPUT_GUARD, poisonFor, stridedOffsets } from '#harness/check/image.js';
+import { Image, OUTPUT_GUARD, poisonFor, stridedPlacement } from '#harness/check/image.js';
 import { range } from '#src/integers.js';
 import { decode } from '#src/tensor/codec.js';
 
@@ -83,12 +83,13 @@ test('a poison differs from every expected value', () => {
 });
 
 test('a write to a gap is seen, and one to a cell is not', () => {
-  const cells = { type: 'i16', byteOffset: 4, offsets: stridedOffsets([2, 2], [3, 1]) };
+  const cells = stridedPlacement('i16', 4, [2, 2], [3, 1]);
   const image = new Image(20, OUTPUT_GUARD);
-  image.place(cells, [1, 2, 3, 4]);
-  assert.is(image.firstChange(image.bytes.with(6, 9), [cells]), undefined);
-  assert.is(image.firstChange(image.bytes.with(9, 9), [cells]), 9);
-  const { values, untouched } = image.readOutput(image.bytes.with(6, 9), cells);
+  image.place(cells, Float64Array.of(1, 2, 3, 4));
+  assert.is(image.readOutput(image.bytes.with(9, 9), cells).changed, 9);
+  const { output, changed } = image.readOutput(image.bytes.with(6, 9), cells);
+  const { values, untouched } = output;
+  assert.is(changed, undefined);
   assert.equal(
     [[...values], [...untouched]],
     [

@@ -25,7 +25,7 @@ export function plantNaN(problem: Problem, name: string, random: Random): void {
     const role = rolesOf(problem.formula).get(name) ?? 'right';
     spoilBlock(
       rule.type,
-      values,
+      values as Float64Array,
       problem.blocks[name],
       extentOf(role, rule, problem),
       role === 'left' ? 'cols' : 'rows',

@@ -3,6 +3,7 @@
 import type { Tile } from '../../../src/kernel/info.js';
 import type { Case } from '../../cases/case.js';
 import { type Expectation, extentOf, type Problem, rolesOf, type Step } from '../../cases/problem.js';
+import type { Values } from '../../cases/values.js';
 import { expect } from '../../reference/expect.js';
 
 export interface Scene {
@@ -36,7 +37,7 @@ export const withSteps = (problem: Problem, steps: readonly Step[]): Problem => 
   formula: { ...problem.formula, steps },
 });
 
-export const withValues = (problem: Problem, name: string | number, values: Float64Array): Problem => ({
+export const withValues = (problem: Problem, name: string | number, values: Values): Problem => ({
   ...problem,
   values: { ...problem.values, [name]: values },
 });
@@ -66,7 +67,7 @@ export function unnarrowedOutput(scene: Scene, convert: (acc: number) => number)
 export function remapped(
   problem: Problem,
   name: string | number,
-  value: (matrix: Float64Array, row: number, col: number, rows: number, cols: number) => number,
+  value: (matrix: Values, row: number, col: number, rows: number, cols: number) => number,
 ): Problem {
   const [, rows, cols] = extentOf(
     rolesOf(problem.formula).get(String(name)) ?? 'scalar',

@@ -18,7 +18,7 @@ export function packPanels(
   packing: Packing,
   sizes: Sizes,
   matrix: ArrayLike<number>,
-  vectors: Readonly<Record<string, Float64Array>>,
+  vectors: Readonly<Record<string, { subarray(start: number, end: number): ArrayLike<number> }>>,
 ): Uint8Array {
   const { count, lanes, width, depth, bytes } = panelsOf(spec, name, packing, sizes);
   const [laneStride, stepStride] = name === 'a' ? [sizes.k, 1] : [1, sizes.n];
