@@ -1,9 +1,21 @@
 // The sizes at which loops and edges go wrong.
 
+import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import type { Shape, Tile } from '../../src/kernel/info.js';
 
 export const ascending = (sizes: Iterable<number>): number[] => [...new Set(sizes)].sort((a, b) => a - b);
+
+const MOST_TILE_WORK = 2 ** 33;
+
+/** Each remainder gets a case of a few tiles, whatever that costs, so the tile itself must be bounded. */
+export function checkTileWork(name: string, sides: readonly number[], remainders = Math.max(...sides)): void {
+  if (sides.reduce((work, side) => work * side, remainders) <= MOST_TILE_WORK) return;
+  throw new UsageError(
+    `${name}: a tile of ${sides.join('×')} is too large to check. Its volume times its longest side passes the ` +
+      `limit of ${MOST_TILE_WORK}. State a smaller tile or packing group, or run single cases with --case.`,
+  );
+}
 
 /** Every remainder of a tile's width: alone, and after a whole tile. Wide tiles take each remainder once. */
 export function everyRemainder(width: number): number[] {

@@ -4,7 +4,8 @@ import { ceilDiv, roundUp } from '../../src/integers.js';
 import { spanOf } from '../../src/kernel/direct/geometry.js';
 import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import { batchOf, type Case } from '../cases/case.js';
-import { Sizer } from './factors.js';
+import { checkTileWork } from '../cases/sizes.js';
+import { SHAPE_AXES, Sizer } from './factors.js';
 import { firstWithEach } from './few-builds.js';
 import { callFor } from './traits.js';
 
@@ -19,6 +20,16 @@ export const MOST_SANITIZED_WORK = 2 ** 26;
 
 /** Where a workgroup sums a few cells together, a software driver spends this many multiplications on each invocation. */
 const INVOCATION_WORK = 512;
+
+/** Only as much of the tile counts as the manifest's `shape` admits. */
+export function checkAdmittedTile(spec: DirectSpec): void {
+  const { name, shape, tile } = spec;
+  const sizer = new Sizer(spec);
+  const sides = SHAPE_AXES.map((axis) => Math.min(sizer.width(axis), shape[axis].max ?? Infinity));
+  // Packing pads k to whole groups, however low its `max` is.
+  if (sizer.width('k') > tile.kr) sides[2] = sizer.width('k');
+  checkTileWork(name, sides, Math.max(...SHAPE_AXES.map((axis, at) => ceilDiv(sides[at], shape[axis].multipleOf))));
+}
 
 /** The multiplications that a case takes, counting the idle lanes of edge tiles. */
 export function workOf({ tile: { mr, nr, kr }, invocations = 0 }: DirectSpec, testCase: Case): number {

@@ -8,7 +8,7 @@ import { type Case, caseId } from '../cases/case.js';
 import { withFewerTiles } from '../cases/sizes.js';
 import type { CasePlan, PlanOptions } from '../check/subject.js';
 import { modelShapes } from '../files/shapes.js';
-import { MOST_SANITIZED_WORK, usualWork, withinBudget, workOf } from './budget.js';
+import { checkAdmittedTile, MOST_SANITIZED_WORK, usualWork, withinBudget, workOf } from './budget.js';
 import { Sizer } from './factors.js';
 import { type Row, withFewBuilds } from './few-builds.js';
 import { suitesOf } from './suites.js';
@@ -54,8 +54,10 @@ function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptio
 function rowsOf(
   spec: DirectSpec,
   { traits, baked, usesSubgroups = false }: PlanFeatures,
-  { seed, quick }: PlanOptions,
+  { seed, quick, suites }: PlanOptions,
 ): Row[] {
+  if (suites?.every((suite) => suite === 'models')) return [];
+  checkAdmittedTile(spec);
   const sizer = new Sizer(spec);
   const rows = BUDGETS[spec.backend].rows / (quick ? 8 : 1);
   const { levels, sanitized } = suitesOf({

@@ -49,7 +49,7 @@ export function withPlaceholdersFilled(draft: Draft, source: MappedText): Mapped
       defines[name] = guessValue(draft, 'defines', name);
   }
   const isType = (name: string) => defines[name] === 'f32';
-  const scope = new Scope({ ...defines, ...STAND_INS });
+  const scope = new Scope(STAND_INS, defines);
   return fillPlaceholders(source, (expression) => (isType(expression) ? 'f32' : scope.evaluate(expression)));
 }
 

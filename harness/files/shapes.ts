@@ -30,7 +30,7 @@ function checkIsText(text: string, file: string): void {
   if (/^PK\p{Cc}{2}|\0/u.test(text)) {
     throw new UsageError(`${file} is not a text file. If it is a spreadsheet, save it as CSV.`);
   }
-  const lines = text.split(/\r\n|[\r\n]/);
+  const lines = text.trimEnd().split(/\r\n|[\r\n]/);
   if (lines.length > MAX_LINES) throw new UsageError(`${file} has more than the limit of ${MAX_LINES} lines.`);
   const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
   if (long >= 0) throw new UsageError(`${file}:${long + 1}: the line is longer than ${MAX_LINE_LENGTH} characters.`);

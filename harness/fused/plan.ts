@@ -4,6 +4,7 @@ import type { Backend } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { createRandom } from '../../src/tensor/random.js';
 import type { Case } from '../cases/case.js';
+import { checkTileWork } from '../cases/sizes.js';
 import type { CasePlan, PlanOptions } from '../check/subject.js';
 import { modelShapes } from '../files/shapes.js';
 import { FUSED_SUITES, type Level, type SuiteContext } from './suites.js';
@@ -30,6 +31,8 @@ export function planFused(
   const skipped = (name: string) =>
     quick && (name === 'models' ? !shapes : kernel.backend === 'wgsl' && !QUICK_WGSL_SUITES.includes(name));
   const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));
+  const { mr, nr, kr } = kernel.tile;
+  if (chosen.some(([name]) => name !== 'models')) checkTileWork(kernel.name, [mr, nr, kr]);
   const cases = chosen.flatMap(([suite, levels]) => {
     const context = {
       kernel,

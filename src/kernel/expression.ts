@@ -9,6 +9,7 @@ export type Value = number | string;
 
 const MAX_EXPRESSION_LENGTH = 1000;
 const MAX_EXPRESSION_DEPTH = 64;
+const MAX_CHAIN = 4096;
 const MAX_MAGNITUDE = 1n << 4096n;
 
 /** Numerator and denominator, which is never negative. A denominator of 0 is an infinity, as in an open clamp. */
@@ -105,7 +106,9 @@ function convert(syntax: jsep.Expression, depth: number): Node {
   if (node.type === 'UnaryExpression' || node.type === 'BinaryExpression') {
     const apply = (node.type === 'UnaryExpression' ? SIGNS : OPERATORS).get(node.operator);
     if (!apply) throw new UsageError(`there is no operator ${node.operator}. ${GRAMMAR}`);
-    return { apply, to: node.type === 'UnaryExpression' ? below(node.argument) : below(node.left, node.right) };
+    if (node.type === 'UnaryExpression') return { apply, to: below(node.argument) };
+    // To its writer, 1 + 2 + 3 is flat.
+    return { apply, to: [convert(node.left, depth), ...below(node.right)] };
   }
   throw new UsageError(`it is not one expression. ${GRAMMAR}`);
 }
@@ -124,9 +127,11 @@ class ExpressionError extends UsageError {
   }
 }
 
-const parsed = new Map<string, Node>();
+const namesOf = (node: Node): string[] => ('name' in node ? [node.name] : 'to' in node ? node.to.flatMap(namesOf) : []);
 
-function parse(text: string): Node {
+const parsed = new Map<string, { node: Node; names: readonly string[] }>();
+
+function parse(text: string) {
   const known = parsed.get(text);
   if (known) return known;
   const node = ExpressionError.within(text, () => {
@@ -135,28 +140,32 @@ function parse(text: string): Node {
     }
     return convert(jsep(text), 0);
   });
-  parsed.set(text, node);
-  return node;
+  const result = { node, names: [...new Set(namesOf(node))] };
+  parsed.set(text, result);
+  return result;
 }
 
 /** The names that a value mentions. Throws a UsageError if it is no expression. */
-export function namesIn(value: Value): string[] {
-  const visit = (node: Node): string[] => ('name' in node ? [node.name] : 'to' in node ? node.to.flatMap(visit) : []);
-  return typeof value === 'number' ? [] : [...new Set(visit(parse(value)))];
-}
+export const namesIn = (value: Value): readonly string[] => (typeof value === 'number' ? [] : parse(value).names);
 
 /** Named numbers, and named expressions over them and each other. */
 export class Scope {
-  readonly #values: ReadonlyMap<string, Value>;
+  readonly #given: Readonly<Record<string, Value>>;
+  readonly #defines: Readonly<Record<string, Value>>;
   /** Undefined marks a name that is being worked out. */
   readonly #known = new Map<string, Fraction | undefined>();
 
-  constructor(values: Readonly<Record<string, Value>>) {
-    this.#values = new Map(Object.entries(values));
+  constructor(given: Readonly<Record<string, Value>>, defines: Readonly<Record<string, Value>> = {}) {
+    this.#given = given;
+    this.#defines = defines;
+  }
+
+  #valueOf(name: string): Value | undefined {
+    return [this.#given, this.#defines].find((table) => Object.hasOwn(table, name))?.[name];
   }
 
   evaluate(value: Value): number {
-    const named = typeof value === 'string' ? this.#values.get(value) : value;
+    const named = typeof value === 'string' ? this.#valueOf(value) : value;
     if (typeof named === 'number') return named;
     const [top, bottom] = this.#fraction(value);
     return Number(top) / Number(bottom);
@@ -164,7 +173,7 @@ export class Scope {
 
   #fraction(value: Value): Fraction {
     if (typeof value === 'number') return fractionOf(value);
-    return ExpressionError.within(value, () => this.#visit(parse(value)));
+    return ExpressionError.within(value, () => this.#visit(parse(value).node));
   }
 
   #visit(node: Node): Fraction {
@@ -174,11 +183,21 @@ export class Scope {
   }
 
   #lookUp(name: string): Fraction {
-    const value = this.#values.get(name);
-    if (value === undefined) throw new UsageError(`"${name}" is unknown. ${suggest(name, [...this.#values.keys()])}`);
-    if (!this.#known.has(name)) {
-      this.#known.set(name, undefined);
-      this.#known.set(name, this.#fraction(value));
+    // Each name in the chain waits for the next. Recursion would overflow the stack on a long one.
+    const chain = this.#known.has(name) ? [] : [name];
+    for (let last = chain.at(-1); last !== undefined; last = chain.at(-1)) {
+      const value = this.#valueOf(last);
+      if (value === undefined) {
+        throw new UsageError(
+          `"${last}" is unknown. ${suggest(last, Object.keys({ ...this.#defines, ...this.#given }))}`,
+        );
+      }
+      this.#known.set(last, undefined);
+      const next = namesIn(value).find((other) => !this.#known.has(other));
+      if (next === undefined) this.#known.set(chain.pop() as string, this.#fraction(value));
+      else if (chain.push(next) > MAX_CHAIN && !Object.hasOwn(this.#given, next)) {
+        throw new UsageError(`"${name}" starts a chain longer than the limit of ${MAX_CHAIN} defines.`);
+      }
     }
     const fraction = this.#known.get(name);
     if (!fraction) throw new UsageError(`"${name}" is defined in terms of itself.`);

@@ -1,6 +1,6 @@
 // The child process that runs asc. There the compiler may crash or hang, and no flag set for kernels slows it.
 
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import asc from 'assemblyscript/asc';
 
@@ -11,6 +11,8 @@ export interface AscRequest {
   config: string;
   target: string;
   sources: Record<string, string>;
+  /** The most that the files read from disk may hold together. */
+  mostBytes: number;
 }
 
 export interface AscReply {
@@ -19,27 +21,33 @@ export interface AscReply {
   sourceMap: string;
   /** Every path tried on disk, relative to the folder, with its text or null. */
   read: Record<string, string | null>;
+  /** The file with which the imports passed `mostBytes`. */
+  excess?: string;
 }
 
 const ERROR_CATEGORY = 3;
 
-function readOrNull(path: string): string | null {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
+async function compile({ folder, entry, config, target, sources, mostBytes }: AscRequest): Promise<AscReply> {
+  const reply: AscReply = { errors: [], module: new Uint8Array(), sourceMap: '', read: {} };
+  let bytesLeft = mostBytes;
+  function readOrNull(path: string): string | null {
+    try {
+      const stats = statSync(path);
+      // A device or a pipe tells no size, and may never end.
+      if (!stats.isFile()) return null;
+      bytesLeft -= stats.size;
+      if (bytesLeft >= 0) return readFileSync(path, 'utf8');
+      reply.excess ??= path;
+    } catch {}
     return null;
   }
-}
-
-async function compile({ folder, entry, config, target, sources }: AscRequest): Promise<AscReply> {
-  const reply: AscReply = { errors: [], module: new Uint8Array(), sourceMap: '', read: {} };
   const { error } = await asc.main([`./${entry}`, '--baseDir', folder, '--target', target, '-o', 'module.wasm'], {
     readFile(asked) {
       // On Windows asc asks for some files with backslashes.
       const name = asked.replaceAll(sep, '/');
       if (name === 'asconfig.json') return config;
       if (Object.hasOwn(sources, name)) return sources[name];
-      reply.read[name] = readOrNull(resolve(folder, name));
+      reply.read[name] ??= readOrNull(resolve(folder, name));
       return reply.read[name];
     },
     writeFile(_name, contents) {

@@ -1,12 +1,13 @@
 // Compiles AssemblyScript, cached by the content of every file that goes in.
 
 import { type ChildProcess, fork } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { KernelError, type SourcePlace } from '../errors.js';
+import { KernelError, type SourcePlace, UsageError } from '../errors.js';
 import { describePlace, placeAt } from '../kernel/text/code-frame.js';
+import { MAX_TEXT_LENGTH } from '../kernel/text/mapped-text.js';
 import type { AscReply, AscRequest } from './asc-process.js';
 import { digestOf, readCache, writeCache } from './cache.js';
 import { packagePath } from './paths.js';
@@ -104,7 +105,11 @@ function compileError({ folder, entry, sources }: AscRequest, { errors, read }: 
   return new KernelError('compile', lines.join('\n'), places);
 }
 
-const textOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : null);
+/** Null for all that the compiler would not read. */
+function textOf(path: string): string | null {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() && stats.size <= MAX_TEXT_LENGTH ? readFileSync(path, 'utf8') : null;
+}
 
 function announceReads(folder: string, { read }: AscReply): void {
   for (const name of Object.keys(read)) fileReads.publish(resolve(folder, name));
@@ -117,14 +122,26 @@ export async function compileAssemblyScript(entryPath: string, options: CompileO
   const entry = basename(entryPath);
   const config = readFileSync(packagePath('asconfig.json'), 'utf8');
   const { version } = createRequire(import.meta.url)('assemblyscript/package.json') as { version: string };
-  const key = digestOf(version, config, target, entry, JSON.stringify(sources), textOf(entryPath) ?? '');
+  const key = digestOf(
+    `${version} ${MAX_TEXT_LENGTH}`,
+    config,
+    target,
+    entry,
+    JSON.stringify(sources),
+    textOf(entryPath) ?? '',
+  );
 
   // Which files the entry imports is known only from a compile, so the entry in the cache lists them.
   let reply = readCache<AscReply>('assemblyscript', key);
   if (!reply || Object.entries(reply.read).some(([name, text]) => textOf(resolve(folder, name)) !== text)) {
-    const request = { folder, entry, config, target, sources };
+    const request = { folder, entry, config, target, sources, mostBytes: MAX_TEXT_LENGTH };
     reply = await runCompiler(request);
     announceReads(folder, reply);
+    if (reply.excess) {
+      throw new UsageError(
+        `With ${reply.excess}, the imports pass the limit of ${MAX_TEXT_LENGTH / 2 ** 20} MiB in all.`,
+      );
+    }
     if (reply.errors.length > 0) throw compileError(request, reply);
     writeCache('assemblyscript', key, reply);
   } else announceReads(folder, reply);

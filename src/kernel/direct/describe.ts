@@ -2,7 +2,7 @@
 
 import { UsageError } from '../../errors.js';
 import { quoted, suggest } from '../../suggest.js';
-import type { Value } from '../expression.js';
+import { namesIn, type Value } from '../expression.js';
 import type { KernelInfo } from '../info.js';
 import { located, type ManifestDocument } from '../manifest/document.js';
 import type { DirectManifest } from '../manifest/schema.js';
@@ -80,8 +80,12 @@ export function withCall(document: ManifestDocument, manifest: DirectManifest, s
   }
   const values = [...leavesOfCall(manifest).map(({ value }) => value), ...(source ? placeholdersIn(source) : [])];
   const complete = withMentions(document, spec, values);
+  const used = values.flatMap(namesIn).filter((name) => Object.hasOwn(spec.defines, name));
   for (const scope of probeCalls(complete).map((call) => scopeOf(complete, call))) {
-    for (const name in spec.defines) located(document, ['defines', name], () => scope.evaluate(name));
+    // Those that the call uses come first, as in a case, where no link of a chain is known beforehand.
+    for (const name of [...used, ...Object.keys(spec.defines)]) {
+      located(document, ['defines', name], () => scope.evaluate(name));
+    }
     for (const name in spec.scratch) located(document, ['scratch', name], () => scratchBytes(spec, scope, name));
   }
   return complete;

@@ -96,11 +96,11 @@ export function callOf(spec: DirectSpec, sizes: Sizes, scalar: (name: string) =>
 
 export function scopeOf(spec: DirectSpec, call: Call, addresses: Readonly<Record<string, number>> = {}): Scope {
   const { m, n, k, batch } = call.sizes;
-  const values = { ...spec.defines, ...call.scalars, ...addresses, m, n, k, batch };
+  const values = { ...call.scalars, ...addresses, m, n, k, batch };
   for (const [name, { ld, stride, offset }] of Object.entries(call.geometry)) {
     Object.assign(values, { [`ld${name}`]: ld, [`stride${name}`]: stride, [`offset${name}`]: offset });
   }
-  return new Scope(values);
+  return new Scope(values, spec.defines);
 }
 
 /** A few small calls, the smallest first, that between them show a manifest's values to be whole or not. */

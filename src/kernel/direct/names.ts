@@ -32,12 +32,16 @@ export function dependenciesOf({ defines }: DirectSpec, values: readonly Value[]
 
 /** Throws a UsageError unless `value` is an expression over known names. */
 export function checkNames(spec: DirectSpec, value: Value, addresses: boolean): void {
-  const known = [...numberNames(spec), ...Object.keys(spec.defines), ...(addresses ? bufferNames(spec) : [])];
-  const unknown = namesIn(value).find((name) => !known.includes(name));
+  const unknown = namesIn(value).find(
+    (name) =>
+      !Object.hasOwn(spec.defines, name) &&
+      !numberNames(spec).includes(name) &&
+      !(addresses && bufferNames(spec).includes(name)),
+  );
   if (unknown === undefined) return;
   if (bufferNames(spec).includes(unknown))
     throw new UsageError(`"${unknown}" is a buffer, and a number is needed here.`);
-  const fix = suggest(unknown, [...known, ...bufferNames(spec).filter((name) => !known.includes(name))]);
+  const fix = suggest(unknown, [...numberNames(spec), ...Object.keys(spec.defines), ...bufferNames(spec)]);
   throw new UsageError(`"${unknown}" is not a size, a stride, an operand or a define. ${fix}`);
 }
 
@@ -61,16 +65,22 @@ export function withValidDefines(document: ManifestDocument, spec: DirectSpec, m
     for (const [name, value] of values) located(document, ['defines', name], () => checkNames(narrowed, value, false));
     return narrowed;
   }
-  const valid = entries.filter(([name, value]) => {
+  // Macro text is what is no expression, or names anything but a number or another value.
+  const numbers = numberNames(spec);
+  const texts = new Set(taken);
+  const users = new Map<string, string[]>();
+  for (const [name, value] of entries) {
     try {
-      checkNames(spec, value, false);
-      return !taken.includes(name);
+      for (const used of namesIn(value).filter((other) => !numbers.includes(other))) {
+        if (!Object.hasOwn(spec.defines, used)) texts.add(name);
+        if (!users.get(used)?.push(name)) users.set(used, [name]);
+      }
     } catch {
-      return false;
+      texts.add(name);
     }
-  });
-  if (valid.length === entries.length) return spec;
-  return withValidDefines(document, { ...spec, defines: Object.fromEntries(valid) }, macros);
+  }
+  for (const name of texts) for (const user of users.get(name) ?? []) texts.add(user);
+  return { ...spec, defines: Object.fromEntries(entries.filter(([name]) => !texts.has(name))) };
 }
 
 /** Records what the call's `values` mention, and refuses an epilogue whose operands never reach the kernel. */

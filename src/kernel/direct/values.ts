@@ -10,7 +10,7 @@ import type { DirectSpec } from './kernel.js';
 /** One scratch buffer may hold this much. */
 const MAX_SCRATCH_BYTES = 1 << 30;
 
-function whyNotWhole(names: string[]): string {
+function whyNotWhole(names: readonly string[]): string {
   if (names.some((name) => /^(ld|stride|offset)/.test(name))) return 'State the strides\' "align" under "contract"';
   if (names.some((name) => /^([mnk]|batch)$/.test(name))) return 'Give the size a "multipleOf" under "shape"';
   return 'See that its type and its place in the call are right';

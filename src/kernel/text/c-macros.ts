@@ -123,7 +123,7 @@ export class Macros {
   }
 
   #spend(piece: Token[], use: Token): void {
-    this.#tokensLeft -= piece.length + 1;
+    this.#tokensLeft -= piece.length;
     if (this.#tokensLeft < 0 || piece[0].text.length > MAX_TOKEN_LENGTH) {
       const limits = `${MAX_MACRO_TOKENS} tokens of up to ${MAX_TOKEN_LENGTH} characters`;
       throw usageErrorAt(use.source, use.offset, `macros expand past the limit of ${limits}.`);
