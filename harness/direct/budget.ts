@@ -3,10 +3,11 @@
 import { ceilDiv, roundUp } from '../../src/integers.js';
 import { spanOf } from '../../src/kernel/direct/geometry.js';
 import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import { batchOf, type Case } from '../cases/case.js';
+import { firstWithEach } from '../cases/levels.js';
+import { Sizer } from '../cases/sizer.js';
 import { checkTileWork } from '../cases/sizes.js';
-import { SHAPE_AXES, Sizer } from './factors.js';
-import { firstWithEach } from './few-builds.js';
 import { callFor } from './traits.js';
 
 /** Multiplications in one case and in a whole run, and the elements that a huge stride may span. */
@@ -25,9 +26,9 @@ const INVOCATION_WORK = 512;
 export function checkAdmittedTile(spec: DirectSpec): void {
   const { name, shape, tile } = spec;
   const sizer = new Sizer(spec);
-  const sides = SHAPE_AXES.map((axis) => Math.min(sizer.width(axis), shape[axis].max ?? Infinity));
+  const sides = SHAPE_AXES.map((axis) => Math.min(sizer.widths[axis], shape[axis].max ?? Infinity));
   // Packing pads k to whole groups, however low its `max` is.
-  if (sizer.width('k') > tile.kr) sides[2] = sizer.width('k');
+  if (sizer.widths.k > tile.kr) sides[2] = sizer.widths.k;
   checkTileWork(name, sides, Math.max(...SHAPE_AXES.map((axis, at) => ceilDiv(sides[at], shape[axis].multipleOf))));
 }
 

@@ -1,8 +1,9 @@
 // Checks that a result does not depend on the calls before it.
 
-import { nearestSize } from '../../src/kernel/direct/geometry.js';
-import type { DirectSpec, Sizes } from '../../src/kernel/direct/kernel.js';
+import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import { isMatrix } from '../../src/kernel/direct/spec.js';
+import type { Sizes } from '../../src/kernel/sizes.js';
+import { nearestSize } from '../../src/kernel/sizes.js';
 import { ELEMENT_TYPES } from '../../src/tensor/element-type.js';
 import { type Case, choiceOf } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';

@@ -1,17 +1,18 @@
 // Narrows the suites of a kernel whose source has the shape in it, since each shape then costs a compilation.
 
 import { range } from '../../src/integers.js';
+import { DISTANCE_KINDS } from '../../src/kernel/direct/geometry.js';
 import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
+import { firstWithEach, type Level } from '../cases/levels.js';
+import { Sizer } from '../cases/sizer.js';
 import { deepDepths } from '../cases/sizes.js';
-import { type Level, SHAPE_AXES, Sizer } from './factors.js';
-import type { TraitTable } from './traits.js';
+import { distanceKeys } from './traits.js';
 
 export interface Row {
   suite: string;
   level: Level;
 }
-
-const DISTANCE = /^(ld|stride|offset)/;
 
 /** A few shapes that between them have each remainder of a vector, both sides of a tile, and k = 0 if it may be. */
 function pinnedShapes(sizer: Sizer, quick: boolean): Level[] {
@@ -20,7 +21,7 @@ function pinnedShapes(sizer: Sizer, quick: boolean): Level[] {
     // The first rows are alike on every axis. Later ones mix the edges.
     const chosen = SHAPE_AXES.map((axis, turn) => [
       axis,
-      sizer.fit(axis, sizes(sizer.width(axis))[row < 3 ? row : 3 + ((row + turn) % 4)]),
+      sizer.fit(axis, sizes(sizer.widths[axis])[row < 3 ? row : 3 + ((row + turn) % 4)]),
     ]);
     return { ...Object.fromEntries(chosen), batch: sizer.fit('batch', row === 0 ? 1 : 2 + (row % 2)) };
   });
@@ -33,29 +34,12 @@ function pinnedDistances(keys: readonly string[], setting: number): Level {
   return Object.fromEntries(spaced.map((key) => [key, setting === 5 ? 'huge' : 'padded']));
 }
 
-/** Those that bring a condition that none before them had. */
-export function firstWithEach<T>(items: readonly T[], conditionsOf: (item: T) => string[]): T[] {
-  const seen = new Set<string>();
-  return items.filter((item) => {
-    const before = seen.size;
-    for (const condition of conditionsOf(item)) seen.add(condition);
-    return seen.size > before;
-  });
-}
-
 /** Moves each row to one of a few settings of the baked names, and puts the rows that share a build together. */
-export function withFewBuilds(
-  spec: DirectSpec,
-  traits: TraitTable,
-  baked: readonly string[],
-  quick: boolean,
-  rows: readonly Row[],
-): Row[] {
+export function withFewBuilds(spec: DirectSpec, baked: readonly string[], quick: boolean, rows: readonly Row[]): Row[] {
   const sizer = new Sizer(spec);
   // A distance depends on the sizes and on the distances within it.
-  const distances = baked.some((name) => DISTANCE.test(name))
-    ? Object.keys(traits).filter((key) => DISTANCE.test(key))
-    : [];
+  const bakesDistance = baked.some((name) => DISTANCE_KINDS.some((kind) => name.startsWith(kind)));
+  const distances = bakesDistance ? distanceKeys(spec) : [];
   const pinned = [
     ...distances,
     ...Object.keys(spec.shape).filter((axis) => distances.length > 0 || baked.includes(axis)),
@@ -64,7 +48,7 @@ export function withFewBuilds(
     ...shape,
     ...pinnedDistances(distances, index),
   }));
-  const deep = { m: sizer.fit('m', 3), n: sizer.fit('n', 3), k: sizer.fit('k', deepDepths(sizer.width('k'))[1]) };
+  const deep = sizer.at({ m: 3, n: 3, k: deepDepths(sizer.widths.k)[1] });
   const moved = rows.map(({ suite, level }, index) => {
     const setting = Number(level.k) > 2 ** 12 && !quick ? settings.length : index % settings.length;
     const kept = Object.entries(level).filter(([key]) => !pinned.includes(key));
@@ -76,7 +60,9 @@ export function withFewBuilds(
   return firstWithEach(moved, ({ suite, level, setting }) => [
     String(setting),
     ...Object.entries(level)
-      .filter(([key]) => suite !== 'mixed' && /^(data|clamp|x\.|bind|before)/.test(key))
+      .filter(
+        ([key]) => suite !== 'mixed' && (['data', 'clamp', 'bind', 'before'].includes(key) || key.startsWith('x.')),
+      )
       .map(([key, value]) => `${suite === 'numbers'} ${key} ${value}`),
   ]);
 }

@@ -1,18 +1,20 @@
 // Turns a direct kernel's suites into cases, within what its manifest admits and what a run can afford.
 
-import { nearestSize } from '../../src/kernel/direct/geometry.js';
 import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import type { Shape } from '../../src/kernel/info.js';
+import { nearestSize } from '../../src/kernel/sizes.js';
 import { createRandom } from '../../src/tensor/random.js';
 import { type Case, caseId } from '../cases/case.js';
+import { numberFactors } from '../cases/data/traits.js';
+import { type TraitTable, traitFactors } from '../cases/levels.js';
+import { Sizer } from '../cases/sizer.js';
 import { withFewerTiles } from '../cases/sizes.js';
 import type { CasePlan, PlanOptions } from '../check/subject.js';
 import { modelShapes } from '../files/shapes.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, usualWork, withinBudget, workOf } from './budget.js';
-import { Sizer } from './factors.js';
 import { type Row, withFewBuilds } from './few-builds.js';
-import { suitesOf } from './suites.js';
-import { admitsSizes, type TraitTable } from './traits.js';
+import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
+import { admitsSizes, alignmentTraits, distanceKeys, formulaOf } from './traits.js';
 
 export interface PlanFeatures {
   traits: TraitTable;
@@ -51,30 +53,32 @@ function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptio
   return chosen.map((shape) => caseOf(reduced(shape)));
 }
 
-function rowsOf(
-  spec: DirectSpec,
-  { traits, baked, usesSubgroups = false }: PlanFeatures,
-  { seed, quick, suites }: PlanOptions,
-): Row[] {
+function rowsOf(spec: DirectSpec, { traits, baked, usesSubgroups = false }: PlanFeatures, options: PlanOptions): Row[] {
+  const { seed, quick, suites } = options;
   if (suites?.every((suite) => suite === 'models')) return [];
   checkAdmittedTile(spec);
   const sizer = new Sizer(spec);
-  const rows = BUDGETS[spec.backend].rows / (quick ? 8 : 1);
-  const { levels, sanitized } = suitesOf({
-    spec,
+  const layoutKeys = [...distanceKeys(spec), ...Object.keys(alignmentTraits(spec)), 'bind'];
+  const space: DirectSpace = {
+    kernel: spec,
+    sizer,
     traits,
-    random: createRandom(seed, 'plan'),
+    layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
+    numbers: numberFactors(formulaOf(spec), { nan: spec.contract.nan === 'propagate' }),
     quick,
-    rows,
-    usesSubgroups,
-  });
+    random: createRandom(seed, 'plan'),
+    rows: BUDGETS[spec.backend].rows / (quick ? 8 : 1),
+  };
+  const all = Object.entries(DIRECT_SUITES).flatMap(([suite, levelsOf]) =>
+    levelsOf(space).map((level) => ({ suite, level })),
+  );
+  const sanitized = sanitizedSuite(space, usesSubgroups);
   let left = quick ? 0 : FURTHER_SANITIZED_WORK;
   const further = sanitized.further.filter((level) => {
     left -= workOf(spec, sizer.caseOf('', level));
     return left >= 0;
   });
-  const all = Object.entries(levels).flatMap(([suite, inSuite]) => inSuite.map((level) => ({ suite, level })));
-  const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, traits, baked, quick, all) : all;
+  const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, baked, quick, all) : all;
   // The driver's compiler speaks first, then the sanitizer, whose findings have a line. It needs no pipeline, so its
   // cases keep their shapes.
   return [simplest, ...[...sanitized.required, ...further].map((level) => ({ suite: 'sanitized', level })), ...rest];

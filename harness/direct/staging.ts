@@ -3,8 +3,9 @@
 import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import { type Call, spanOf } from '../../src/kernel/direct/geometry.js';
-import type { DirectSpec, Sizes } from '../../src/kernel/direct/kernel.js';
+import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import { packPanels } from '../../src/kernel/direct/pack.js';
+import type { Sizes } from '../../src/kernel/sizes.js';
 import { suggest } from '../../src/suggest.js';
 import { bytesFor, ELEMENT_TYPES, isBlock } from '../../src/tensor/element-type.js';
 import { Image, INPUT_GUARD, OUTPUT_GUARD, type Placement } from '../check/image.js';

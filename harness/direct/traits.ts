@@ -2,15 +2,15 @@
 
 import { UsageError } from '../../src/errors.js';
 import { roundUp } from '../../src/integers.js';
-import { AXES, admits, type Call, callOf, type Distance, type Spacing } from '../../src/kernel/direct/geometry.js';
-import type { DirectSpec, SizeRule, Sizes } from '../../src/kernel/direct/kernel.js';
+import { type Call, callOf, type Distance, type Spacing } from '../../src/kernel/direct/geometry.js';
+import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
+import type { SizeRule, Sizes } from '../../src/kernel/sizes.js';
+import { AXES, admits } from '../../src/kernel/sizes.js';
 import { suggest } from '../../src/suggest.js';
 import { batchOf, type Case, choiceOf } from '../cases/case.js';
 import { isDataTrait } from '../cases/data/traits.js';
+import type { TraitTable } from '../cases/levels.js';
 import type { Formula, Problem } from '../cases/problem.js';
-
-/** The values of each trait. The first is what its absence means. */
-export type TraitTable = Readonly<Record<string, readonly string[]>>;
 
 /** `padded` adds a few elements, `round` goes up to a multiple of 16, `huge` passes 2¹⁶ and `vast` 2²⁴. */
 const DISTANCES = ['dense', 'padded', 'round', 'huge', 'vast'] as const;
@@ -33,16 +33,20 @@ export function passedBuffers({ operands, mentions }: DirectSpec): string[] {
   );
 }
 
-/** A trait for each distance that the call passes: `lda`, `stridec`, `offsetb`. */
-export function distanceTraits(spec: DirectSpec, farthest: 'huge' | 'vast'): TraitTable {
-  const keys = passedBuffers(spec).flatMap((name) => {
+/** The distances that the call passes: `lda`, `stridec`, `offsetb`. */
+export function distanceKeys(spec: DirectSpec): string[] {
+  return passedBuffers(spec).flatMap((name) => {
     const { layout, shared } = spec.operands[name];
     const varied: Distance[] = ['offset'];
     if (layout.order !== 'packed') varied.push('ld');
     if (!shared) varied.push('stride');
     return varied.map((distance) => distance + name).filter((key) => spec.mentions.includes(key));
   });
-  return Object.fromEntries(keys.map((key) => [key, DISTANCES.slice(0, DISTANCES.indexOf(farthest) + 1)]));
+}
+
+export function distanceTraits(spec: DirectSpec, farthest: 'huge' | 'vast'): TraitTable {
+  const values = DISTANCES.slice(0, DISTANCES.indexOf(farthest) + 1);
+  return Object.fromEntries(distanceKeys(spec).map((key) => [key, values]));
 }
 
 export function alignmentTraits(spec: DirectSpec): TraitTable {

@@ -11,6 +11,7 @@ import { bytesFor } from '../../src/tensor/element-type.js';
 import { exportedFunction, PAGE_BYTES, readWasm, type WasmModule } from '../../src/wasm/binary/module.js';
 import { hasRelaxedSimd } from '../../src/wasm/features.js';
 import type { Case } from '../cases/case.js';
+import type { TraitTable } from '../cases/levels.js';
 import type { Formula } from '../cases/problem.js';
 import type { CasePlan, Host, Job, Observation, PlanOptions, Subject, Trial } from '../check/subject.js';
 import type { Fault } from '../check/verdict.js';
@@ -29,7 +30,6 @@ import {
   EARLIER_CALLS,
   formulaOf,
   passedBuffers,
-  type TraitTable,
 } from './traits.js';
 import { harmless, startKernel, TraceLog } from './wasm-instance.js';
 import { allocate, placeCall, type StagedCall, stageCall } from './wasm-trial.js';

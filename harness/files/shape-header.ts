@@ -1,8 +1,9 @@
 // Recognises the line of a shape list that says which size is which.
 
 import { UsageError } from '../../src/errors.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
-import { AXES, type Axis, parseOrder } from './shape-notation.js';
+import { type Axis, parseOrder } from './shape-notation.js';
 
 /** A row of titles. */
 export interface Header {
@@ -27,11 +28,12 @@ export const titlesOf = (row: Row): string[] =>
 
 export function headerOf(row: Row): Header | undefined {
   const titles = titlesOf(row);
-  if (row.cells.some((cell) => /^\d+$/.test(cell)) || !AXES.every((axis) => titles.includes(axis))) return undefined;
-  const twice = AXES.find((axis) => titles.indexOf(axis) !== titles.lastIndexOf(axis));
+  if (row.cells.some((cell) => /^\d+$/.test(cell)) || !SHAPE_AXES.every((axis) => titles.includes(axis)))
+    return undefined;
+  const twice = SHAPE_AXES.find((axis) => titles.indexOf(axis) !== titles.lastIndexOf(axis));
   if (twice && !row.commented) throw new UsageError(`two columns are titled ${twice}. Rename one.`);
   const names = NAME_TITLES.map((word) => titles.findIndex((title) => title.endsWith(word)));
-  const columns = AXES.map((axis) => titles.indexOf(axis));
+  const columns = SHAPE_AXES.map((axis) => titles.indexOf(axis));
   return twice ? undefined : { row, columns, name: names.find((column) => column >= 0) ?? -1 };
 }
 

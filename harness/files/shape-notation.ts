@@ -2,10 +2,9 @@
 
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 
 export type Axis = keyof Shape;
-
-export const AXES: readonly Axis[] = ['m', 'n', 'k'];
 
 const MAX_SIZE = 2 ** 31 - 1;
 const TIMES = ' ?[x×*] ?';
@@ -15,7 +14,7 @@ const OPERANDS = /^((?:\d+x)+\d+):((?:\d+x)+\d+)(?::((?:\d+x)+\d+))?(?:_?n"?([^"
 
 export function parseOrder(order: string): Axis[] {
   const axes = [...order.toLowerCase().replace(/[\s,x×]/g, '')] as Axis[];
-  if (axes.length === 3 && AXES.every((axis) => axes.includes(axis))) return axes;
+  if (axes.length === 3 && SHAPE_AXES.every((axis) => axes.includes(axis))) return axes;
   throw new UsageError(`--order must name m, n and k once each, as in mkn, but is "${order}".`);
 }
 
@@ -59,7 +58,7 @@ function fromLabels(text: string): WrittenShape | undefined {
   const label = /(?<![a-z])([mnk])"? ?[=:] ?([^\s,;|)}\]]+(?:,\d+)*)/gi;
   const pairs = [...text.matchAll(/^(?:[mnk]\d+_?){3}$/i.test(text.trim()) ? /([mnk])(\d+)/gi : label)];
   const axes = pairs.map((pair) => pair[1].toLowerCase() as Axis);
-  if (axes.length !== 3 || !AXES.every((axis) => axes.includes(axis))) return undefined;
+  if (axes.length !== 3 || !SHAPE_AXES.every((axis) => axes.includes(axis))) return undefined;
   const sizes = pairs.map((pair) => parseSize(pair[2]));
   return { ...shapeFrom(sizes, axes), labelled: true };
 }

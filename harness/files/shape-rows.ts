@@ -2,9 +2,10 @@
 
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
 import { type Header, headerOf, orderSpeltIn, titlesOf } from './shape-header.js';
-import { AXES, type Axis, checkedShape, parseSize, shapeFrom, writtenShape } from './shape-notation.js';
+import { type Axis, checkedShape, parseSize, shapeFrom, writtenShape } from './shape-notation.js';
 
 export interface NamedShape extends Shape {
   /** `MxNxK` where the list gives none. */
@@ -71,7 +72,9 @@ export class RowReader {
   /** A comment is a header only to rows that it fits. */
   #isUnder(row: Row, header: Header): boolean {
     const fits = widthOf(row) === widthOf(header.row) && header.columns.every((column) => isNumber(row.cells[column]));
-    return fits || (!header.row.commented && !row.cells.some((cell) => writtenShape(cell, AXES) && widthOf(row) === 1));
+    return (
+      fits || (!header.row.commented && !row.cells.some((cell) => writtenShape(cell, SHAPE_AXES) && widthOf(row) === 1))
+    );
   }
 
   #underHeader(row: Row, header: Header): FoundShape | undefined {
@@ -87,12 +90,13 @@ export class RowReader {
       );
     }
     const empty = sizes.indexOf('');
-    if (empty >= 0) throw new UsageError(`this row has no ${AXES[empty]}. Give it one, or start the line with #.`);
+    if (empty >= 0)
+      throw new UsageError(`this row has no ${SHAPE_AXES[empty]}. Give it one, or start the line with #.`);
     if (this.order) this.notes.add(`the header on line ${header.row.line} names the columns, so --order is not used`);
     if (titlesOf(header.row).includes('batch')) this.notes.add(BATCH_NOTE);
     const name = header.name >= 0 ? cells[header.name] : cells.find((cell) => cell && !isNumber(cell));
     const values = sizes.map((size, axis) => parseSize(size, this.#wholeColumns.has(header.columns[axis])));
-    return { ...shapeFrom(values, AXES), name };
+    return { ...shapeFrom(values, SHAPE_AXES), name };
   }
 
   /** Whether a cell too many or too few may have moved other numbers into the columns of the sizes. */
@@ -107,7 +111,7 @@ export class RowReader {
   }
 
   #bare(row: Row): FoundShape | undefined {
-    const order = this.order ?? this.#spelt?.order ?? AXES;
+    const order = this.order ?? this.#spelt?.order ?? SHAPE_AXES;
     const cells = row.cells.map((cell) => cell.replace(/^[[({]+(?=\d)|(?<=\d)[\])}]*,?$/g, '')).filter(Boolean);
     const written = cells.map((cell) => writtenShape(cell, order));
     const found = written.filter((shape) => shape !== undefined);
@@ -138,7 +142,7 @@ export class RowReader {
 
   #refusePartialHeader(): void {
     const titles = this.#title ? titlesOf(this.#title) : [];
-    const missing = AXES.filter((axis) => !titles.includes(axis));
+    const missing = SHAPE_AXES.filter((axis) => !titles.includes(axis));
     if (missing.length < 3 && !this.#spelt) {
       throw new UsageError(
         `the header on line ${this.#title?.line} has no ${missing.join(' or ')}. Add it, or pass --order.`,

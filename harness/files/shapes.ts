@@ -3,9 +3,10 @@
 import { decodeText } from '../../src/decode-text.js';
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
+import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import modelShapeList from '../cases/shapes.csv.js';
 import { readingsOf } from './shape-cells.js';
-import { AXES, checkedShape, parseOrder, writtenShape } from './shape-notation.js';
+import { checkedShape, parseOrder, writtenShape } from './shape-notation.js';
 import { type NamedShape, RowReader } from './shape-rows.js';
 
 export type { NamedShape };
@@ -53,7 +54,7 @@ export function parseShapes(input: Uint8Array | string, { file, order }: ShapeLi
 
 /** One shape, as `--shape` takes it. */
 export function parseShape(text: string): Shape {
-  const shape = writtenShape(text.trim().replace(/^(\d+), ?(\d+), ?(\d+)$/, '$1x$2x$3'), AXES);
+  const shape = writtenShape(text.trim().replace(/^(\d+), ?(\d+), ?(\d+)$/, '$1x$2x$3'), SHAPE_AXES);
   if (!shape) throw new UsageError(`"${text}" is not a shape. Write MxNxK, such as 128x384x384.`);
   return checkedShape(shape);
 }

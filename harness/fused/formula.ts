@@ -2,6 +2,7 @@
 
 import { UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
+import { sizeRulesOf } from '../../src/kernel/sizes.js';
 import { MATRIX_TYPES } from '../../src/ops/program.js';
 import { OP_NAMES, OPS, type OperandRole, type OpName, ROUNDING_POLICIES } from '../../src/ops/table.js';
 import { appliesTo, shiftRangeOf, vectorTypeOf } from '../../src/ops/validate.js';
@@ -16,7 +17,7 @@ export const PLAIN_OPS = 'matmul+store';
 export const matrixTypesOf = ({ types }: KernelInfo): readonly ElementType[] => MATRIX_TYPES[types.acc] ?? [types.acc];
 
 /** Every k is a multiple of this. */
-export const depthUnitOf = ({ types }: KernelInfo): number => (isBlock(types.b) ? BLOCK_LENGTH : 1);
+export const depthUnitOf = (kernel: KernelInfo): number => sizeRulesOf(kernel).k.multipleOf;
 
 /** The words that may follow an op after colons. A number after `matmul` is its own k. */
 function modifiersOf(op: OpName, kernel: KernelInfo): readonly string[] {
@@ -99,3 +100,6 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
     narrowsExactly: true,
   };
 }
+
+export const formulaOfOps = (kernel: KernelInfo, ops: string): Formula =>
+  fusedFormula(kernel, { suite: '', m: 1, n: 1, k: 0, traits: { ops } });

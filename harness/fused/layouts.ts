@@ -5,18 +5,21 @@ import { type Case, choiceOf } from '../cases/case.js';
 
 const STRIDED = ['row', 'col', 'padded', 'gapped'] as const;
 
-/** By trait: A, B, the other matrices read, the outputs, and the row and column operands. */
+/** By trait: A, B, the other matrices read, the outputs, the row and column operands, and the addresses of all. */
 export const LAYOUTS = {
   a: [...STRIDED, 'same-rows'],
   b: [...STRIDED, 'packed', 'same-cols'],
   d: [...STRIDED, 'same-rows', 'same-cols'],
   c: STRIDED,
   v: ['row', 'gapped'],
+  align: ['vector', 'least'],
 } as const;
 
-export type LayoutName = (typeof LAYOUTS)[keyof typeof LAYOUTS][number];
+type OperandTrait = Exclude<keyof typeof LAYOUTS, 'align'>;
 
-const TRAIT_OF: Record<OperandRole, keyof typeof LAYOUTS> = {
+export type LayoutName = (typeof LAYOUTS)[OperandTrait][number];
+
+const TRAIT_OF: Record<OperandRole, OperandTrait> = {
   left: 'a',
   right: 'b',
   matrix: 'd',

@@ -4,10 +4,16 @@ import type { Backend } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { createRandom } from '../../src/tensor/random.js';
 import type { Case } from '../cases/case.js';
+import { numberFactors } from '../cases/data/traits.js';
+import type { Level } from '../cases/levels.js';
+import { Sizer } from '../cases/sizer.js';
 import { checkTileWork } from '../cases/sizes.js';
+import type { CaseSpace } from '../cases/space.js';
 import type { CasePlan, PlanOptions } from '../check/subject.js';
 import { modelShapes } from '../files/shapes.js';
-import { FUSED_SUITES, type Level, type SuiteContext } from './suites.js';
+import { formulaOfOps, PLAIN_OPS } from './formula.js';
+import { LAYOUTS } from './layouts.js';
+import { FUSED_SUITES, layoutFactors } from './suites.js';
 
 /** Each op list costs WGSL a pipeline, so a quick run leaves out the suites with many. */
 const QUICK_WGSL_SUITES = ['matmul', 'chains', 'memory'];
@@ -22,7 +28,7 @@ export function planFused(
   kernel: KernelInfo,
   backend: Backend,
   options: PlanOptions,
-  checks: (context: SuiteContext) => Level[],
+  checks: (space: CaseSpace) => Level[],
 ): CasePlan {
   const { seed, quick, suites, shapes } = options;
   const askedForModels = suites?.includes('models') || shapes !== undefined;
@@ -33,22 +39,21 @@ export function planFused(
   const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));
   const { mr, nr, kr } = kernel.tile;
   if (chosen.some(([name]) => name !== 'models')) checkTileWork(kernel.name, [mr, nr, kr]);
-  const cases = chosen.flatMap(([suite, levels]) => {
-    const context = {
-      kernel,
-      quick,
-      random: createRandom(seed, suite),
-      models: { shapes: shapes ?? modelShapes(), whole },
-    };
-    const own = levels(context).map(({ m = 1, n = 1, k = 0, traits }) => ({
-      suite,
-      m,
-      n,
-      k,
-      traits: { data: 'exact', ...traits },
-    }));
-    return withPlainTwins(own);
-  });
+  const sizer = new Sizer(kernel);
+  const space = {
+    kernel,
+    sizer,
+    traits: LAYOUTS,
+    layouts: layoutFactors(kernel, 'a', 'b', 'c', 'align'),
+    numbers: numberFactors(formulaOfOps(kernel, PLAIN_OPS)),
+    quick,
+    models: { shapes: shapes ?? modelShapes(), whole },
+  };
+  const cases = chosen.flatMap(([suite, levelsOf]) =>
+    withPlainTwins(
+      levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => sizer.caseOf(suite, level)),
+    ),
+  );
   const ranModels = chosen.some(([name]) => name === 'models');
   return { cases, notChecked: [], notes: ranModels && !whole ? ['model shapes ran with fewer tiles'] : [] };
 }

@@ -2,10 +2,11 @@
 
 import type { Backend } from '../../src/backend.js';
 import type { Case } from '../cases/case.js';
+import type { Level } from '../cases/levels.js';
+import type { CaseSpace } from '../cases/space.js';
 import type { Observation } from '../check/subject.js';
 import type { Fault } from '../check/verdict.js';
 import type { StagedOperand } from './stage.js';
-import type { Level, SuiteContext } from './suites.js';
 
 export interface Rig {
   backend: Backend;
@@ -19,7 +20,7 @@ export interface Rigs {
   /** The traits that choose a rig. */
   traits: string[];
   /** The cases of the suite `memory`. */
-  suite(context: SuiteContext): Level[];
+  suite(space: CaseSpace): Level[];
   forCase(testCase: Case): Rig;
   slowdown(testCase: Case): number;
 }

@@ -5,19 +5,21 @@ import { roundUp } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { type FusedWgslKernel, placeInKernel } from '../../src/wgsl/kernel.js';
 import { type Case, choiceOf } from '../cases/case.js';
+import { type Level, merge, product } from '../cases/levels.js';
+import type { CaseSpace } from '../cases/space.js';
 import { createSanitizer } from '../sanitize/wgsl/backend.js';
 import { sanitizedCases, subgroupSizeOf } from '../sanitize/wgsl/cases.js';
 import { matrixTypesOf } from './formula.js';
 import { conversions } from './op-lists.js';
 import type { Rig } from './rig.js';
-import { ALIGNMENTS, depthLevels, type Level, layoutLevels, merge, type SuiteContext } from './suites.js';
+import { layoutFactors } from './suites.js';
 
 /** Operands whose sizes and strides are all multiples of this get the shader with wide loads. */
 const WIDE = 8;
 
 const aligned = (level: Level): Level => ({ ...level, n: roundUp(level.n ?? 1, WIDE), k: roundUp(level.k ?? 1, WIDE) });
 
-export function sanitizedLevels({ kernel, quick }: SuiteContext): Level[] {
+export function sanitizedLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
   const { mr, nr } = kernel.tile;
   const { design, written } = kernel as FusedWgslKernel;
   const kr = kernel.tile.kr * design.split;
@@ -26,25 +28,23 @@ export function sanitizedLevels({ kernel, quick }: SuiteContext): Level[] {
   const small = { m: 3, n: 5, k: kr + 1 };
   const turns = { ...small, k: 2 * kr + 1 };
   const whole = aligned({ m: roundUp(mr, WIDE), n: nr, k: 2 * kr });
-  const corner = { m: mr + 1, n: nr + 1, k: 1, traits: { ops } };
-  const [a, b, c] = (['a', 'b', 'c'] as const).map((key) => layoutLevels(kernel, key));
+  const corner = { m: mr + 1, n: nr + 1, k: 1, ops };
+  const [a, b, c, alignments] = layoutFactors(kernel, 'a', 'b', 'c', 'align');
   const further = () => [
     ...sanitizedCases({ mr, nr, kr }, usesSubgroups && design.form !== 'matrix'),
     ...[corner, { ...small, k: 0 }].flatMap((level) => [level, aligned(level)]),
     ...b.map((layout, index) => merge(small, layout, a[index % a.length], c[index % c.length])),
     // Each other order of A and B has its own loads, wide and narrow. Only a whole tile keeps every invocation busy.
-    ...[a[1], b[1], merge(a[1], b[1])].flatMap((orders) => ALIGNMENTS.map((align) => merge(whole, orders, align))),
-    merge(aligned(turns), { m: WIDE }, a[1], b[1]),
-    ...[turns, aligned(turns)].map((level) => merge(level, { traits: { ops, shader: 'software' } })),
-    { ...small, traits: { ops, align: 'least' } },
+    ...product([whole], [a[1], b[1], merge(a[1], b[1])], alignments),
+    merge({ ...aligned(turns), m: WIDE }, a[1], b[1]),
+    ...product([turns, aligned(turns)], [{ ops, shader: 'software' }]),
+    { ...small, ops, align: 'least' },
     // These lists take several passes, and a pass with no matmul has a shader of its own.
-    ...conversions(kernel).map((list) => ({ ...small, traits: { ops: list } })),
+    ...conversions(kernel).map((list) => ({ ...small, ops: list })),
     // Three tiles in a grid of two by two, so that one workgroup has none.
-    { m: 2 * mr + 1, n: 1, k: 0, traits: { limits: 'tight' } },
+    { m: 2 * mr + 1, n: 1, k: 0, limits: 'tight' },
   ];
-  return [turns, aligned(turns), ...(quick ? [] : further())].map((level) =>
-    merge(level, { traits: { run: 'sanitized' } }, ...depthLevels(kernel, [level.k ?? 1])),
-  );
+  return [turns, aligned(turns), ...(quick ? [] : further())].map((level) => sizer.at({ ...level, run: 'sanitized' }));
 }
 
 export function sanitizedRig(kernel: KernelInfo, device: WgslBackend, testCase: Case): Rig {

@@ -131,14 +131,14 @@ export async function openFusedSubject(
     throw new UnavailableError(`it needs ${missing.join(' and ')}, which this engine lacks`);
   }
   const rigs: Rigs = backend.kind === 'wasm' ? wasmRigs(kernel, backend) : wgslRigs(kernel, backend);
-  const known = ['ops', 'align', ...Object.keys(LAYOUTS), ...rigs.traits];
+  const known = ['ops', ...Object.keys(LAYOUTS), ...rigs.traits];
   return {
     plan: (options) => planFused(kernel, backend, options, rigs.suite),
     formula(testCase) {
       const unknown = Object.keys(testCase.traits).find((key) => !known.includes(key) && !isDataTrait(key));
       if (unknown) throw new UsageError(`a case of this kernel has no "${unknown}"`);
       if (testCase.m < 1 || testCase.n < 1) throw new UsageError('m and n must be at least 1');
-      choiceOf(testCase, 'align', ['vector', 'least']);
+      choiceOf(testCase, 'align', LAYOUTS.align);
       return fusedFormula(kernel, testCase);
     },
     prepare(job) {

@@ -1,7 +1,8 @@
 // The ways in which a manifest promises less than it did. Each takes cases away, and so may hide a fault.
 
-import { AXES } from '../../src/kernel/direct/geometry.js';
-import type { DirectOperand, DirectSpec, Liberties, SizeRule } from '../../src/kernel/direct/kernel.js';
+import type { DirectOperand, DirectSpec, Liberties } from '../../src/kernel/direct/kernel.js';
+import type { SizeRule } from '../../src/kernel/sizes.js';
+import { AXES } from '../../src/kernel/sizes.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 import { FORMATS } from '../reference/formats.js';
 

@@ -1,13 +1,11 @@
 // The cases on which two versions of a kernel are timed.
 
 import type { AdapterInfo } from '../../src/backend.js';
-import { roundUp } from '../../src/integers.js';
-import { AXES, admits, nearestSize } from '../../src/kernel/direct/geometry.js';
-import type { DirectSpec, SizeRule, Sizes } from '../../src/kernel/direct/kernel.js';
-import { leastCommonMultiple } from '../../src/kernel/direct/spec.js';
+import { leastCommonMultiple, roundUp } from '../../src/integers.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
+import type { Sizes } from '../../src/kernel/sizes.js';
+import { AXES, admits, nearestSize, sizeRulesOf } from '../../src/kernel/sizes.js';
 import { caseId } from '../cases/case.js';
-import { depthUnitOf } from '../fused/formula.js';
 
 /**
  * A product of whole tiles, and a smaller one with ragged edges. A call on the processor must be well under the
@@ -19,15 +17,9 @@ const SHAPES = {
   gpu: { whole: { m: 1024, n: 1024, k: 1024 }, ragged: { m: 509, n: 515, k: 521 } },
 };
 
-function ruleOf(kernel: KernelInfo, axis: keyof Sizes): SizeRule {
-  if (kernel.abi === 'direct') return (kernel as DirectSpec).shape[axis];
-  const multipleOf = axis === 'k' ? depthUnitOf(kernel) : 1;
-  return { min: multipleOf, max: axis === 'batch' ? 1 : undefined, multipleOf };
-}
-
 /** The size nearest to `wish` that all the kernels take. */
 function commonSize(kernels: readonly KernelInfo[], axis: keyof Sizes, wish: number): number | undefined {
-  const rules = kernels.map((kernel) => ruleOf(kernel, axis));
+  const rules = kernels.map((kernel) => sizeRulesOf(kernel)[axis]);
   const multipleOf = rules.map((rule) => rule.multipleOf).reduce(leastCommonMultiple);
   const min = roundUp(Math.max(...rules.map((rule) => rule.min)), multipleOf);
   const max = Math.floor(Math.min(...rules.map((rule) => rule.max ?? Infinity)) / multipleOf) * multipleOf;

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { caseId, parseCaseId } from '#harness/cases/case.js';
+import { cover, levels, pairs, product } from '#harness/cases/levels.js';
 import { pairwise } from '#harness/cases/pairwise.js';
 import { everyRemainder, withFewerTiles } from '#harness/cases/sizes.js';
 import { range } from '#src/integers.js';
@@ -28,6 +29,15 @@ test('every pair of levels meets', () => {
     }
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('a case cannot be given two values of one key', () => {
+  assert.equal(product(levels('m', [1, 2]), [{ data: 'wide' }]), [
+    { m: 1, data: 'wide' },
+    { m: 2, data: 'wide' },
+  ]);
+  for (const cross of [pairs, cover, (factors) => product(...factors)])
+    assert.throws(() => cross([levels('m', [1, 2]), [{ n: 1, m: 3 }]], createRandom(1)), /set m: \d and 3/);
 });
 
 test('the sweep of a width holds every remainder', () => {

@@ -6,6 +6,7 @@ import { operandsOf } from '../../../src/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
 import { FORMATS } from '../../reference/formats.js';
 import { type Case, caseId, choiceOf, type Traits } from '../case.js';
+import type { Factor } from '../levels.js';
 import { type Formula, rolesOf } from '../problem.js';
 import { budgetOf, hasActivation, hidesSums, isClamp, isIntegerScaling, sparseness, storedFormats } from './budget.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
@@ -98,14 +99,19 @@ export function familiesFor(formula: Formula): Family[] {
   return families;
 }
 
-/**
- * Independent factors for `pairwise`: the family, the clamps, the old C, and 0, 1 and −1 for each scalar. The first
- * level of each is the simplest. With `nan`, the families include a NaN in each operand.
- */
-export function numberFactors(formula: Formula, options: { nan?: boolean } = {}): Traits[][] {
+export interface NumberFactors {
+  families: Factor;
+  /** How the clamps bite, and 0, 1 and −1 for each scalar. */
+  epilogue: Factor[];
+  /** Those, and what C holds before the call. */
+  all: Factor[];
+}
+
+/** With `nan`, the families include a NaN in each operand. */
+export function numberFactors(formula: Formula, options: { nan?: boolean } = {}): NumberFactors {
   const families: Traits[] = familiesFor(formula).map((data) => ({ data }));
   if (options.nan) families.push(...nanCarriers(formula).map((nan) => ({ data: 'nan', nan })));
-  const factors: Traits[][] = [families, [{}, { old: 'finite' }]];
+  const epilogue: Factor[] = [];
   const clamps = formula.steps.filter(isClamp).map((step) => ({ op: step.op, limit: operandsOf(step)[0].value }));
   if (clamps.some(({ limit }) => typeof limit === 'string')) {
     const levels: Traits[] = [{}, { clamp: 'mixed' }, { clamp: 'low' }, { clamp: 'high' }];
@@ -121,7 +127,7 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
       if (typeof limit === 'string' && !crosses && allows(formula, limit, 0))
         levels.push({ clamp: 'mixed', [`x.${limit}`]: '0' });
     }
-    factors.push(levels);
+    epilogue.push(levels);
   }
   for (const [name, role] of rolesOf(formula)) {
     if (role !== 'scalar' || clamps.some(({ limit }) => limit === name)) continue;
@@ -131,9 +137,9 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
     const specials = (isMultiplier && !formula.operands[name].range ? [1] : [0, 1, -1]).filter((value) =>
       allows(formula, name, value),
     );
-    factors.push([{}, ...specials.map((value) => ({ [`x.${name}`]: String(value) }))]);
+    epilogue.push([{}, ...specials.map((value) => ({ [`x.${name}`]: String(value) }))]);
   }
-  return factors;
+  return { families, epilogue, all: [families, [{}, { old: 'finite' }], ...epilogue] };
 }
 
 /** Where exact data must be sparse, the case once for each pattern, so that every k step is non-zero in some cell. */

@@ -1,14 +1,14 @@
 // The few small cases on which a WGSL kernel is sanitized.
 
 import { UsageError } from '../../../src/errors.js';
-import type { Shape, Tile } from '../../../src/kernel/info.js';
+import type { Tile } from '../../../src/kernel/info.js';
 import type { Traits } from '../../cases/case.js';
+import type { Level } from '../../cases/levels.js';
 
 export const SUBGROUP_SIZES = [4, 8, 16, 32, 64, 128];
 
 /** Simplest first. The caller fits each shape to those that its kernel takes. */
-export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): (Shape & { traits: Traits })[] {
-  const traits = { run: 'sanitized' };
+export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): Level[] {
   const shapes = [
     // Every guard is needed at once.
     { m: 1, n: 1, k: 1 },
@@ -25,13 +25,14 @@ export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): (S
   ];
   const sizes = usesSubgroups ? SUBGROUP_SIZES : [];
   return [
-    ...shapes.map((shape) => ({ ...shape, traits })),
+    ...shapes.map((shape) => ({ ...shape, run: 'sanitized' })),
     // A kernel that spreads k over a subgroup needs a step for each lane of the largest, and then some.
     ...sizes.map((size) => ({
       m: Math.min(mr, 32) + 1,
       n: nr,
       k: Math.max(2 * kr, size) + 1,
-      traits: { ...traits, subgroup: `${size}` },
+      run: 'sanitized',
+      subgroup: size,
     })),
   ];
 }

@@ -1,10 +1,11 @@
 // Where an operand's elements lie in memory for one call, and the values that the call's names take.
 
-import { ceilDiv, clamp, roundUp } from '../../integers.js';
+import { ceilDiv, clamp, leastCommonMultiple, roundUp } from '../../integers.js';
 import { BLOCK_LENGTH, bytesFor, ELEMENT_TYPES, isBlock } from '../../tensor/element-type.js';
 import { Scope } from '../expression.js';
-import type { DirectSpec, Packing, SizeRule, Sizes } from './kernel.js';
-import { leastCommonMultiple } from './spec.js';
+import type { Sizes } from '../sizes.js';
+import { nearestSize } from '../sizes.js';
+import type { DirectSpec, Packing } from './kernel.js';
 
 /** An operand is `copies` matrices of `lines` runs of `length` elements. A packed matrix is one run. */
 export interface Geometry {
@@ -19,7 +20,9 @@ export interface Geometry {
   offset: number;
 }
 
-export type Distance = 'ld' | 'stride' | 'offset';
+export const DISTANCE_KINDS = ['ld', 'stride', 'offset'] as const;
+
+export type Distance = (typeof DISTANCE_KINDS)[number];
 
 /** Chooses a distance that the call passes, from its least value and the step by which it may grow. */
 export type Spacing = (distance: Distance, operand: string, least: number, step: number) => number;
@@ -29,17 +32,6 @@ export interface Call {
   /** For every operand but the scalars. */
   geometry: Readonly<Record<string, Geometry>>;
   scalars: Readonly<Record<string, number>>;
-}
-
-export const AXES = ['m', 'n', 'k', 'batch'] as const;
-
-export function admits({ min, max = Infinity, multipleOf }: SizeRule, size: number): boolean {
-  return size >= min && size <= max && size % multipleOf === 0;
-}
-
-/** The least admitted size that is at least `size`, or else the greatest. */
-export function nearestSize({ min, max = Infinity, multipleOf }: SizeRule, size: number): number {
-  return clamp(roundUp(size, multipleOf), min, max);
 }
 
 /** The panels of a packed a or b: their lanes, their padded k, and the bytes in each. */

@@ -3,20 +3,10 @@
 import type { OperandRole, OpOf } from '../../ops/table.js';
 import type { ElementType } from '../../tensor/element-type.js';
 import type { Value } from '../expression.js';
-import type { KernelInfo, Shape } from '../info.js';
+import type { KernelInfo } from '../info.js';
 import type { Field } from '../manifest/schema.js';
+import type { SizeRules } from '../sizes.js';
 import type { MappedText } from '../text/mapped-text.js';
-
-export interface Sizes extends Shape {
-  batch: number;
-}
-
-/** `min` and `max` are themselves multiples of `multipleOf`. */
-export interface SizeRule {
-  min: number;
-  max?: number;
-  multipleOf: number;
-}
 
 export interface Packing {
   order: 'packed';
@@ -51,7 +41,7 @@ export interface Liberties {
 /** All that a manifest says of a direct kernel, with the defaults filled in. */
 export interface DirectSpec extends KernelInfo {
   abi: 'direct';
-  shape: Readonly<Record<keyof Sizes, SizeRule>>;
+  shape: SizeRules;
   operands: Readonly<Record<string, DirectOperand>>;
   /** Operands are names; a number is that constant. */
   epilogue: readonly OpOf<string | number, string | number>[];

@@ -1,8 +1,9 @@
 // Lays a matrix out as the panels of a `packed` layout.
 
 import { encode } from '../../tensor/codec.js';
+import type { Sizes } from '../sizes.js';
 import { panelsOf } from './geometry.js';
-import type { DirectSpec, Packing, Sizes } from './kernel.js';
+import type { DirectSpec, Packing } from './kernel.js';
 
 /** Where step `step` of lane `lane` lies among a panel's elements. */
 function positionOf({ group, shuffle }: Packing, width: number, lane: number, step: number): number {

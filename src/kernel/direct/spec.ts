@@ -1,6 +1,6 @@
 // Fills in a direct manifest's defaults, and refuses what its keys cannot mean together.
 
-import { roundUp } from '../../integers.js';
+import { leastCommonMultiple, roundUp } from '../../integers.js';
 import { type OperandRole, operandsOf } from '../../ops/table.js';
 import { suggest } from '../../suggest.js';
 import { roundTo } from '../../tensor/codec.js';
@@ -8,8 +8,9 @@ import { BLOCK_LENGTH, bytesFor, ELEMENT_TYPES, isBlock, isInteger } from '../..
 import type { KernelInfo } from '../info.js';
 import type { ManifestDocument, Path } from '../manifest/document.js';
 import type { DirectManifest } from '../manifest/schema.js';
+import type { SizeRule, Sizes } from '../sizes.js';
 import { describeEpilogue, RESERVED_NAME, RESERVED_RULE } from './epilogue.js';
-import type { DirectOperand, DirectSpec, Liberties, SizeRule, Sizes } from './kernel.js';
+import type { DirectOperand, DirectSpec, Liberties } from './kernel.js';
 
 /** A manifest, less what only a source gives meaning to. */
 export type Description = Omit<DirectManifest, 'source'>;
@@ -18,12 +19,6 @@ const PACKED_ALIGNMENT = 16;
 const BLOCK_ALIGNMENT = 2;
 
 export const isMatrix = (role: OperandRole): boolean => !['scalar', 'row', 'col'].includes(role);
-
-export function leastCommonMultiple(left: number, right: number): number {
-  let [divisor, rest] = [left, right];
-  while (rest) [divisor, rest] = [rest, divisor % rest];
-  return (left / divisor) * right;
-}
 
 function sizeRule(document: ManifestDocument, manifest: Description, axis: keyof Sizes, unit = 1): SizeRule {
   const given = manifest.shape?.[axis] ?? {};
