@@ -2,6 +2,7 @@
 
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
+import type { Sizes } from '../../src/kernel/sizes.js';
 
 /**
  * Every condition beyond the shape. An absent trait means the simplest choice, so that a failure shrinks by losing
@@ -13,12 +14,6 @@ export interface Case extends Shape {
   suite: string;
   traits: Traits;
 }
-
-/** The suites of fused kernels, then those that only direct kernels have. */
-export const SUITE_NAMES = [
-  ...['frame', 'matmul', 'ops', 'quant', 'store', 'chains', 'models', 'memory'],
-  ...['layout', 'numbers', 'state', 'relaxed', 'mixed', 'sanitized'],
-];
 
 /** The most seeds in one run. */
 export const MOST_REPEATS = 10_000_000;
@@ -41,6 +36,8 @@ export function parseCaseId(id: string): Case {
 }
 
 export const batchOf = (testCase: Case): number => Number(testCase.traits.batch ?? 1);
+
+export const sizesOf = ({ m, n, k, traits }: Case): Sizes => ({ m, n, k, batch: Number(traits.batch ?? 1) });
 
 /** A trait's value, which is the first choice if it is absent. */
 export function choiceOf<T extends string>(testCase: Case, key: string, choices: readonly T[]): T {

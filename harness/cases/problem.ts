@@ -63,6 +63,9 @@ export function rolesOf(formula: Formula): Map<string, OperandRole> {
   return roles;
 }
 
+export const isStored = ({ steps }: Formula, name: string): boolean =>
+  steps.some((step) => step.op === 'store' && step.c === name);
+
 /** An operand's logical lengths as [batch, rows, columns]. A row operand is m×1 and a column operand 1×n. */
 export function extentOf(role: OperandRole, rule: OperandRule, size: Shape & { batch: number }): Extent {
   const { m, n } = size;

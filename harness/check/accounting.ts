@@ -2,10 +2,18 @@
 
 import { UsageError } from '../../src/errors.js';
 import { suggest } from '../../src/suggest.js';
-import { SUITE_NAMES, suiteOf } from '../cases/case.js';
+import { suiteOf } from '../cases/case.js';
 import { labelOf } from '../report/labels.js';
 import type { KernelReport } from '../report/report.js';
+import { sharedSuites } from '../shared-checks/index.js';
 import type { CheckOptions } from './check-kernel.js';
+
+/** The suites of fused kernels, those of direct kernels, and those of all. */
+export const SUITE_NAMES = [
+  ...['frame', 'matmul', 'ops', 'quant', 'store', 'chains', 'models', 'memory'],
+  ...['layout', 'numbers', 'relaxed', 'mixed', 'sanitized'],
+  ...Object.keys(sharedSuites),
+];
 
 type Selection = Pick<CheckOptions, 'suites' | 'cases' | 'data'>;
 

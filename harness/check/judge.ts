@@ -12,6 +12,7 @@ import { expectLarge, isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
 import { cellCount } from '../reference/operands.js';
+import { SHARED_CHECKS } from '../shared-checks/index.js';
 import { compareCells } from './compare.js';
 import type { Job, Observation, Subject } from './subject.js';
 import type { Verdict } from './verdict.js';
@@ -94,11 +95,11 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
 export async function examine(subject: Subject, testCase: Case, options: JudgeOptions): Promise<Examination> {
   const job = jobFor(subject, testCase, options);
   const { batch, m, n, k, formula } = job.problem;
+  const products = batch * m * n * (k + 8 * formula.steps.length);
+  const calls = SHARED_CHECKS.reduce((count, check) => count * (check.calls?.(testCase) ?? 1), 1);
   const timed = async <T>(work: () => Promise<T>, filledBytes = 0) => {
     try {
-      await options.onRunning?.(
-        batch * m * n * (k + 8 * formula.steps.length) * subject.slowdown(testCase) + filledBytes,
-      );
+      await options.onRunning?.(calls * (products * subject.slowdown(testCase) + filledBytes));
       return await work();
     } finally {
       await options.onRunning?.();
@@ -106,7 +107,9 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
   };
   let observation: Observation;
   try {
-    const trial = await subject.prepare({ ...job, timed });
+    const timedJob = { ...job, timed };
+    const prepared = await subject.prepare(timedJob);
+    const trial = SHARED_CHECKS.reduce((inner, check) => check.wrap?.(inner, timedJob, subject) ?? inner, prepared);
     try {
       observation = await timed(() => trial.run(), trial.filledBytes);
     } finally {

@@ -2,7 +2,7 @@
 
 import type { Backend, BackendKind, WasmBackend, WgslBackend } from '../../src/backend.js';
 import type { WasmBuild } from '../../src/kernel/direct/kernel.js';
-import type { Shape } from '../../src/kernel/info.js';
+import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { MappedText } from '../../src/kernel/text/mapped-text.js';
 import type { Case } from '../cases/case.js';
 import type { Expectation, Formula, Problem } from '../cases/problem.js';
@@ -57,6 +57,11 @@ export interface Observation {
 /** A job that is compiled and in memory. */
 export interface Trial {
   run(): Promise<Observation>;
+  /**
+   * For a kernel that gets a new instance for each run: makes the calls on one, with each operand at one address
+   * throughout, and observes each. The last job is the trial's own. It stops at the first fault.
+   */
+  runInTurn?(jobs: Job[]): Promise<Observation[]>;
   /** The bytes of scratch that the harness fills during `run`. That time is not held against the kernel. */
   filledBytes?: number;
   /** Milliseconds for `repeats` bare calls. */
@@ -65,6 +70,7 @@ export interface Trial {
 }
 
 export interface Subject {
+  readonly kernel: KernelInfo;
   plan(options: PlanOptions): CasePlan;
   /** Throws a UsageError that says why, if the kernel does not take the case or a trait is unknown. */
   formula(testCase: Case): Formula;

@@ -213,7 +213,7 @@ export function alternativesTo(kernel: DirectKernel): Alternative[] {
   return [...dispatches, ...single, ...both];
 }
 
-/** Liberties that only a second run can show to be enough. A fault that another would excuse says so itself. */
+/** Contract that only a second run can show to be enough. A fault that another would excuse says so itself. */
 export function excusesFor(kernel: DirectKernel): Alternative[] {
   const excuse = (key: 'range' | 'precision' | 'align', names: string[], value: unknown, shown?: unknown) => ({
     kernel: withOperands(kernel, names, () => ({ [key]: value })),

@@ -11,11 +11,13 @@ import type { DirectManifest, Field } from '../../src/kernel/manifest/schema.js'
 import { validateManifest } from '../../src/kernel/manifest/validate.js';
 import { storageArrayOf } from '../../src/tensor/codec.js';
 import type { Job, Observation, Subject } from '../check/subject.js';
-import { runAfterEarlierCall } from './earlier-calls.js';
+import { sharedTraits } from '../shared-checks/index.js';
+import { observe, stageOperand } from '../staging/stage.js';
+import { readPieces, writePieces } from '../staging/transfer.js';
+import { checkPackers, layoutOf, type Packers } from './operands.js';
 import { planCases } from './plan.js';
-import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
-import { checkPackers, observe, type Packers, readPieces, stageOperand, stageScratch, writePieces } from './staging.js';
-import { callFor, checkCase, distanceTraits, EARLIER_CALLS, formulaOf, passedBuffers } from './traits.js';
+import { SCRATCH_TRAITS, stageScratch, withWholeScratch } from './scratch.js';
+import { callFor, checkCase, distanceTraits, formulaOf, passedBuffers } from './traits.js';
 
 type SharedKeys = 'name' | 'types' | 'shape' | 'layout' | 'epilogue' | 'args' | 'contract' | 'shared' | 'scratch';
 
@@ -46,14 +48,16 @@ function describe({ run, pack, ...keys }: FunctionKernel): { spec: DirectSpec; a
 export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec; subject: Subject } {
   const { spec, args } = describe(given);
   checkPackers(spec, given.pack);
-  const traits = { ...distanceTraits(spec, 'huge'), before: EARLIER_CALLS };
+  const traits = { ...distanceTraits(spec, 'huge'), ...sharedTraits(spec) };
   const formula = formulaOf(spec);
 
   function stage(job: Job) {
     const call = callFor(spec, job.testCase, job.problem.values);
     const scope = scopeOf(spec, call);
     const buffers = [
-      ...passedBuffers(spec).map((name) => stageOperand(spec, name, call, job, NO_MARGINS, given.pack?.[name])),
+      ...passedBuffers(spec).map((name) =>
+        stageOperand(job, name, layoutOf(spec, name, call, job, given.pack?.[name]), NO_MARGINS),
+      ),
       ...Object.keys(spec.scratch).map((name) => stageScratch(name, scratchBytes(spec, scope, name), job, NO_MARGINS)),
     ].map((staged) => ({ staged, bytes: new Uint8Array(staged.bytes) }));
     for (const { staged, bytes } of buffers) writePieces(staged, bytes, 0);
@@ -71,30 +75,25 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
     };
   }
 
-  async function runInTurn(jobs: Job[]): Promise<Observation[]> {
-    const observations: Observation[] = [];
-    for (const { call, observe } of jobs.map(stage)) {
-      try {
-        await call();
-      } catch (error) {
-        return [
-          ...observations,
-          { outputs: {}, faults: [{ kind: 'trap', message: `the function threw: ${messageOf(error)}` }] },
-        ];
-      }
-      observations.push(observe());
+  async function run(job: Job): Promise<Observation> {
+    const { call, observe } = stage(job);
+    try {
+      await call();
+    } catch (error) {
+      return { outputs: {}, faults: [{ kind: 'trap', message: `the function threw: ${messageOf(error)}` }] };
     }
-    return observations;
+    return observe();
   }
 
   const subject: Subject = {
+    kernel: spec,
     plan: (options) => withWholeScratch(spec, planCases(spec, { traits, baked: [] }, options)),
     formula(testCase) {
       checkCase(spec, { ...traits, ...SCRATCH_TRAITS }, testCase);
       return formula;
     },
     prepare: async (job) => ({
-      run: () => runAfterEarlierCall(spec, job, runInTurn),
+      run: () => run(job),
       async time(repeats) {
         const { call } = stage(job);
         const start = performance.now();

@@ -5,8 +5,9 @@ import { scopeOf } from '../../src/kernel/direct/geometry.js';
 import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import { scratchBytes } from '../../src/kernel/direct/values.js';
 import type { Case } from '../cases/case.js';
-import { INPUT_GUARD } from '../check/image.js';
-import type { CasePlan } from '../check/subject.js';
+import type { CasePlan, Job } from '../check/subject.js';
+import { GuardedBuffer, INPUT_GUARD, OUTPUT_GUARD } from '../staging/guarded-buffer.js';
+import type { Margins, Staged } from '../staging/stage.js';
 import { workOf } from './budget.js';
 import { callFor } from './traits.js';
 
@@ -18,17 +19,19 @@ const FINITE_DIRT = 0x4b;
 
 export const SCRATCH_TRAITS = { scratch: ['ends', 'whole'] };
 
-/** `length` bytes from `at` on hold `byte`. */
-export interface Dirt {
-  at: number;
-  length: number;
-  byte: number;
-}
-
-export function dirtOf(bytes: number, { traits }: Case, front = 0): Dirt[] {
+export function stageScratch(name: string, bytes: number, { testCase: { traits } }: Job, margins: Margins): Staged {
+  const { front, back } = margins;
+  const pieces = [
+    { from: 0, length: front, at: 0 },
+    { from: front, length: back, at: front + bytes },
+  ];
   const byte = traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD;
-  if (bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole') return [{ at: front, length: bytes, byte }];
-  return [front, front + bytes - END_BYTES].map((at) => ({ at, length: END_BYTES, byte }));
+  const dirt =
+    bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole'
+      ? [{ at: front, length: bytes, byte }]
+      : [front, front + bytes - END_BYTES].map((at) => ({ at, length: END_BYTES, byte }));
+  const region = { name, address: 0, bytes, writable: true };
+  return { ...margins, bytes, image: new GuardedBuffer(front + back, OUTPUT_GUARD), pieces, region, dirt };
 }
 
 export function scratchSizes(spec: DirectSpec, testCase: Case): number[] {

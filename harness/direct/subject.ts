@@ -2,7 +2,7 @@
 
 import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
 import type { Host, Subject } from '../check/subject.js';
-import { checkPackers, type Packers } from './staging.js';
+import { checkPackers, type Packers } from './operands.js';
 import { DirectWasmSubject } from './wasm-subject.js';
 import { DirectWgslSubject } from './wgsl-subject.js';
 

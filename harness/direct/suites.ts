@@ -22,6 +22,7 @@ import {
   underAllConditions,
 } from '../cases/space.js';
 import { sanitizedCases } from '../sanitize/wgsl/cases.js';
+import { sharedSuites } from '../shared-checks/index.js';
 import { distanceKeys, formulaOf } from './traits.js';
 
 export interface DirectSpace extends CaseSpace {
@@ -158,15 +159,6 @@ function numbers(space: DirectSpace): Level[] {
   return [...alone, ...product(special, [longSum, ...fastPaths(space, ['k'])]), ...together, ...scalarPaths];
 }
 
-function state(space: DirectSpace): Level[] {
-  const { kernel, sizer, traits } = space;
-  // Rounding shows a change in the order of a sum, which exact data would hide.
-  const long = { ...sizer.ragged(), k: sizer.fit('k', 261), data: 'fractional', before: 'same' };
-  const many = traits.before.includes('many') && kernel.tile.mr * kernel.tile.nr <= 256 ? [{ before: 'many' }] : [];
-  const earlier = specialLevels(traitFactors(traits, ['before'], ['many']));
-  return [...underAllConditions(space, earlier), long, ...product([sizer.ragged()], many)];
-}
-
 function relaxed(space: DirectSpace): Level[] {
   const { sizer, traits, numbers } = space;
   const machines = specialLevels(traitFactors(traits, ['relaxed']));
@@ -185,7 +177,7 @@ function mixed(space: DirectSpace): Level[] {
   );
 }
 
-export const DIRECT_SUITES = { matmul, layout, numbers, state, relaxed, mixed };
+export const DIRECT_SUITES = { matmul, layout, numbers, ...sharedSuites, relaxed, mixed };
 
 /** For races and indices out of range. The `further` levels run as far as the budget allows. */
 export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { required: Level[]; further: Level[] } {

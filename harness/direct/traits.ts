@@ -7,7 +7,7 @@ import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import type { SizeRule, Sizes } from '../../src/kernel/sizes.js';
 import { AXES, admits } from '../../src/kernel/sizes.js';
 import { suggest } from '../../src/suggest.js';
-import { batchOf, type Case, choiceOf } from '../cases/case.js';
+import { type Case, choiceOf, sizesOf } from '../cases/case.js';
 import { isDataTrait } from '../cases/data/traits.js';
 import type { TraitTable } from '../cases/levels.js';
 import type { Formula, Problem } from '../cases/problem.js';
@@ -17,14 +17,6 @@ const DISTANCES = ['dense', 'padded', 'round', 'huge', 'vast'] as const;
 
 /** An address is a multiple of 64, or the least that `align` allows past one or short of one, or midway. */
 const ALIGNMENTS = ['full', 'least', 'half', 'short'] as const;
-
-/** What comes first on the same instance: this call, other numbers, NaNs at three sizes, or this call many times. */
-export const EARLIER_CALLS = ['none', 'same', 'other', 'poison', 'larger', 'smaller', 'many'] as const;
-
-export const sizesOf = (testCase: Case): Sizes => {
-  const { m, n, k } = testCase;
-  return { m, n, k, batch: batchOf(testCase) };
-};
 
 /** The operands that lie in a buffer of their own. */
 export function passedBuffers({ operands, mentions }: DirectSpec): string[] {

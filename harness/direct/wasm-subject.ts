@@ -17,20 +17,13 @@ import type { CasePlan, Host, Job, Observation, PlanOptions, Subject, Trial } fr
 import type { Fault } from '../check/verdict.js';
 import { describeRelaxed, relaxedBehaviours } from '../sanitize/wasm/relaxed.js';
 import { type WasmChecks, WasmSanitizer } from '../sanitize/wasm/sanitizer.js';
+import { sharedTraits } from '../shared-checks/index.js';
+import { GUARD_BYTES } from '../staging/stage.js';
 import { idleFactor, MOST_SANITIZED_WORK, usualWork, workOf } from './budget.js';
-import { MANY_CALLS, runAfterEarlierCall } from './earlier-calls.js';
+import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
-import { GUARD_BYTES, type Packers } from './staging.js';
-import {
-  alignmentTraits,
-  callFor,
-  checkCase,
-  distanceTraits,
-  EARLIER_CALLS,
-  formulaOf,
-  passedBuffers,
-} from './traits.js';
+import { alignmentTraits, callFor, checkCase, distanceTraits, formulaOf, passedBuffers } from './traits.js';
 import { harmless, startKernel, TraceLog } from './wasm-instance.js';
 import { allocate, placeCall, type StagedCall, stageCall } from './wasm-trial.js';
 
@@ -73,7 +66,7 @@ export class DirectWasmSubject implements Subject {
   readonly #log = new TraceLog();
 
   constructor(
-    private readonly kernel: DirectWasmKernel,
+    readonly kernel: DirectWasmKernel,
     private readonly compile?: Host['compileWasm'],
     private readonly packers?: Packers,
   ) {
@@ -87,7 +80,7 @@ export class DirectWasmSubject implements Subject {
     this.#traits = {
       ...distanceTraits(kernel, 'vast'),
       ...alignmentTraits(kernel),
-      before: EARLIER_CALLS,
+      ...sharedTraits(kernel),
       ...(relaxed.length > 0 && { relaxed: ['native', ...relaxed] }),
     };
   }
@@ -125,8 +118,7 @@ export class DirectWasmSubject implements Subject {
   }
 
   slowdown(testCase: Case): number {
-    const { relaxed, before } = testCase.traits;
-    const slow = relaxed || before || this.#checksAccesses(testCase);
+    const slow = testCase.traits.relaxed || this.#checksAccesses(testCase);
     return idleFactor(this.kernel, testCase) * (slow ? CHECKED_SLOWDOWN : 1);
   }
 
@@ -134,26 +126,29 @@ export class DirectWasmSubject implements Subject {
     const { kernel } = this;
     const staged = stageCall(kernel, job, this.packers);
     const variants = await this.#variantsFor(staged);
-    const { before = 'none', relaxed = 'native' } = job.testCase.traits;
-    const memory = before === 'none' && this.#checksAccesses(job.testCase);
+    const relaxed = job.testCase.traits.relaxed === 'native' ? undefined : job.testCase.traits.relaxed;
     const plain = variants.under({});
-    const checked = variants.under({ memory, relaxed: relaxed === 'native' ? undefined : relaxed });
-    const inTurn = (sanitizer: WasmSanitizer) => (jobs: Job[]) => {
+    const runOn = (sanitizer: WasmSanitizer, jobs: Job[]) => {
       const calls = jobs.map((one) => (one === job ? staged : stageCall(kernel, one, this.packers)));
       return this.#runInTurn(variants, sanitizer, calls, sanitizer === plain);
     };
-    const run = async (): Promise<Observation> => {
-      let observation = await runAfterEarlierCall(kernel, job, inTurn(checked), kernel.template !== undefined);
-      if (observation.faults.length === 0 && relaxed !== 'native') {
-        const native = inTurn(plain)([job])[0].outputs.c?.values;
-        const differs = observation.outputs.c.values.some((value, cell) => !Object.is(value, native?.[cell]));
-        const message = `on ${relaxed}, where ${describeRelaxed(variants.module, relaxed)}`;
-        if (differs) observation.blame = { kind: 'portability', message };
-      } else if (observation.faults.length === 0 && memory) {
-        [observation] = inTurn(plain)([job]);
+    const inTurn = (jobs: Job[], memory: boolean): Observation[] => {
+      const checked = variants.under({ memory, relaxed });
+      const observations = runOn(checked, jobs);
+      let last = observations[observations.length - 1];
+      if (last.faults.length === 0 && (relaxed || memory)) {
+        const [native] = runOn(plain, [job]);
+        const differs = (value: number, cell: number) => !Object.is(value, native.outputs.c?.values[cell]);
+        if (!relaxed) last = native;
+        else if (last.outputs.c.values.some(differs))
+          last.blame = {
+            kind: 'portability',
+            message: `on ${relaxed}, where ${describeRelaxed(variants.module, relaxed)}`,
+          };
       }
-      return { ...observation, notChecked: checked.notChecked };
+      return observations.with(-1, { ...last, notChecked: checked.notChecked });
     };
+    const run = async () => inTurn([job], this.#checksAccesses(job.testCase))[0];
     let timed: (() => Fault | undefined) | undefined;
     const time = async (repeats: number) => {
       timed ??= this.#readyToCall(variants, plain, staged);
@@ -165,8 +160,8 @@ export class DirectWasmSubject implements Subject {
       return performance.now() - start;
     };
     const dirt = [...staged.buffers.values()].flatMap((buffer) => buffer.dirt ?? []);
-    const filledBytes = dirt.reduce((sum, { length }) => sum + length, 0) * (before === 'many' ? MANY_CALLS : 2);
-    return { run, time, filledBytes, dispose() {} };
+    const filledBytes = dirt.reduce((sum, { length }) => sum + length, 0) * 2;
+    return { run, runInTurn: async (jobs) => inTurn(jobs, false), time, filledBytes, dispose() {} };
   }
 
   dispose(): void {}

@@ -7,17 +7,10 @@ import { argumentOf, structBytes, structLayout } from '../../src/kernel/direct/w
 import type { ValueType } from '../../src/wasm/binary/cursor.js';
 import type { Job, Observation } from '../check/subject.js';
 import { ownMemory, type Region } from '../sanitize/wasm/regions.js';
-import {
-  GUARD_BYTES,
-  observe,
-  type Packers,
-  readPieces,
-  type Staged,
-  stageBytes,
-  stageOperand,
-  stageScratch,
-  writePieces,
-} from './staging.js';
+import { GUARD_BYTES, observe, type Staged, stageBytes, stageOperand } from '../staging/stage.js';
+import { readPieces, writePieces } from '../staging/transfer.js';
+import { layoutOf, type Packers } from './operands.js';
+import { stageScratch } from './scratch.js';
 import { alignedAddress, callFor, passedBuffers } from './traits.js';
 import { growTo, type StartedKernel } from './wasm-instance.js';
 
@@ -57,7 +50,7 @@ export function stageCall(kernel: DirectWasmKernel, job: Job, packers: Packers =
     buffers.set(structName(index), stageBytes(structName(index), room, margins));
   }
   for (const name of passedBuffers(kernel)) {
-    const staged = stageOperand(kernel, name, call, job, margins, packers[name]);
+    const staged = stageOperand(job, name, layoutOf(kernel, name, call, job, packers[name]), margins);
     if (name !== 'c') staged.region.overread = Number(kernel.contract.overread);
     buffers.set(name, staged);
   }

@@ -19,11 +19,11 @@ import type { Fault } from '../check/verdict.js';
 import { modelShapes } from '../files/shapes.js';
 import { createSanitizer } from '../sanitize/wgsl/backend.js';
 import { SUBGROUP_SIZES, subgroupSizeOf } from '../sanitize/wgsl/cases.js';
+import { sharedTraits } from '../shared-checks/index.js';
 import { idleFactor } from './budget.js';
-import { runAfterEarlierCall } from './earlier-calls.js';
+import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
-import type { Packers } from './staging.js';
 import { admitsSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { WgslCall } from './wgsl-trial.js';
 
@@ -50,11 +50,11 @@ export class DirectWgslSubject implements Subject {
   readonly #traits: TraitTable;
   readonly #shaderOf: ReturnType<typeof shaderCache>;
   readonly #sizer: Sizer;
-  /** That of the smallest case. */
+  /** The shader built for the smallest case. */
   readonly #first: Shader;
 
   constructor(
-    private readonly kernel: DirectWgslKernel,
+    readonly kernel: DirectWgslKernel,
     private readonly backend: WgslBackend,
     private readonly packers?: Packers,
   ) {
@@ -66,7 +66,7 @@ export class DirectWgslSubject implements Subject {
     this.#traits = {
       ...distanceTraits(kernel, 'huge'),
       bind: ['exact', 'guarded'],
-      before: ['none', 'same'],
+      ...sharedTraits(kernel),
       run: ['device', 'sanitized'],
       subgroup: SUBGROUP_SIZES.map(String),
     };
@@ -106,7 +106,7 @@ export class DirectWgslSubject implements Subject {
     const [x, y, z] = gridOf(kernel, scopeOf(kernel, callFor(kernel, testCase)));
     const launched =
       (x * y * z * (kernel.invocations ?? 1) * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
-    const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN : traits.before === 'same' ? 3 : 1;
+    const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN : 1;
     return Math.max(idleFactor(kernel, testCase), launched) * runs;
   }
 
@@ -134,20 +134,15 @@ export class DirectWgslSubject implements Subject {
       placed.dispose();
       throw inUserTerms(shader, error);
     });
-    const runOnce = async () => {
+    const run = async () => {
       await placed.write();
       // The queue keeps the order, so the reads need not wait for the run.
       const [, observation] = await Promise.all([backend.run(launches), placed.observe()]);
       return observation;
     };
-    const runInTurn = async (jobs: Job[]) => {
-      const observations: Observation[] = [];
-      while (observations.length < jobs.length) observations.push(await runOnce());
-      return observations;
-    };
     await placed.write();
     return {
-      run: () => runAfterEarlierCall(kernel, job, runInTurn),
+      run,
       time: (repeats) => backend.time(launches, repeats),
       dispose: () => placed.dispose(),
     };
@@ -183,7 +178,7 @@ export class DirectWgslSubject implements Subject {
       const call = callFor(kernel, this.#sizer.caseOf('', level));
       return this.#limitsPassed(call, this.#shaderOf(scopeOf(kernel, call)));
     };
-    // What the smallest case passes, every case reports.
+    // A limit that the smallest case exceeds is reported by each case, so skip it here.
     if (passedAt({})) return undefined;
     for (const { m, n, k } of [...modelShapes(), ...listed]) {
       const passed = admitsSizes(kernel, { m, n, k, batch: kernel.shape.batch.min }) && passedAt({ m, n, k });

@@ -7,21 +7,15 @@ import type { DirectWgslKernel } from '../../src/kernel/direct/kernel.js';
 import { scratchBytes } from '../../src/kernel/direct/values.js';
 import { bindingBytes, bindResource } from '../../src/kernel/direct/wgsl-binding.js';
 import { gridOf, type Shader } from '../../src/kernel/direct/wgsl-call.js';
+import { limitOf } from '../../src/kernel/direct/wgsl-limits.js';
 import type { Resource } from '../../src/wgsl/language/reflect.js';
 import type { Job, Observation } from '../check/subject.js';
-import { readWindows, type Window, windowsOf, writeWindows } from '../check/windows.js';
 import type { Region } from '../sanitize/wasm/regions.js';
 import { Sanitizer } from '../sanitize/wgsl/backend.js';
-import {
-  copyPieces,
-  observe,
-  type Packers,
-  type Staged,
-  stageBytes,
-  stageOperand,
-  stageScratch,
-  writePieces,
-} from './staging.js';
+import { observe, type Staged, stageBytes, stageOperand } from '../staging/stage.js';
+import { download, upload } from '../staging/transfer.js';
+import { layoutOf, type Packers } from './operands.js';
+import { stageScratch } from './scratch.js';
 
 /** A guarded binding is this much longer than its operand: enough for the rows that overhang a small matrix. */
 const GUARD_BYTES = 4096;
@@ -47,11 +41,16 @@ function stageResource(kernel: DirectWgslKernel, resource: Resource, call: Call,
       freeBytes: 0,
     };
   }
-  const guard = job.testCase.traits.bind === 'guarded' && !lengthUsed && space === 'storage' ? GUARD_BYTES : 0;
-  const margins = { front: header.length, back: bindingBytes(type, 0) + bindingBytes(type, guard) };
-  const staged = Object.hasOwn(kernel.scratch, buffer)
-    ? stageScratch(buffer, scratchBytes(kernel, scope, buffer), job, margins)
-    : stageOperand(kernel, buffer, call, job, margins, packers[buffer]);
+  const scratch = Object.hasOwn(kernel.scratch, buffer) ? scratchBytes(kernel, scope, buffer) : undefined;
+  // Scratch may be as large as a binding can be, and then has no room for a guard.
+  const full = (scratch ?? 0) + 2 * GUARD_BYTES > limitOf(kernel.contract, 'maxStorageBufferBindingSize');
+  const guarded = job.testCase.traits.bind === 'guarded' && !lengthUsed && space === 'storage' && !full;
+  const guard = guarded ? GUARD_BYTES : 0;
+  const margins = { front: header.length, back: full ? 0 : bindingBytes(type, 0) + bindingBytes(type, guard) };
+  const staged =
+    scratch !== undefined
+      ? stageScratch(buffer, scratch, job, margins)
+      : stageOperand(job, buffer, layoutOf(kernel, buffer, call, job, packers[buffer]), margins);
   staged.image.bytes.set(header);
   const length = bindingBytes(type, header.length + staged.bytes + guard);
   return { resource, staged, length, freeBytes: staged.region.writable ? header.length : 0 };
@@ -61,9 +60,6 @@ function regionsOf({ staged: { region, front }, resource }: Bound): Region[] {
   const header = { name: `the header of ${resource.name}`, address: 0, bytes: front, writable: region.writable };
   return [...(front > 0 ? [header] : []), { ...region, address: front + region.address }];
 }
-
-const touching = (buffer: DeviceBuffer, spans: readonly { at: number; length: number }[]): Window[] =>
-  windowsOf(buffer).filter(([start, end]) => spans.some(({ at, length }) => at < end && at + length > start));
 
 export class WgslCall {
   readonly launch: WgslLaunch;
@@ -86,7 +82,7 @@ export class WgslCall {
       return { ...bound, buffer: backend.allocate(roundUp(front + bytes + back, 4)) };
     });
     const writesC = staged.some((bound) => bound.staged.cells && bound.resource.access === 'read_write');
-    this.#unbound = writesC ? [] : [stageOperand(kernel, 'c', call, job, { front: 0, back: 0 })];
+    this.#unbound = writesC ? [] : [stageOperand(job, 'c', layoutOf(kernel, 'c', call, job), { front: 0, back: 0 })];
     const bindings = this.#bound.map(({ resource: { group, binding }, buffer, length }) => {
       return { group, binding, buffer, byteOffset: 0, byteLength: length };
     });
@@ -96,30 +92,17 @@ export class WgslCall {
   /** Puts every buffer as it is before the call. */
   async write(): Promise<void> {
     for (const bound of this.#bound) {
-      const { staged, buffer } = bound;
-      const bytesOf = (start: number, end: number) => {
-        const bytes = new Uint8Array(end - start).fill(0xff);
-        writePieces(staged, bytes, -start);
-        return bytes;
-      };
-      await writeWindows(
-        this.backend,
-        buffer,
-        bytesOf,
-        staged.dirt && touching(buffer, [...staged.pieces, ...staged.dirt]),
-      );
-      if (this.backend instanceof Sanitizer) this.backend.declare(buffer, regionsOf(bound));
+      await upload(this.backend, bound.staged, bound.buffer);
+      if (this.backend instanceof Sanitizer) this.backend.declare(bound.buffer, regionsOf(bound));
     }
   }
 
   async observe(): Promise<Observation> {
     const writable = this.#bound.filter(({ resource }) => resource.access === 'read_write');
     const read = writable.map(async ({ staged, buffer, freeBytes }) => {
-      const after = new Uint8Array(staged.image.bytes.length);
-      const take = (bytes: Uint8Array, start: number) => copyPieces(staged, bytes, -start, after);
-      await readWindows(this.backend, buffer, take, touching(buffer, staged.pieces));
-      after.set(staged.image.bytes.subarray(0, freeBytes));
-      return { staged, after, keeps: true };
+      const left = await download(this.backend, staged, buffer);
+      left.after.set(staged.image.bytes.subarray(0, freeBytes));
+      return left;
     });
     return observe([
       ...(await Promise.all(read)),

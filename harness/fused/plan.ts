@@ -11,6 +11,7 @@ import { checkTileWork } from '../cases/sizes.js';
 import type { CaseSpace } from '../cases/space.js';
 import type { CasePlan, PlanOptions } from '../check/subject.js';
 import { modelShapes } from '../files/shapes.js';
+import { sharedSuites, sharedTraits } from '../shared-checks/index.js';
 import { formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
 import { FUSED_SUITES, layoutFactors } from './suites.js';
@@ -33,9 +34,9 @@ export function planFused(
   const { seed, quick, suites, shapes } = options;
   const askedForModels = suites?.includes('models') || shapes !== undefined;
   const whole = askedForModels && !quick && !(backend.kind === 'wgsl' && backend.adapter.software);
-  const all = { ...FUSED_SUITES, memory: checks };
-  const skipped = (name: string) =>
-    quick && (name === 'models' ? !shapes : kernel.backend === 'wgsl' && !QUICK_WGSL_SUITES.includes(name));
+  const all = { ...FUSED_SUITES, memory: checks, ...sharedSuites };
+  const isSlow = (name: string) => name === 'state' || (kernel.backend === 'wgsl' && !QUICK_WGSL_SUITES.includes(name));
+  const skipped = (name: string) => quick && (name === 'models' ? !shapes : isSlow(name));
   const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));
   const { mr, nr, kr } = kernel.tile;
   if (chosen.some(([name]) => name !== 'models')) checkTileWork(kernel.name, [mr, nr, kr]);
@@ -43,7 +44,7 @@ export function planFused(
   const space = {
     kernel,
     sizer,
-    traits: LAYOUTS,
+    traits: { ...LAYOUTS, ...sharedTraits(kernel) },
     layouts: layoutFactors(kernel, 'a', 'b', 'c', 'align'),
     numbers: numberFactors(formulaOfOps(kernel, PLAIN_OPS)),
     quick,

@@ -6,62 +6,48 @@ import { roundUp } from '../../src/integers.js';
 import { lowerProgram, missingFeatures, packB } from '../../src/kernel/fused.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { Op } from '../../src/ops/program.js';
+import type { OperandRole } from '../../src/ops/table.js';
 import { operandsOf } from '../../src/ops/table.js';
+import { bytesFor } from '../../src/tensor/element-type.js';
 import type { TensorView } from '../../src/tensor/tensor.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { packEntryOf } from '../../src/wasm/sides.js';
 import { type Case, choiceOf } from '../cases/case.js';
 import { isDataTrait } from '../cases/data/traits.js';
 import { rolesOf } from '../cases/problem.js';
-import type { Host, Job, Observation, Subject, Trial } from '../check/subject.js';
-import { readWindows } from '../check/windows.js';
+import type { Host, Job, Subject, Trial } from '../check/subject.js';
+import { sharedTraits } from '../shared-checks/index.js';
+import { GUARD_BYTES, observe, type Staged, stageOperand } from '../staging/stage.js';
+import { download, upload } from '../staging/transfer.js';
 import { fusedFormula } from './formula.js';
-import { LAYOUTS } from './layouts.js';
+import type { Instrumentation, Instrumented } from './instrumentation.js';
+import { LAYOUTS, layOut } from './layouts.js';
 import { planFused } from './plan.js';
-import type { Rig, Rigs } from './rig.js';
-import { type StagedOperand, stageOperand } from './stage.js';
-import { wasmRigs } from './wasm-rigs.js';
-import { wgslRigs } from './wgsl-rigs.js';
+import { wasmInstrumentation } from './wasm-instrumentation.js';
+import { wgslInstrumentation } from './wgsl-instrumentation.js';
 
-async function readBack(backend: Backend, { image, cells, tensor }: StagedOperand) {
-  if (cells) {
-    const after = new Uint8Array(image.bytes.length);
-    await readWindows(backend, tensor.buffer, (bytes, start) => after.set(bytes, start));
-    return image.readOutput(after, cells, true);
-  }
-  let changed: number | undefined;
-  await readWindows(backend, tensor.buffer, (bytes, start) => {
-    changed ??= image.firstChange(bytes, start);
-  });
-  return { output: undefined, changed };
+/** Aligned for every wide load, and yet not where its binding starts, so that a shader must add its offset. */
+const VECTOR_OFFSET = 96;
+
+async function stage({ backend, declare }: Instrumented, job: Job, name: string, role: OperandRole) {
+  const [layout, descriptor] = layOut(job, name, role);
+  const front = GUARD_BYTES + (job.testCase.traits.align === 'least' ? bytesFor(descriptor.type, 1) : VECTOR_OFFSET);
+  const end = front + descriptor.spaceInBytes;
+  const staged = stageOperand(job, name, layout, { front, back: roundUp(end + GUARD_BYTES, 16) - end });
+  const buffer = backend.allocate(end + staged.back);
+  await upload(backend, staged, buffer);
+  declare?.(buffer, [{ ...staged.region, address: front }]);
+  return { staged, tensor: { backend, descriptor, buffer, byteOffset: front } };
 }
 
-async function observe({ backend }: Rig, operands: StagedOperand[], observation: Observation): Promise<Observation> {
-  // WGSL binds its inputs read-only.
-  const watched = operands.filter(({ cells }) => cells || backend.kind === 'wasm');
-  const contents = await Promise.all(watched.map((operand) => readBack(backend, operand)));
-  for (const [index, { name, cells, tensor }] of watched.entries()) {
-    const { output, changed } = contents[index];
-    if (output) observation.outputs[name] = output;
-    if (changed === undefined) continue;
-    const where = `byte ${changed - tensor.byteOffset} from the start of ${name}`;
-    observation.faults.push(
-      cells
-        ? { kind: 'stray-write', message: `wrote outside the cells of ${name}, at ${where}` }
-        : { kind: 'input-changed', message: `changed an input, at ${where}` },
-    );
-  }
-  return observation;
-}
-
-async function prepare(kernel: KernelInfo, rig: Rig, job: Job): Promise<Trial> {
-  const { backend } = rig;
+async function prepare(kernel: KernelInfo, instrumented: Instrumented, job: Job): Promise<Trial> {
+  const { backend } = instrumented;
   const { problem, testCase } = job;
   const owned: { dispose(): void }[] = [];
   const dispose = () => {
     for (const thing of owned) thing.dispose();
   };
-  const staged = new Map<string | number, StagedOperand>();
+  const staged = new Map<string | number, { staged: Staged; tensor: TensorView }>();
   let plan: Plan | undefined;
 
   /** A wasm kernel packs with code of its own, which may hang. Compiling it is not timed. */
@@ -94,10 +80,9 @@ async function prepare(kernel: KernelInfo, rig: Rig, job: Job): Promise<Trial> {
   try {
     for (const [name, role] of rolesOf(problem.formula)) {
       if (role === 'scalar') continue;
-      const operand = await stageOperand(backend, job, name, role);
+      const operand = await stage(instrumented, job, name, role);
       owned.push(operand.tensor.buffer);
       staged.set(name, operand);
-      rig.declare?.(operand);
     }
     plan = await lower();
   } catch (error) {
@@ -108,10 +93,14 @@ async function prepare(kernel: KernelInfo, rig: Rig, job: Job): Promise<Trial> {
   return {
     async run() {
       await run();
-      const findings = rig.findings?.() ?? { faults: [] };
+      const findings = instrumented.findings?.() ?? { faults: [] };
       const stopped = findings.faults.length > 0 || findings.notChecked?.length;
-      const observation = { outputs: {}, ...findings, blame: findings.blame ?? rig.blame };
-      return stopped ? observation : observe(rig, [...staged.values()], observation);
+      const observation = { outputs: {}, ...findings, blame: findings.blame ?? instrumented.blame };
+      if (stopped) return observation;
+      // WGSL binds its inputs read-only.
+      const watched = [...staged.values()].filter((one) => one.staged.cells || backend.kind === 'wasm');
+      const left = await Promise.all(watched.map((one) => download(backend, one.staged, one.tensor.buffer)));
+      return { ...observation, ...observe(left) };
     },
     time,
     dispose,
@@ -130,25 +119,28 @@ export async function openFusedSubject(
     backend.dispose();
     throw new UnavailableError(`it needs ${missing.join(' and ')}, which this engine lacks`);
   }
-  const rigs: Rigs = backend.kind === 'wasm' ? wasmRigs(kernel, backend) : wgslRigs(kernel, backend);
-  const known = ['ops', ...Object.keys(LAYOUTS), ...rigs.traits];
+  const instrumentation: Instrumentation =
+    backend.kind === 'wasm' ? wasmInstrumentation(kernel, backend) : wgslInstrumentation(kernel, backend);
+  const traits = { ...LAYOUTS, ...sharedTraits(kernel) };
+  const known = ['ops', ...Object.keys(traits), ...instrumentation.traits];
   return {
-    plan: (options) => planFused(kernel, backend, options, rigs.suite),
+    kernel,
+    plan: (options) => planFused(kernel, backend, options, instrumentation.suite),
     formula(testCase) {
       const unknown = Object.keys(testCase.traits).find((key) => !known.includes(key) && !isDataTrait(key));
       if (unknown) throw new UsageError(`a case of this kernel has no "${unknown}"`);
       if (testCase.m < 1 || testCase.n < 1) throw new UsageError('m and n must be at least 1');
-      choiceOf(testCase, 'align', LAYOUTS.align);
+      for (const [key, values] of Object.entries(traits)) choiceOf(testCase, key, values);
       return fusedFormula(kernel, testCase);
     },
     prepare(job) {
-      const rig = rigs.forCase(job.testCase);
-      return prepare(kernel, { ...rig, backend: intercept(rig.backend, job.testCase) }, job);
+      const instrumented = instrumentation.forCase(job.testCase);
+      return prepare(kernel, { ...instrumented, backend: intercept(instrumented.backend, job.testCase) }, job);
     },
     slowdown(testCase) {
       const { m, n } = testCase;
       const padding = (roundUp(m, kernel.tile.mr) * roundUp(n, kernel.tile.nr)) / (m * n);
-      return padding * rigs.slowdown(testCase);
+      return padding * instrumentation.slowdown(testCase);
     },
     dispose: () => backend.dispose(),
   };

@@ -1,6 +1,6 @@
 // The ways in which a manifest promises less than it did. Each takes cases away, and so may hide a fault.
 
-import type { DirectOperand, DirectSpec, Liberties } from '../../src/kernel/direct/kernel.js';
+import type { Contract, DirectOperand, DirectSpec } from '../../src/kernel/direct/kernel.js';
 import type { SizeRule } from '../../src/kernel/sizes.js';
 import { AXES } from '../../src/kernel/sizes.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
@@ -38,8 +38,8 @@ function operandChanges(name: string, before: DirectOperand, after: DirectOperan
   ];
 }
 
-function libertyChanges(before: Liberties, after: Liberties): Change[] {
-  const bytesOf = ({ overread }: Liberties) => (overread === 'any' ? Infinity : overread);
+function libertyChanges(before: Contract, after: Contract): Change[] {
+  const bytesOf = ({ overread }: Contract) => (overread === 'any' ? Infinity : overread);
   return [
     ['contract.overread', before.overread, after.overread, bytesOf(after) > bytesOf(before)],
     ['contract.nan', before.nan, after.nan, before.nan === 'propagate' && after.nan !== 'propagate'],

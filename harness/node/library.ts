@@ -10,7 +10,7 @@ import { MOST_REPEATS } from '../cases/case.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed, runChecks } from '../check/run.js';
 import type { FunctionKernel } from '../direct/function-subject.js';
-import type { Packers } from '../direct/staging.js';
+import type { Packers } from '../direct/operands.js';
 import { localJudge, type OpenSubject } from '../isolation/local-judge.js';
 import { labelOf } from '../report/labels.js';
 import type { KernelReport, Report } from '../report/report.js';

@@ -1,7 +1,7 @@
 import { compareTensors } from 'tilecheck/harness';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Image, OUTPUT_GUARD, poisonFor, stridedPlacement } from '#harness/check/image.js';
+import { GuardedBuffer, OUTPUT_GUARD, poisonFor } from '#harness/staging/guarded-buffer.js';
 import { range } from '#src/integers.js';
 import { decode } from '#src/tensor/codec.js';
 
@@ -83,9 +83,9 @@ test('a poison differs from every expected value', () => {
 });
 
 test('a write to a gap is seen, and one to a cell is not', () => {
-  const cells = stridedPlacement('i16', 4, [2, 2], [3, 1]);
-  const image = new Image(20, OUTPUT_GUARD);
-  image.place(cells, Float64Array.of(1, 2, 3, 4));
+  const cells = { type: 'i16', byteOffset: 4, count: 4, cols: 2, offsetOf: (row, col) => 3 * row + col };
+  const image = new GuardedBuffer(20, OUTPUT_GUARD);
+  image.placeOperand(cells, { problem: { values: { c: Float64Array.of(1, 2, 3, 4) } } }, 'c');
   assert.is(image.readOutput(image.bytes.with(9, 9), cells).changed, 9);
   const { output, changed } = image.readOutput(image.bytes.with(6, 9), cells);
   const { values, untouched } = output;

@@ -3,9 +3,9 @@
 import { clamp, range } from '../../../src/integers.js';
 import { decode } from '../../../src/tensor/codec.js';
 import { type Problem, rolesOf } from '../../cases/problem.js';
-import { poisonFor } from '../../check/image.js';
 import { FORMATS, type Format, roundHalfEven, roundIn, wrapIn } from '../../reference/formats.js';
 import { cellCount, factorsOf } from '../../reference/operands.js';
+import { poisonFor } from '../../staging/guarded-buffer.js';
 import {
   firstMatmul,
   type Hypothesis,

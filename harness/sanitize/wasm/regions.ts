@@ -1,6 +1,6 @@
 // The bytes that a kernel may touch, described by strides so that a check costs the same however far apart rows lie.
 
-export interface Axis {
+export interface RegionAxis {
   name: 'row' | 'column' | 'matrix';
   count: number;
   /** In bytes. */
@@ -12,7 +12,7 @@ export interface Region {
   name: string;
   address: number;
   bytes: number;
-  axes?: readonly Axis[];
+  axes?: readonly RegionAxis[];
   writable: boolean;
   /** Lets a message count in elements. */
   elementBytes?: number;

@@ -30,7 +30,7 @@ export interface DirectOperand {
   precision?: ElementType;
 }
 
-export interface Liberties {
+export interface Contract {
   overread: number | 'any';
   nan: 'unspecified' | 'propagate';
   repeatable: boolean;
@@ -49,7 +49,7 @@ export interface DirectSpec extends KernelInfo {
   scratch: Readonly<Record<string, Value>>;
   /** The defines that are values, and not only macro text. */
   defines: Readonly<Record<string, Value>>;
-  contract: Liberties;
+  contract: Contract;
   /** The names that the call depends on, directly or through defines. */
   mentions: readonly string[];
   /** WGSL: those in one workgroup, in the smallest case. */

@@ -10,7 +10,7 @@ import type { ManifestDocument, Path } from '../manifest/document.js';
 import type { DirectManifest } from '../manifest/schema.js';
 import type { SizeRule, Sizes } from '../sizes.js';
 import { describeEpilogue, RESERVED_NAME, RESERVED_RULE } from './epilogue.js';
-import type { DirectOperand, DirectSpec, Liberties } from './kernel.js';
+import type { Contract, DirectOperand, DirectSpec } from './kernel.js';
 
 /** A manifest, less what only a source gives meaning to. */
 export type Description = Omit<DirectManifest, 'source'>;
@@ -108,7 +108,7 @@ function checkNumbers(document: ManifestDocument, name: string, { type, range, p
   }
 }
 
-function libertiesOf(document: ManifestDocument, { contract = {} }: Description, info: KernelInfo): Liberties {
+function libertiesOf(document: ManifestDocument, { contract = {} }: Description, info: KernelInfo): Contract {
   const { overread = 0, nan = 'unspecified', repeatable = true, limits = {}, races = 'none' } = contract;
   const misplaced =
     info.backend === 'wasm'

@@ -2,15 +2,15 @@
 
 import type { Reflection } from '../../wgsl/language/reflect.js';
 import { DEFAULT_LIMITS } from '../../wgsl/limits.js';
-import type { Liberties } from './kernel.js';
+import type { Contract } from './kernel.js';
 
 type LimitName = keyof typeof DEFAULT_LIMITS;
 
-export const limitOf = ({ limits }: Liberties, name: LimitName): number =>
+export const limitOf = ({ limits }: Contract, name: LimitName): number =>
   Math.max(limits[name] ?? 0, DEFAULT_LIMITS[name]);
 
 /** Each limit that the launch passes, with what it needs. The sizes of buffers are no fault of a kernel. */
-export function limitsPassed(contract: Liberties, reflection: Reflection, grid: readonly number[]) {
+export function limitsPassed(contract: Contract, reflection: Reflection, grid: readonly number[]) {
   const { workgroupSize: [x, y, z] = [1, 1, 1], workgroupBytes = 0, resources } = reflection;
   const inSpace = (wanted: string) => resources.filter(({ space }) => space === wanted).length;
   const needs: [LimitName, number, string][] = [

@@ -5,8 +5,8 @@ import type { KernelInfo } from '../../src/kernel/info.js';
 import { choiceOf } from '../cases/case.js';
 import { type Level, product } from '../cases/levels.js';
 import type { CaseSpace } from '../cases/space.js';
-import type { Rigs } from './rig.js';
-import { sanitizedLevels, sanitizedRig } from './sanitized-rig.js';
+import type { Instrumentation } from './instrumentation.js';
+import { sanitizedLevels, underSanitizer } from './sanitized.js';
 import { layoutFactors } from './suites.js';
 import { withTightLimits } from './tight-limits.js';
 
@@ -18,14 +18,14 @@ function tightLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
   return product([{ m: 1, n: 3, k: 2051 }, ...squares, vectors], [{ limits: 'tight' }]).map((level) => sizer.at(level));
 }
 
-export function wgslRigs(kernel: KernelInfo, plain: WgslBackend): Rigs {
+export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Instrumentation {
   return {
     traits: ['run', 'subgroup', 'shader', 'limits'],
     suite: (space) => [...sanitizedLevels(space), ...tightLevels(space)],
     forCase(testCase) {
       const device = choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight' ? withTightLimits(plain) : plain;
       if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain') return { backend: device };
-      return sanitizedRig(kernel, device, testCase);
+      return underSanitizer(kernel, device, testCase);
     },
     slowdown: ({ traits }) => (traits.run || traits.limits ? 100 : 20),
   };

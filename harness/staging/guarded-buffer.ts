@@ -2,11 +2,11 @@
 
 import { decode, encode } from '../../src/tensor/codec.js';
 import { bytesFor, ELEMENT_TYPES, type ElementType } from '../../src/tensor/element-type.js';
-import { forEachStretch, MOST_AT_ONCE, type Values, valuesFor, valuesIn } from '../cases/values.js';
+import { forEachStretch, MOST_AT_ONCE, valuesFor, valuesIn } from '../cases/values.js';
+import type { Job, Output } from '../check/subject.js';
 import { bandsOf } from '../reference/bands.js';
 import { isLarge } from '../reference/checksums.js';
 import { FORMATS, wrapIn } from '../reference/formats.js';
-import type { Job, Output } from './subject.js';
 
 /** Around inputs, every float type reads as NaN, so that a stray load spoils the result. */
 export const INPUT_GUARD = 0xff;
@@ -30,19 +30,6 @@ export interface Placement {
   offsetOf(row: number, col: number): number;
   /** Each element follows the one before. */
   dense: boolean;
-}
-
-/** Of a vector or a matrix. */
-export function stridedPlacement(
-  type: ElementType,
-  byteOffset: number,
-  lengths: readonly number[],
-  strides: readonly number[],
-): Placement {
-  const [rows, cols] = [1, ...lengths].slice(-2);
-  const [down, across] = [0, ...strides].slice(-2);
-  const dense = (rows === 1 || down === cols) && (cols === 1 || across === 1);
-  return { type, byteOffset, count: rows * cols, cols, offsetOf: (row, col) => row * down + col * across, dense };
 }
 
 /**
@@ -151,24 +138,20 @@ function firstDifference(left: Uint8Array, right: Uint8Array): number | undefine
   return undefined;
 }
 
-export class Image {
+export class GuardedBuffer {
   readonly bytes: Uint8Array;
 
   constructor(byteLength: number, guard: number) {
     this.bytes = new Uint8Array(byteLength).fill(guard);
   }
 
-  /** Not for block types, whose bytes are in `Problem.blocks`. */
-  place(placement: Placement, values: Values): void {
-    forEachStretch(placement.count, (first, end) => {
-      scatter(this.bytes, placement, first, end, encode(placement.type, values.subarray(first, end)));
-    });
-  }
-
-  /** An input's values, or an output's poison. */
+  /** An input's values, or an output's poison. Not for block types, whose bytes are in `Problem.blocks`. */
   placeOperand(placement: Placement, job: Job, name: string): void {
     if (name in job.problem.values) {
-      this.place(placement, job.problem.values[name]);
+      forEachStretch(placement.count, (first, end) => {
+        const bytes = encode(placement.type, job.problem.values[name].subarray(first, end));
+        scatter(this.bytes, placement, first, end, bytes);
+      });
       return;
     }
     const right = rightValues(job, name, placement.count);

@@ -10,8 +10,8 @@ import type { CaseSpace } from '../cases/space.js';
 import { createSanitizer } from '../sanitize/wgsl/backend.js';
 import { sanitizedCases, subgroupSizeOf } from '../sanitize/wgsl/cases.js';
 import { matrixTypesOf } from './formula.js';
+import type { Instrumented } from './instrumentation.js';
 import { conversions } from './op-lists.js';
-import type { Rig } from './rig.js';
 import { layoutFactors } from './suites.js';
 
 /** Operands whose sizes and strides are all multiples of this get the shader with wide loads. */
@@ -47,7 +47,7 @@ export function sanitizedLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
   return [turns, aligned(turns), ...(quick ? [] : further())].map((level) => sizer.at({ ...level, run: 'sanitized' }));
 }
 
-export function sanitizedRig(kernel: KernelInfo, device: WgslBackend, testCase: Case): Rig {
+export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase: Case): Instrumented {
   // A GPU and a software driver get different shaders. Here either can be checked on any machine.
   const software = choiceOf(testCase, 'shader', ['gpu', 'software']) === 'software';
   const adapter = { ...device.adapter, software };
@@ -60,7 +60,7 @@ export function sanitizedRig(kernel: KernelInfo, device: WgslBackend, testCase: 
   );
   return {
     backend,
-    declare: ({ tensor, region }) => backend.declare(tensor.buffer, [region]),
+    declare: (buffer, regions) => backend.declare(buffer, regions),
     findings: () => backend.takeFindings(),
   };
 }

@@ -10,8 +10,8 @@ import { edgeSizes } from '../cases/sizes.js';
 import type { CaseSpace } from '../cases/space.js';
 import { sanitizeWasmBackend } from '../sanitize/wasm/backend.js';
 import { describeRelaxed, relaxedBehaviours } from '../sanitize/wasm/relaxed.js';
+import type { Instrumentation } from './instrumentation.js';
 import { conversions, generalOps, integerOps } from './op-lists.js';
-import type { Rigs } from './rig.js';
 import { boundariesOf, layoutFactors, pastFirstBlock } from './suites.js';
 
 /** Just enough work to be shared among threads. */
@@ -47,7 +47,7 @@ function memorySuite({ kernel, sizer, layouts, quick, random }: CaseSpace, behav
   return [...product(checked, [{ run: 'checked' }]), ...relaxed];
 }
 
-export function wasmRigs(kernel: KernelInfo, plain: WasmBackend): Rigs {
+export function wasmInstrumentation(kernel: KernelInfo, plain: WasmBackend): Instrumentation {
   const { module: bytes, sourceMap } = kernel as FusedWasmKernel;
   const module = readWasm(bytes);
   const behaviours = relaxedBehaviours(module).map(({ name }) => name);
@@ -68,7 +68,7 @@ export function wasmRigs(kernel: KernelInfo, plain: WasmBackend): Rigs {
       backend.takeFaults();
       return {
         backend,
-        declare: ({ tensor, region }) => backend.declare(tensor.buffer, [region]),
+        declare: (buffer, regions) => backend.declare(buffer, regions),
         findings: () => ({ faults: backend.takeFaults(), notChecked: backend.notChecked }),
         blame: relaxed ? { kind: 'portability', message: describeRelaxed(module, relaxed) } : undefined,
       };
