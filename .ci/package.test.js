@@ -9,9 +9,12 @@ import { ROOT, run } from '../test/support/cli.js';
 import { scratchFolder } from '../test/support/folders.js';
 import { createRepository, sample } from '../test/support/repository.js';
 
-/** Each installer runs on another Node. `thorough` names the install that also goes through bench, gate and the types. */
+/**
+ * Each installer runs on another Node. `thorough` names the one install that also compiles, times and gates a kernel:
+ * pnpm's layout is the strictest, and the rest of the tests already run on the oldest Node.
+ */
 const SETUPS = [
-  { installer: 'npm', version: 10, node: 20, thorough: 'a tarball' },
+  { installer: 'npm', version: 10, node: 20 },
   { installer: 'npm', version: 11, node: 22 },
   { installer: 'npm', version: 12, node: 24 },
   { installer: 'pnpm', version: 12, node: 26, thorough: 'git' },
@@ -89,20 +92,19 @@ async function compileProgram(cwd) {
   await succeed(process.execPath, [...tsc, '--module', 'preserve', '--noEmit', '--customConditions', 'node'], { cwd });
 }
 
-/** A shipped kernel on each backend, and a new one, which needs the compiler. */
-async function checkKernels(setup, options) {
-  const tilecheck = tilecheckOf(setup, options);
-  await tilecheck('new', 'mine', '--dir', 'my kernels');
-  const report = JSON.parse(await tilecheck('test', 'my kernels', ...SHIPPED, ...ONE_CASE, '--json'));
+async function checkEachBackend(setup, options) {
+  const report = JSON.parse(await tilecheckOf(setup, options)('test', ...SHIPPED, ...ONE_CASE, '--json'));
   assert.match(report.environment.engine, `Node ${setup.node}.`);
   assert.equal(
     outcomesOf(report),
-    ['mine', ...SHIPPED].map((name) => [name, 'pass', true]),
+    SHIPPED.map((name) => [name, 'pass', true]),
   );
 }
 
 async function useThoroughly(setup, options) {
-  const json = async (...args) => JSON.parse(await tilecheckOf(setup, options)(...args, '--json'));
+  const tilecheck = tilecheckOf(setup, options);
+  const json = async (...args) => JSON.parse(await tilecheck(...args, '--json'));
+  await tilecheck('new', 'mine', '--dir', 'my kernels');
   const { results } = await json('bench', 'my kernels', '--shape', '16x16x16', '--time', '0.02');
   assert.ok(results.length > 0 && results.every(({ verified, gflops }) => verified && gflops > 0));
 
@@ -139,10 +141,10 @@ for (const setup of SETUPS) {
     const installs = Object.entries({ 'a tarball': '.tgz', git: 'GIT_URL' }).map(async ([origin, end]) => {
       const cwd = createProject(`${installer} ${version} from ${origin}`);
       cpSync(join(source, tarball), join(cwd, tarball));
-      // A build from git takes the shipped kernels from the usual cache. Each Node then compiles into a cold one.
+      // A build from git takes the shipped kernels from the usual cache. The installed package then gets a cold one.
       await runLine(`${installer} `, end, { cwd, env });
       const options = { cwd, env: { ...env, TILECHECK_CACHE: join(scratch, `cache ${node}`) } };
-      await checkKernels(setup, options);
+      await checkEachBackend(setup, options);
       if (origin === thorough) await useThoroughly(setup, options);
     });
     for (const { status, reason } of await Promise.allSettled(installs)) if (status === 'rejected') throw reason;
