@@ -43,8 +43,8 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
       - run: npm ci
-      - run: node scripts/test.js test/report replay
-      - run: node scripts/test.js test/isolation own-process
+      - run: node scripts/test.js test/harness/report replay
+      - run: node scripts/test.js test/harness/isolation own-process
       - run: node dist/harness/cli/main.js test --backend wasm --quick
       - run: node dist/harness/cli/main.js test test/kernels/good --backend wasm
       - run: node dist/harness/cli/main.js bench wasm_f32_4x8_relaxed test/kernels/good/clamp_f32_2x4 --shape 64x64x64

@@ -3,14 +3,14 @@
 import type { BackendKind } from '../../src/backend.js';
 import { KernelError, UsageError } from '../../src/errors.js';
 import { ceilDiv } from '../../src/integers.js';
-import type { Kernel } from '../../src/kernel/kernel.js';
+import type { Kernel } from '../../src/manifest/kernel.js';
 import { createRandom } from '../../src/tensor/random.js';
 import { readWasm } from '../../src/wasm/binary/module.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from '../check/check-kernel.js';
 import { type Remote, WorkerLost } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
-import { labelAmong } from '../report/labels.js';
-import type { KernelReport } from '../report/report.js';
+import { labelAmong } from '../model/labels.js';
+import type { KernelReport } from '../model/report.js';
 import { orderCases, type TimedCase } from './case-order.js';
 import { traced } from './coverage.js';
 import { functionOf, type Mutant, mutantsOf } from './mutants.js';

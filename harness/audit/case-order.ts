@@ -2,7 +2,7 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import type { Random } from '../../src/tensor/random.js';
-import { parseCaseId } from '../cases/case.js';
+import { parseCaseId } from '../model/case.js';
 
 /** A case, and the milliseconds that it took on the unchanged kernel. */
 export interface TimedCase {

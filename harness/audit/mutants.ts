@@ -1,11 +1,11 @@
 // The mutants of any kernel. Of a user's kernel only the user's own code is changed.
 
 import { type SourcePlace, UsageError } from '../../src/errors.js';
-import type { DirectWasmKernel, DirectWgslKernel } from '../../src/kernel/direct/kernel.js';
-import type { Kernel } from '../../src/kernel/kernel.js';
-import { describePlace } from '../../src/kernel/text/code-frame.js';
-import { placeOf, plainText } from '../../src/kernel/text/mapped-text.js';
-import { fillPlaceholders, placeholdersIn } from '../../src/kernel/text/placeholders.js';
+import type { DirectWasmKernel, DirectWgslKernel } from '../../src/manifest/direct/kernel.js';
+import type { Kernel } from '../../src/manifest/kernel.js';
+import { describePlace } from '../../src/text/code-frame.js';
+import { placeOf, plainText } from '../../src/text/mapped-text.js';
+import { fillPlaceholders, placeholdersIn } from '../../src/text/placeholders.js';
 import { readWasm } from '../../src/wasm/binary/module.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { packEntryOf } from '../../src/wasm/sides.js';

@@ -2,11 +2,11 @@
 
 import type { Backend, WasmBackend, WgslBackend, WgslLaunch } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { caseId } from '../cases/case.js';
-import { openSubject } from '../check/open-subject.js';
-import type { Host, Subject } from '../check/subject.js';
-import { openFusedSubject } from '../fused/subject.js';
 import { judgeSession } from '../isolation/session.js';
+import { caseId } from '../model/case.js';
+import type { Host, Subject } from '../model/subject.js';
+import { openFusedSubject } from '../subjects/fused/subject.js';
+import { openSubject } from '../subjects/open-subject.js';
 import { collectFlags, type TracedModule } from './coverage.js';
 import { applyEdit, type LineEdit } from './line-edit.js';
 

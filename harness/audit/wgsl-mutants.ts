@@ -1,6 +1,6 @@
 // The faults that can be planted in a WGSL shader, each by one edit that keeps every line where it was.
 
-import { lineStarts } from '../../src/kernel/text/code-frame.js';
+import { lineStarts } from '../../src/text/code-frame.js';
 import { isBarrier } from '../../src/wgsl/language/intrinsics.js';
 import { parse } from '../../src/wgsl/language/parse.js';
 import { entryPointsOf, findEntry, locatingErrors } from '../../src/wgsl/language/reflect.js';

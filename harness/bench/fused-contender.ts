@@ -1,17 +1,17 @@
 // A fused kernel, ready to be timed. The weights are packed once, as a model's are.
 
 import type { Backend, Plan, WasmBackend } from '../../src/backend.js';
+import { lowerProgram, packB } from '../../src/fused/run-ops.js';
 import { ceilDiv } from '../../src/integers.js';
-import { lowerProgram, packB } from '../../src/kernel/fused.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import type { Op, Program } from '../../src/ops/program.js';
+import type { Op, Program } from '../../src/kernel/ops/program.js';
 import { encode } from '../../src/tensor/codec.js';
 import { Descriptor } from '../../src/tensor/descriptor.js';
 import { Tensor } from '../../src/tensor/device-tensor.js';
 import { isBlock } from '../../src/tensor/element-type.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
-import type { Problem } from '../cases/problem.js';
+import type { Problem } from '../model/problem.js';
 import type { Contender, Entry, Part } from './heat.js';
 import { hostTime, type Timer } from './measure.js';
 import { BIAS_AND_CLAMP, type Workload } from './workload.js';

@@ -1,10 +1,10 @@
 // Decides which heats a run of the benchmark has.
 
 import type { BackendKind } from '../../src/backend.js';
-import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
+import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
-import { familyOf } from '../../src/kernel/shipped.js';
 import { nearestSize } from '../../src/kernel/sizes.js';
+import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { modelShapes } from '../files/shapes.js';
 import { type Entry, flopsOf, type Part, shapeLabel, typeLabel } from './heat.js';

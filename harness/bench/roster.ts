@@ -2,12 +2,12 @@
 
 import type { Backend, BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
-import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
-import { missingFeatures } from '../../src/kernel/fused.js';
+import { missingFeatures } from '../../src/fused/run-ops.js';
+import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { familyOf } from '../../src/kernel/shipped.js';
-import { openSubject } from '../check/open-subject.js';
-import type { Host } from '../check/subject.js';
+import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
+import type { Host } from '../model/subject.js';
+import { openSubject } from '../subjects/open-subject.js';
 import { arithmeticOf, Ceilings } from './ceilings.js';
 import { openFused } from './fused-contender.js';
 import { type Arithmetic, type Contender, type Entry, flopsOf } from './heat.js';

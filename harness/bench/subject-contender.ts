@@ -1,7 +1,7 @@
 // Any kernel that the judge can run, ready to be timed: in practice a direct one, with its own layout and epilogue.
 
-import { jobFor, judgeObservation } from '../check/judge.js';
-import type { Subject, Trial } from '../check/subject.js';
+import { jobFor, judgeObservation } from '../judge/judge.js';
+import type { Subject, Trial } from '../model/subject.js';
 import type { Contender, Entry } from './heat.js';
 import { INPUT_SETS } from './measure.js';
 import { benchCase } from './workload.js';

@@ -2,8 +2,8 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import { KernelError, UsageError } from '../../src/errors.js';
+import { familyOf, loadShipped } from '../../src/fused/shipped.js';
 import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
-import { familyOf, loadShipped } from '../../src/kernel/shipped.js';
 import { sameTypes, type TunedChoice } from '../../src/kernel/tuning.js';
 import { neighbours as wasmNeighbours } from '../../src/wasm/choose.js';
 import { neighbours as wgslNeighbours } from '../../src/wgsl/names.js';

@@ -1,10 +1,10 @@
 // The operands of a timed product, in two sets that share the weights, and the check of what comes out.
 
 import { isInteger } from '../../src/tensor/element-type.js';
-import type { Case } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';
-import type { Formula, Problem, Step } from '../cases/problem.js';
-import { judgeObservation } from '../check/judge.js';
+import { judgeObservation } from '../judge/judge.js';
+import type { Case } from '../model/case.js';
+import type { Formula, Problem, Step } from '../model/problem.js';
 import { isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
 import type { Entry } from './heat.js';

@@ -4,7 +4,7 @@ import { KernelError, type SourcePlace } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import type { RunChecksOptions } from '../check/run.js';
-import type { Environment, KernelReport, Report } from '../report/report.js';
+import type { Environment, KernelReport, Report } from '../model/report.js';
 
 /** Compiled, or with the reason why it did not compile. */
 export interface ServedKernel {

@@ -3,9 +3,9 @@
 import { UnavailableError } from '../../src/errors.js';
 import { createBackend } from '../../src/index.js';
 import { benchSession } from '../bench/session.js';
-import type { Host } from '../check/subject.js';
 import { answerCalls } from '../isolation/channel.js';
 import { judgeSession } from '../isolation/session.js';
+import type { Host } from '../model/subject.js';
 
 const host: Host = {
   openBackend: createBackend,

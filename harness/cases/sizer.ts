@@ -1,10 +1,10 @@
 // Chooses sizes for one kernel: around the edges of its tile, and only those that it takes.
 
 import { leastCommonMultiple, range, roundUp } from '../../src/integers.js';
-import type { DirectSpec } from '../../src/kernel/direct/kernel.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { AXES, type Axis, nearestSize, type SizeRules, type Sizes, sizeRulesOf } from '../../src/kernel/sizes.js';
-import type { Case } from './case.js';
+import type { DirectSpec } from '../../src/manifest/direct/kernel.js';
+import type { Case } from '../model/case.js';
 import { type Level, levels, merge } from './levels.js';
 import { ascending, edgeSizes, everyDepth, everyRemainder } from './sizes.js';
 

@@ -2,10 +2,10 @@
 
 import { UsageError } from '../../src/errors.js';
 import { suggest } from '../../src/suggest.js';
-import { suiteOf } from '../cases/case.js';
-import { labelOf } from '../report/labels.js';
-import type { KernelReport } from '../report/report.js';
-import { sharedSuites } from '../shared-checks/index.js';
+import { suiteOf } from '../model/case.js';
+import { labelOf } from '../model/labels.js';
+import type { KernelReport } from '../model/report.js';
+import { sharedSuites } from '../subjects/shared-checks/index.js';
 import type { CheckOptions } from './check-kernel.js';
 
 /** The suites of fused kernels, those of direct kernels, and those of all. */

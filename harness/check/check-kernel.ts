@@ -2,16 +2,16 @@
 
 import { KernelError, UnavailableError } from '../../src/errors.js';
 import type { BuildOptions, KernelInfo, Shape } from '../../src/kernel/info.js';
-import { parseCaseId, suiteOf } from '../cases/case.js';
 import { findingsOf } from '../explain/findings.js';
 import type { DataSet } from '../files/npz.js';
 import { WorkerLost } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
+import { parseCaseId, suiteOf } from '../model/case.js';
+import type { KernelReport } from '../model/report.js';
+import type { PlanOptions } from '../model/subject.js';
+import type { Fault, NotChecked, Verdict } from '../model/verdict.js';
 import { replayCommand, replayOptions } from '../report/replay.js';
-import type { KernelReport } from '../report/report.js';
-import type { PlanOptions } from './subject.js';
-import type { Fault, NotChecked, Verdict } from './verdict.js';
 
 /** A kernel that may not have been compiled yet. */
 export interface KernelEntry {

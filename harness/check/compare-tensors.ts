@@ -2,9 +2,9 @@
 
 import { UsageError } from '../../src/errors.js';
 import { countOf } from '../../src/tensor/lengths.js';
+import { compareCells, type IndexRanges, indexOf } from '../judge/compare.js';
+import type { Grid } from '../model/verdict.js';
 import { formatGrid, type GridStyle } from '../report/grid.js';
-import { compareCells, type IndexRanges, indexOf } from './compare.js';
-import type { Grid } from './verdict.js';
 
 interface Values {
   lengths: readonly number[];

@@ -5,8 +5,8 @@
 
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { createRandom } from '../../src/tensor/random.js';
-import { caseId, parseCaseId } from '../cases/case.js';
-import type { Shard } from '../report/report.js';
+import { caseId, parseCaseId } from '../model/case.js';
+import type { Shard } from '../model/report.js';
 
 export const fallsIn = ({ index, count }: Shard, work: string): boolean =>
   createRandom(0, work).integer(1, count) === index;

@@ -3,8 +3,8 @@
 import { digestOf } from '../../src/node/cache.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { type RunChecksOptions, runChecks } from '../check/run.js';
+import type { KernelReport, Report, Shard } from '../model/report.js';
 import { nodePlatform } from '../node/platform.js';
-import type { KernelReport, Report, Shard } from '../report/report.js';
 import { formatKernel } from '../report/terminal.js';
 import { liveOutput, terminalStyle } from './live-output.js';
 import { print, type ReportFlags } from './publish.js';
@@ -55,7 +55,7 @@ export async function checkLive(
     ...liveOutput(entries.length, show),
   };
   const report = flags.browser
-    ? await (await import('../node/headless.js')).runInBrowser(entries, live)
+    ? await (await import('../browser/node/headless.js')).runInBrowser(entries, live)
     : await runChecks(entries, live, nodePlatform);
   const idle = report.kernels.every(({ status, cases }) => status === 'pass' && cases === 0);
   const empty = shard && idle && entries.length > 0;

@@ -1,8 +1,8 @@
 // What a person sees while checks run: each kernel as it ends, under a progress line on a terminal.
 
 import type { RunChecksOptions } from '../check/run.js';
+import type { KernelReport } from '../model/report.js';
 import { printable } from '../report/printable.js';
-import type { KernelReport } from '../report/report.js';
 import type { TerminalStyle } from '../report/terminal.js';
 
 const REDRAW_MS = 100;

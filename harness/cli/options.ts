@@ -1,9 +1,9 @@
 // Options and argument parsers that several commands share.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MOST_REPEATS } from '../cases/case.js';
+import { MOST_REPEATS } from '../model/case.js';
+import type { Shard } from '../model/report.js';
 import { REPORT_FORMATS } from '../report/formats.js';
-import type { Shard } from '../report/report.js';
 
 export function wholeNumber(least: number, greatest = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {

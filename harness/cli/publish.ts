@@ -5,13 +5,13 @@ import { resolve } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { pathWithin } from '../../src/node/paths.js';
 import { causeOf } from '../../src/node/read-file.js';
+import { outcomeOf } from '../model/outcome.js';
+import type { Report } from '../model/report.js';
 import { checkReportPath, isStream, writeReport } from '../node/output-files.js';
 import { closingLines } from '../report/closing.js';
 import { type FormatFlag, REPORT_FORMATS } from '../report/formats.js';
 import { renderAnnotations, renderStepSummary, withoutCommands } from '../report/github.js';
-import { outcomeOf } from '../report/outcome.js';
 import { printable } from '../report/printable.js';
-import type { Report } from '../report/report.js';
 
 export type ReportFlags = { json?: boolean } & Partial<Record<FormatFlag, string>>;
 

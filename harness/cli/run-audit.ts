@@ -9,13 +9,13 @@ import { type AuditOptions, auditKernels, type KernelAudit } from '../audit/audi
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed } from '../check/run.js';
 import { counted } from '../counted.js';
+import { labelOf } from '../model/labels.js';
+import { exitCodeOf } from '../model/outcome.js';
+import type { KernelReport } from '../model/report.js';
 import { startWorker } from '../node/child-process.js';
 import { environment } from '../node/platform.js';
 import { selectKernels } from '../node/select-kernels.js';
-import { labelOf } from '../report/labels.js';
-import { exitCodeOf } from '../report/outcome.js';
 import { printable } from '../report/printable.js';
-import type { KernelReport } from '../report/report.js';
 import { formatKernel } from '../report/terminal.js';
 import { progressLine, terminalStyle } from './live-output.js';
 import { warnings } from './publish.js';

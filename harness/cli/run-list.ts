@@ -2,11 +2,11 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
-import { familyOf } from '../../src/kernel/shipped.js';
+import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelEntry } from '../check/check-kernel.js';
+import { uniqueNames } from '../model/labels.js';
 import { selectKernels } from '../node/select-kernels.js';
 import { alignColumns } from '../report/columns.js';
-import { uniqueNames } from '../report/labels.js';
 import { printable } from '../report/printable.js';
 import { warnings } from './publish.js';
 

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { decodeText } from '../../src/decode-text.js';
 import { UsageError } from '../../src/errors.js';
 import { readLimited } from '../../src/node/read-file.js';
+import { decodeText } from '../../src/text/decode-text.js';
 import { mergeReports } from '../report/merge.js';
 import { parseReport } from '../report/read-report.js';
 import { showKernel } from './check-live.js';

@@ -4,8 +4,8 @@ import { spawn } from 'node:child_process';
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import { servedKernel } from '../browser/job.js';
+import { startServer } from '../browser/node/server.js';
 import { selectKernels } from '../node/select-kernels.js';
-import { startServer } from '../node/server.js';
 import { packageVersion } from '../node/version.js';
 import { warnings } from './publish.js';
 

@@ -2,18 +2,18 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
-import { parseCaseId } from '../cases/case.js';
 import { checkSuiteNames } from '../check/accounting.js';
 import type { CheckOptions } from '../check/check-kernel.js';
 import { freshSeed } from '../check/run.js';
+import { parseCaseId } from '../model/case.js';
 import { readData } from '../node/data-files.js';
 import { dumpFailures } from '../node/dump.js';
 import { checkOutputFolder } from '../node/output-files.js';
 import { selectKernels } from '../node/select-kernels.js';
+import { watchKernels } from '../node/watch.js';
 import { checkLive, type RunFlags } from './check-live.js';
 import { markUnfinished, publish, warnings } from './publish.js';
 import { listedShapes } from './shape-flags.js';
-import { watchKernels } from './watch.js';
 
 export interface TestFlags extends RunFlags {
   backend?: BackendKind;

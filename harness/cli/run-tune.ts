@@ -9,12 +9,12 @@ import { checkOutputFolder } from '../node/output-files.js';
 // Lets the library compile wasm kernels that do not ship.
 import '../../src/node/wasm-backend.js';
 import { shapeLabel, typeLabel } from '../bench/heat.js';
+import { startBench } from '../bench/node/start-bench.js';
 import { defaultShapes, hasType, shippedTypes } from '../bench/plan.js';
 import { rate, times } from '../bench/report/tables.js';
 import { type TuneResult, type TuneTarget, tuneProduct } from '../bench/tune.js';
 import { freshSeed, runChecks } from '../check/run.js';
 import { environment, nodePlatform } from '../node/platform.js';
-import { startBench } from '../node/start-bench.js';
 import { printable } from '../report/printable.js';
 import { progressLine } from './live-output.js';
 import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './product-flags.js';

@@ -1,6 +1,6 @@
 // A manifest in the making, with a comment on each thing that was guessed.
 
-import { type DirectManifest, directManifest } from '../../src/kernel/manifest/schema.js';
+import { type DirectManifest, directManifest } from '../../src/manifest/schema.js';
 
 type Key = keyof DirectManifest;
 

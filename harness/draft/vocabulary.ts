@@ -1,6 +1,6 @@
 // What kernel authors usually mean by the names of their parameters, bindings and fields.
 
-import type { DirectManifest } from '../../src/kernel/manifest/schema.js';
+import type { DirectManifest } from '../../src/manifest/schema.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 
 export type EpilogueStep = NonNullable<DirectManifest['epilogue']>[number];

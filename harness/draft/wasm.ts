@@ -1,9 +1,9 @@
 // Drafts the manifest of a wasm kernel from its signature, and from its source text where there is any.
 
 import { UsageError } from '../../src/errors.js';
-import { RUNTIME_EXPORT } from '../../src/kernel/direct/wasm-kernel.js';
 import type { Tile } from '../../src/kernel/info.js';
-import type { Field } from '../../src/kernel/manifest/schema.js';
+import { RUNTIME_EXPORT } from '../../src/manifest/direct/wasm-kernel.js';
+import type { Field } from '../../src/manifest/schema.js';
 import { bytesFor, type ElementType, isInteger } from '../../src/tensor/element-type.js';
 import { exportedFunction, instructionsOf, type WasmFunction, type WasmModule } from '../../src/wasm/binary/module.js';
 import type { Draft } from './draft.js';

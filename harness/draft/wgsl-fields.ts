@@ -1,7 +1,7 @@
 // Drafts the lists that fill a shader's uniforms and headers.
 
 import { range } from '../../src/integers.js';
-import type { Field } from '../../src/kernel/manifest/schema.js';
+import type { Field } from '../../src/manifest/schema.js';
 import type { WgslType } from '../../src/wgsl/language/types.js';
 import type { Draft } from './draft.js';
 import { isBufferMeaning, meaningOf } from './vocabulary.js';

@@ -1,13 +1,13 @@
 // Drafts `extract`, `preprocess` and `defines`: whatever turns a user's file into WGSL that can be read.
 
 import { UsageError } from '../../src/errors.js';
-import { namesIn, Scope } from '../../src/kernel/expression.js';
-import { extensionOf } from '../../src/kernel/manifest/read.js';
-import { extractString, stringConstantsIn } from '../../src/kernel/text/extract.js';
-import type { ReadFile } from '../../src/kernel/text/includes.js';
-import type { MappedText } from '../../src/kernel/text/mapped-text.js';
-import { fillPlaceholders, placeholdersIn } from '../../src/kernel/text/placeholders.js';
-import { gatherIncludes, preprocess } from '../../src/kernel/text/preprocess.js';
+import { namesIn, Scope } from '../../src/manifest/expression.js';
+import { extensionOf } from '../../src/manifest/read.js';
+import { extractString, stringConstantsIn } from '../../src/text/extract.js';
+import type { ReadFile } from '../../src/text/includes.js';
+import type { MappedText } from '../../src/text/mapped-text.js';
+import { fillPlaceholders, placeholdersIn } from '../../src/text/placeholders.js';
+import { gatherIncludes, preprocess } from '../../src/text/preprocess.js';
 import type { Draft } from './draft.js';
 import { meaningOf, withoutComments } from './vocabulary.js';
 

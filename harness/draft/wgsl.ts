@@ -1,8 +1,8 @@
 // Drafts the manifest of a WGSL kernel from its bindings and from how it indexes them.
 
 import { UsageError } from '../../src/errors.js';
-import { trailingArray } from '../../src/kernel/direct/wgsl-binding.js';
-import type { Field } from '../../src/kernel/manifest/schema.js';
+import { trailingArray } from '../../src/manifest/direct/wgsl-binding.js';
+import type { Field } from '../../src/manifest/schema.js';
 import { BLOCK_LENGTH, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
 import { parse } from '../../src/wgsl/language/parse.js';
 import { findEntry, type Resource, reflect, reflectModule } from '../../src/wgsl/language/reflect.js';

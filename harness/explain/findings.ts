@@ -1,12 +1,12 @@
 // Turns a kernel's failing cases into a few findings, each shrunk and diagnosed.
 
-import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { type Case, caseId } from '../cases/case.js';
-import type { Fault, Verdict } from '../check/verdict.js';
+import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
-import type { Failure } from '../report/report.js';
+import { type Case, caseId } from '../model/case.js';
+import type { Failure } from '../model/report.js';
+import type { Fault, Verdict } from '../model/verdict.js';
 import { Inquiry, symptomOf } from './inquiry.js';
 import { shrink } from './shrink.js';
 import { describeDivergence, describeValues, workOf } from './what.js';
@@ -97,7 +97,7 @@ export async function findingsOf(
     earlier = [when.condition, shape, ...(symptom === 'mismatch' ? ['unwritten'] : [])];
   }
   if (kernel.abi === 'direct' && options.hints) {
-    const hint = await (await import('../direct/hints.js')).hintFor(judge, kernel as DirectKernel, verdicts, run);
+    const hint = await (await import('./hints.js')).hintFor(judge, kernel as DirectKernel, verdicts, run);
     findings[0].diagnosis = sentencesOf(findings[0].diagnosis, hint);
   }
   return findings;

@@ -1,11 +1,11 @@
 // Runs further cases on a failing kernel, within a time budget, and remembers how each came out.
 
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { type Case, caseId, parseCaseId } from '../cases/case.js';
-import type { Fault, Verdict } from '../check/verdict.js';
 import { WorkerLost } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
+import { type Case, caseId, parseCaseId } from '../model/case.js';
+import type { Fault, Verdict } from '../model/verdict.js';
 
 /** Wrong values are one symptom whatever is blamed for them: shrinking shows whether the blame is needed. */
 export const symptomOf = ({ kind }: Fault): string => (kind === 'state' || kind === 'portability' ? 'mismatch' : kind);

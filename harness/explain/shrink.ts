@@ -2,8 +2,8 @@
 
 import { range } from '../../src/integers.js';
 import type { Tile } from '../../src/kernel/info.js';
-import { batchOf, type Case } from '../cases/case.js';
 import { ascending } from '../cases/sizes.js';
+import { batchOf, type Case } from '../model/case.js';
 
 /** The least first, then steps down that keep a remainder or halve the distance. */
 function smallerSizes(size: number, width: number): number[] {

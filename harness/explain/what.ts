@@ -3,11 +3,11 @@
 // One small case fits many stories by chance, so a hypothesis stands only if it reproduces the wrong values of the
 // smallest case, of that case on other data, and of larger ones.
 
-import { batchOf, type Case } from '../cases/case.js';
-import { OLD_C } from './hypotheses/numbers.js';
+import { OLD_C } from '../hypotheses/numbers.js';
+import { type Clues, MOST_PRODUCTS } from '../hypotheses/values.js';
+import { describeWhere } from '../hypotheses/where.js';
+import { batchOf, type Case } from '../model/case.js';
 import type { Inquiry } from './inquiry.js';
-import { type Clues, MOST_PRODUCTS } from './values.js';
-import { describeWhere } from './where.js';
 
 const OTHER_SEEDS = 4;
 const LARGER_CASES = 10;

@@ -1,8 +1,8 @@
 // The simplest condition that separates failing cases from passing ones.
 
 import type { Tile } from '../../src/kernel/info.js';
-import { batchOf, type Case } from '../cases/case.js';
 import { ascending } from '../cases/sizes.js';
+import { batchOf, type Case } from '../model/case.js';
 
 interface Condition {
   says: string;

@@ -1,7 +1,7 @@
 // A user's arrays in pieces, for their way to a worker: one message of them all would be copied several times over.
 
 import { countOf } from '../../src/tensor/lengths.js';
-import { STRETCH, type Values, valuesFor } from '../cases/values.js';
+import { STRETCH, type Values, valuesFor } from '../model/values.js';
 import type { DataSet } from './npz.js';
 
 const PIECE_LENGTH = 4 * STRETCH;

@@ -4,7 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import { roundUp } from '../../src/integers.js';
 import { encode } from '../../src/tensor/codec.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
-import { MOST_AT_ONCE, type Values, valuesIn } from '../cases/values.js';
+import { MOST_AT_ONCE, type Values, valuesIn } from '../model/values.js';
 
 export interface NpyArray {
   type: ElementType;

@@ -2,7 +2,7 @@
 
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
-import type { OperandRole } from '../../src/ops/table.js';
+import type { OperandRole } from '../../src/kernel/ops/table.js';
 import { decode, encode } from '../../src/tensor/codec.js';
 import {
   BLOCK_LENGTH,
@@ -12,8 +12,8 @@ import {
   isBlock,
   isInteger,
 } from '../../src/tensor/element-type.js';
-import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../cases/problem.js';
-import { forEachStretch, type Values, valuesFor } from '../cases/values.js';
+import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../model/problem.js';
+import { forEachStretch, type Values, valuesFor } from '../model/values.js';
 import type { NpyArray } from './npy.js';
 import type { DataSet } from './npz.js';
 

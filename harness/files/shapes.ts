@@ -1,9 +1,9 @@
 // Reads lists of shapes as people keep them. What could be read in two ways is refused.
 
-import { decodeText } from '../../src/decode-text.js';
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
+import { decodeText } from '../../src/text/decode-text.js';
 import modelShapeList from '../cases/shapes.csv.js';
 import { readingsOf } from './shape-cells.js';
 import { checkedShape, parseOrder, writtenShape } from './shape-notation.js';

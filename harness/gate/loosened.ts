@@ -1,8 +1,8 @@
 // The ways in which a manifest promises less than it did. Each takes cases away, and so may hide a fault.
 
-import type { Contract, DirectOperand, DirectSpec } from '../../src/kernel/direct/kernel.js';
 import type { SizeRule } from '../../src/kernel/sizes.js';
 import { AXES } from '../../src/kernel/sizes.js';
+import type { Contract, DirectOperand, DirectSpec } from '../../src/manifest/direct/kernel.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 import { FORMATS } from '../reference/formats.js';
 

@@ -5,7 +5,7 @@ import { leastCommonMultiple, roundUp } from '../../src/integers.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { Sizes } from '../../src/kernel/sizes.js';
 import { AXES, admits, nearestSize, sizeRulesOf } from '../../src/kernel/sizes.js';
-import { caseId } from '../cases/case.js';
+import { caseId } from '../model/case.js';
 
 /**
  * A product of whole tiles, and a smaller one with ragged edges. A call on the processor must be well under the

@@ -3,11 +3,11 @@
 import type { BackendKind } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { measureInterleaved, summarize, type Timer } from '../bench/measure.js';
-import { parseCaseId } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';
-import { openSubject } from '../check/open-subject.js';
-import type { Host, Subject, Trial } from '../check/subject.js';
 import type { CallContext } from '../isolation/channel.js';
+import { parseCaseId } from '../model/case.js';
+import type { Host, Subject, Trial } from '../model/subject.js';
+import { openSubject } from '../subjects/open-subject.js';
 
 export interface TimingRequest {
   kernels: readonly [KernelInfo, KernelInfo];

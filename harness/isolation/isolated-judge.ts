@@ -2,9 +2,9 @@
 
 import type { AdapterInfo } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import type { Verdict } from '../check/verdict.js';
 import { outlineOf, piecesOf } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
+import type { Verdict } from '../model/verdict.js';
 import { type Remote, WorkerLost } from './channel.js';
 import type { JudgeSession, RunOptions } from './session.js';
 

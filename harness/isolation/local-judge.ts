@@ -1,7 +1,7 @@
 // A judge with no isolation, for a kernel or a packer that is a function of the caller's.
 
 import type { KernelInfo } from '../../src/kernel/info.js';
-import type { Host, Subject } from '../check/subject.js';
+import type { Host, Subject } from '../model/subject.js';
 import type { Methods, Remote } from './channel.js';
 import { IsolatedJudge } from './isolated-judge.js';
 import { type JudgeSession, judgeSession } from './session.js';

@@ -3,16 +3,16 @@
 import type { AdapterInfo } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { type Case, caseId, parseCaseId, type Traits } from '../cases/case.js';
 import { readDataTraits, withOwnNumbers, withPhases } from '../cases/data/traits.js';
-import { type Examination, examine } from '../check/judge.js';
-import { openSubject } from '../check/open-subject.js';
-import type { Host, PlanOptions, Subject } from '../check/subject.js';
-import type { Verdict } from '../check/verdict.js';
-import { cluesOf } from '../explain/values.js';
 import { type DataPiece, withPiece } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData, shapeOfData } from '../files/problem-data.js';
+import { cluesOf } from '../hypotheses/values.js';
+import { type Examination, examine } from '../judge/judge.js';
+import { type Case, caseId, parseCaseId, type Traits } from '../model/case.js';
+import type { Host, PlanOptions, Subject } from '../model/subject.js';
+import type { Verdict } from '../model/verdict.js';
+import { openSubject } from '../subjects/open-subject.js';
 import { type CallContext, DEFAULT_SECONDS } from './channel.js';
 
 export interface RunOptions {

@@ -1,16 +1,16 @@
 // `--dump`: writes the tensors of each reported failure.
 
-import { parseCaseId } from '../cases/case.js';
 import { generateProblem } from '../cases/data/generate.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { MAX_ELEMENTS } from '../files/npy.js';
 import { arraysOfProblem, problemFromData } from '../files/problem-data.js';
 import { WorkerLost } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
+import { parseCaseId } from '../model/case.js';
+import type { Failure, Report } from '../model/report.js';
 import { isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
 import { cellCount } from '../reference/operands.js';
-import type { Failure, Report } from '../report/report.js';
 import { writeDump } from './data-files.js';
 import { startJudge } from './platform.js';
 

@@ -1,7 +1,7 @@
 // What subjects get from Node.
 
 import { createBackend } from '../../src/node/index.js';
-import type { Host } from '../check/subject.js';
+import type { Host } from '../model/subject.js';
 
 export const nodeHost: Host = {
   openBackend: createBackend,

@@ -1,8 +1,8 @@
 // The harness in Node: the checks of `tilecheck test` as library calls.
 
-export type { FunctionKernel } from '../direct/function-subject.js';
-export type { Packers } from '../direct/operands.js';
 export * from '../index.js';
+export type { FunctionKernel } from '../subjects/direct/function-subject.js';
+export type { Packers } from '../subjects/direct/operands.js';
 export {
   assertKernel,
   checkKernels,

@@ -3,18 +3,18 @@
 import { AssertionError } from 'node:assert';
 import { fileURLToPath } from 'node:url';
 import { UnavailableError, UsageError } from '../../src/errors.js';
-import type { DirectKernel } from '../../src/kernel/direct/kernel.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
+import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import { correctRelaxedDot, enableRelaxedSimd } from '../../src/node/wasm-flags.js';
-import { MOST_REPEATS } from '../cases/case.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed, runChecks } from '../check/run.js';
-import type { FunctionKernel } from '../direct/function-subject.js';
-import type { Packers } from '../direct/operands.js';
 import { localJudge, type OpenSubject } from '../isolation/local-judge.js';
-import { labelOf } from '../report/labels.js';
-import type { KernelReport, Report } from '../report/report.js';
+import { MOST_REPEATS } from '../model/case.js';
+import { labelOf } from '../model/labels.js';
+import type { KernelReport, Report } from '../model/report.js';
 import { formatKernel } from '../report/terminal.js';
+import type { FunctionKernel } from '../subjects/direct/function-subject.js';
+import type { Packers } from '../subjects/direct/operands.js';
 import { nodeHost } from './host.js';
 import { nodePlatform } from './platform.js';
 import { selectKernels } from './select-kernels.js';
@@ -67,7 +67,7 @@ function checkEntries(entries: readonly KernelEntry[], options: LibraryOptions, 
 /** Resolves to the report whether or not the kernels pass. */
 export async function checkKernels(sources: Kernels, options: LibraryOptions = {}): Promise<Report> {
   if (sources instanceof Object && 'run' in sources) {
-    const { kernel, subject } = (await import('../direct/function-subject.js')).openFunctionSubject({
+    const { kernel, subject } = (await import('../subjects/direct/function-subject.js')).openFunctionSubject({
       pack: options.pack,
       ...sources,
     });
@@ -77,7 +77,7 @@ export async function checkKernels(sources: Kernels, options: LibraryOptions = {
   const { pack } = options;
   if (!pack) return checkEntries(entries, options);
   if (entries.some(({ info }) => info.abi !== 'direct')) throw new UsageError('Only a direct kernel takes `pack`.');
-  const { openDirectSubject } = await import('../direct/subject.js');
+  const { openDirectSubject } = await import('../subjects/direct/subject.js');
   enableRelaxedSimd();
   correctRelaxedDot();
   return checkEntries(entries, options, (kernel, host) => openDirectSubject(kernel as DirectKernel, host, pack));

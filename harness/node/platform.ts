@@ -3,7 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import type { Platform } from '../check/run.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
-import type { Environment } from '../report/report.js';
+import type { Environment } from '../model/report.js';
 import { startWorker } from './child-process.js';
 import { packageVersion } from './version.js';
 

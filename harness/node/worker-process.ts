@@ -9,7 +9,7 @@ const SESSIONS = {
   audit: async () => (await import('../audit/session.js')).auditSession(nodeHost),
   timing: async () => (await import('../gate/timing-session.js')).timingSession(nodeHost),
   async bench() {
-    const { peerLoader } = await import('./peers.js');
+    const { peerLoader } = await import('../bench/node/peers.js');
     return (await import('../bench/session.js')).benchSession({ ...nodeHost, peerLoader });
   },
 };

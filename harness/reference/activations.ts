@@ -1,6 +1,6 @@
 // The activations in double precision, and how far a kernel's may be from them.
 
-import type { Activation } from '../../src/ops/table.js';
+import type { Activation } from '../../src/kernel/ops/table.js';
 
 const sigmoid = (x: number) => 1 / (1 + Math.exp(-x));
 

@@ -1,7 +1,7 @@
 // The reference for a large output, a band of cells at a time.
 
-import { type Expectation, extentOf, type Problem, rolesOf } from '../cases/problem.js';
-import { MOST_AT_ONCE } from '../cases/values.js';
+import { type Expectation, extentOf, type Problem, rolesOf } from '../model/problem.js';
+import { MOST_AT_ONCE } from '../model/values.js';
 import { expect } from './expect.js';
 
 /** The intervals of the consecutive cells from `first` on. */

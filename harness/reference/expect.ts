@@ -1,6 +1,6 @@
 // What a problem's stores must write.
 
-import type { Expectation, Problem } from '../cases/problem.js';
+import type { Expectation, Problem } from '../model/problem.js';
 import { FloatReference } from './float.js';
 import { FORMATS } from './formats.js';
 import { IntegerReference } from './integer.js';

@@ -4,8 +4,8 @@
 // distributed or not. So rounding is charged once for the whole sum, when a non-linear op or a store needs it.
 
 import { UsageError } from '../../src/errors.js';
-import { type Activation, binaryFunctionOf, OPS, type OperandRole } from '../../src/ops/table.js';
-import type { Expectation, Problem, Step } from '../cases/problem.js';
+import { type Activation, binaryFunctionOf, OPS, type OperandRole } from '../../src/kernel/ops/table.js';
+import type { Expectation, Problem, Step } from '../model/problem.js';
 import { ACTIVATE, ACTIVATION_ERROR, activationRange } from './activations.js';
 import { FORMATS, lowestBit, roundIn } from './formats.js';
 import { BINARY, cellCount, factorsOf, largestMagnitude, spread } from './operands.js';

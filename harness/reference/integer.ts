@@ -1,8 +1,8 @@
 // The reference for integer accumulators: 32-bit arithmetic that wraps, and BigInt where 32 bits are not enough.
 
 import { UsageError } from '../../src/errors.js';
-import { binaryFunctionOf, OPS, type RoundingPolicy } from '../../src/ops/table.js';
-import type { Expectation, Problem, Step } from '../cases/problem.js';
+import { binaryFunctionOf, OPS, type RoundingPolicy } from '../../src/kernel/ops/table.js';
+import type { Expectation, Problem, Step } from '../model/problem.js';
 import { FORMATS, roundHalfEven, roundIn, wrapIn } from './formats.js';
 import { BINARY, cellCount, factorsOf, spread } from './operands.js';
 

@@ -1,8 +1,8 @@
 // Reads a problem's operands cell by cell.
 
-import type { BinaryFunction, OperandRole } from '../../src/ops/table.js';
-import { extentOf, type Problem } from '../cases/problem.js';
-import type { Values } from '../cases/values.js';
+import type { BinaryFunction, OperandRole } from '../../src/kernel/ops/table.js';
+import { extentOf, type Problem } from '../model/problem.js';
+import type { Values } from '../model/values.js';
 
 export const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
   add: (acc, x) => acc + x,

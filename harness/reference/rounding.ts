@@ -1,8 +1,8 @@
 // The error bound of one sum, and of a store. docs/checks.md says why it is sound.
 
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
-import type { Formula, OperandRule, Problem } from '../cases/problem.js';
-import type { Values } from '../cases/values.js';
+import type { Formula, OperandRule, Problem } from '../model/problem.js';
+import type { Values } from '../model/values.js';
 import { FORMATS, type Format, roundHalfEven, roundIn } from './formats.js';
 import { largestMagnitude } from './operands.js';
 

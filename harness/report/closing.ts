@@ -1,11 +1,11 @@
 // The last lines of a run: its totals, and from the gate what is admitted and what refused.
 
 import { counted } from '../counted.js';
-import { labelOf } from './labels.js';
-import { gapsOf, isRefused } from './outcome.js';
+import { labelOf } from '../model/labels.js';
+import { gapsOf, isRefused } from '../model/outcome.js';
+import type { KernelReport, Report } from '../model/report.js';
 import { printable } from './printable.js';
 import { shellWord } from './replay.js';
-import type { KernelReport, Report } from './report.js';
 import { formatSummary } from './terminal.js';
 
 function refusal(report: Report, kernel: KernelReport): string {

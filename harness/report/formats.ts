@@ -1,6 +1,6 @@
 // The files that a report can be written as. Each becomes an option of `test`, `gate` and `merge`.
 
-import type { Report } from './report.js';
+import type { Report } from '../model/report.js';
 
 interface ReportFormat {
   flag: string;

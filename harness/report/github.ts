@@ -1,11 +1,11 @@
 // A report for GitHub Actions: a step summary in Markdown, and annotations as workflow commands.
 
 import type { SourcePlace } from '../../src/errors.js';
+import { labelOf } from '../model/labels.js';
+import { describeGap, gapsOf, isRefused } from '../model/outcome.js';
+import type { KernelReport, Report } from '../model/report.js';
 import { closingLines } from './closing.js';
-import { labelOf } from './labels.js';
-import { describeGap, gapsOf, isRefused } from './outcome.js';
 import { printable, printableLines, spellOut } from './printable.js';
-import type { KernelReport, Report } from './report.js';
 import { formatFailure } from './terminal.js';
 
 /** GitHub drops a step's summary past 1 MiB, and a character takes up to three bytes. */

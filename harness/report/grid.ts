@@ -2,7 +2,7 @@
 
 import pc from 'picocolors';
 import { ceilDiv, range } from '../../src/integers.js';
-import type { CellValue, Grid } from '../check/verdict.js';
+import type { CellValue, Grid } from '../model/verdict.js';
 
 export interface GridStyle {
   /** Lines are drawn between tiles. */

@@ -1,10 +1,10 @@
 // A report as JUnit XML: a test suite for each kernel, and in it a test case for each of its suites.
 
 import { counted } from '../counted.js';
-import { labelOf } from './labels.js';
-import { describeGap, gapsOf } from './outcome.js';
+import { labelOf } from '../model/labels.js';
+import { describeGap, gapsOf } from '../model/outcome.js';
+import type { Failure, KernelReport, Report } from '../model/report.js';
 import { printable, spellOut } from './printable.js';
-import type { Failure, KernelReport, Report } from './report.js';
 import { formatFailure } from './terminal.js';
 
 interface TestCase {

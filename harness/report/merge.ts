@@ -3,9 +3,9 @@
 import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import { groupBy } from '../group-by.js';
-import { labelAmong } from './labels.js';
-import { concluded } from './outcome.js';
-import type { Failure, KernelReport, Report, Shard } from './report.js';
+import { labelAmong } from '../model/labels.js';
+import { concluded } from '../model/outcome.js';
+import type { Failure, KernelReport, Report, Shard } from '../model/report.js';
 
 export interface ReportFile {
   file: string;

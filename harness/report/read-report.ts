@@ -2,10 +2,10 @@
 
 import { z } from 'zod';
 import { UsageError } from '../../src/errors.js';
-import { FAILURE_KINDS } from '../check/verdict.js';
-import { outcomeOf } from './outcome.js';
+import { outcomeOf } from '../model/outcome.js';
+import type { Report } from '../model/report.js';
+import { FAILURE_KINDS } from '../model/verdict.js';
 import { printable } from './printable.js';
-import type { Report } from './report.js';
 
 const count = z.int().min(0);
 const positive = z.int().min(1);

@@ -2,12 +2,12 @@
 
 import pc from 'picocolors';
 import type { AdapterInfo } from '../../src/backend.js';
-import { describePlace } from '../../src/kernel/text/code-frame.js';
+import { describePlace } from '../../src/text/code-frame.js';
 import { counted } from '../counted.js';
+import { labelOf } from '../model/labels.js';
+import type { Failure, KernelReport, Report } from '../model/report.js';
 import { formatGrid } from './grid.js';
-import { labelOf } from './labels.js';
 import { printable } from './printable.js';
-import type { Failure, KernelReport, Report } from './report.js';
 
 export interface TerminalStyle {
   width?: number;

@@ -2,14 +2,14 @@
 
 import type { Backend, Plan } from '../backend.js';
 import { UsageError } from '../errors.js';
-import { type KernelChoice, lowerProgram } from '../kernel/fused.js';
+import { type KernelChoice, lowerProgram } from '../fused/run-ops.js';
 import { suggest } from '../suggest.js';
 import { Descriptor } from '../tensor/descriptor.js';
-import { runElementwise } from '../tensor/device-kernels.js';
 import { checkBackend, checkLive, Tensor } from '../tensor/device-tensor.js';
-import { lowerElementwise } from '../tensor/elementwise.js';
 import { flatValues, type HostTensor, type TensorData } from '../tensor/host-tensor.js';
 import { sameLengths } from '../tensor/lengths.js';
+import { runElementwise } from './device-kernels.js';
+import { lowerElementwise } from './elementwise.js';
 import { GraphNode, type Source } from './node.js';
 import { programsOf } from './products.js';
 import { describeSteps, type Step, schedule } from './schedule.js';

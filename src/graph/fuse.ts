@@ -1,6 +1,6 @@
 // Says which ops, if any, do an elementwise step to a product's accumulators.
 
-import type { BinaryFunction, OpOf } from '../ops/table.js';
+import type { BinaryFunction, OpOf } from '../kernel/ops/table.js';
 import { sameLengths } from '../tensor/lengths.js';
 import { accumulatorOf, GraphNode } from './node.js';
 

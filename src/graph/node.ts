@@ -4,9 +4,9 @@ import { UsageError } from '../errors.js';
 import { roundTo } from '../tensor/codec.js';
 import { Descriptor } from '../tensor/descriptor.js';
 import { checkElementType, INTEGER_RANGES } from '../tensor/element-type.js';
-import type { MapOp } from '../tensor/elementwise.js';
 import { checkNumbers, type Input } from '../tensor/input.js';
 import { broadcastLengths, listed, type MaxRank, stretchesTo } from '../tensor/lengths.js';
+import type { MapOp } from './elementwise.js';
 
 export const GRAPH_TYPES = ['f32', 'i32', 'f16', 'bf16'] as const;
 

@@ -1,8 +1,8 @@
 // Turns a batched product and its folded ops into one program for each matrix, or one for the whole batch.
 
 import { range } from '../integers.js';
-import type { Op, Program } from '../ops/program.js';
-import { type OperandRole, operandsOf } from '../ops/table.js';
+import type { Op, Program } from '../kernel/ops/program.js';
+import { type OperandRole, operandsOf } from '../kernel/ops/table.js';
 import { Descriptor } from '../tensor/descriptor.js';
 import { Tensor } from '../tensor/device-tensor.js';
 import { countOf } from '../tensor/lengths.js';

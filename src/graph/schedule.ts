@@ -1,7 +1,7 @@
 // Turns a graph into steps in running order, whatever the backend, and prints them.
 
-import { operandsOf } from '../ops/table.js';
-import type { MapOp } from '../tensor/elementwise.js';
+import { operandsOf } from '../kernel/ops/table.js';
+import type { MapOp } from './elementwise.js';
 import { foldedOps, type GraphOp } from './fuse.js';
 import { GraphNode, type Source } from './node.js';
 

@@ -1,9 +1,9 @@
 // The nodes from which a graph starts.
 
 import { UsageError } from '../errors.js';
-import { checkArange } from '../tensor/device-kernels.js';
 import { input as buildInput, checkNumbers } from '../tensor/input.js';
 import { checkedExtent, countOf } from '../tensor/lengths.js';
+import { checkArange } from './device-kernels.js';
 import { constant, type Definition, GraphNode, type GraphType } from './node.js';
 
 type Lengths = readonly number[];

@@ -1,9 +1,9 @@
 // What each backend's fused kernels offer to the rest of the library.
 
 import type { Backend, Plan } from '../backend.js';
-import type { PackedMatrix, Program } from '../ops/program.js';
 import type { Layout, TensorView } from '../tensor/tensor.js';
 import type { KernelInfo, KernelTypes, Shape } from './info.js';
+import type { PackedMatrix, Program } from './ops/program.js';
 
 export interface FusedFamily<B extends Backend, K extends KernelInfo> {
   /** Reading this loads no compiler and no driver. */

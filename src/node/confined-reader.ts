@@ -2,10 +2,10 @@
 
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeText } from '../decode-text.js';
 import { UsageError } from '../errors.js';
-import type { ReadFile } from '../kernel/text/includes.js';
-import { MAX_TEXT_LENGTH } from '../kernel/text/mapped-text.js';
+import { decodeText } from '../text/decode-text.js';
+import type { ReadFile } from '../text/includes.js';
+import { MAX_TEXT_LENGTH } from '../text/mapped-text.js';
 import { pathWithin } from './paths.js';
 import { causeOf, fileReads, readLimited } from './read-file.js';
 

@@ -1,6 +1,6 @@
 // The library in Node: WGSL runs through Dawn, and kernels load from their manifests.
 
-import { backendFactory } from '../create-backend.js';
+import { backendFactory } from '../fused/create-backend.js';
 import type { KernelInfo } from '../kernel/info.js';
 import { withTuning } from './tuning.js';
 import { createWasmBackend } from './wasm-backend.js';

@@ -2,12 +2,12 @@
 
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { decodeText } from '../decode-text.js';
 import { KernelError } from '../errors.js';
-import type { WasmBuild } from '../kernel/direct/kernel.js';
 import type { BuildOptions } from '../kernel/info.js';
-import { extensionOf } from '../kernel/manifest/read.js';
-import { type MappedText, placeOf } from '../kernel/text/mapped-text.js';
+import type { WasmBuild } from '../manifest/direct/kernel.js';
+import { extensionOf } from '../manifest/read.js';
+import { decodeText } from '../text/decode-text.js';
+import { type MappedText, placeOf } from '../text/mapped-text.js';
 import { readWasm } from '../wasm/binary/module.js';
 import { compileAssemblyScript } from './assemblyscript.js';
 import { readLimited } from './read-file.js';

@@ -2,9 +2,9 @@
 
 import { basename, dirname } from 'node:path';
 import { KernelError } from '../errors.js';
-import type { WasmBuild } from '../kernel/direct/kernel.js';
-import { describePlace } from '../kernel/text/code-frame.js';
-import { type MappedText, placeOf } from '../kernel/text/mapped-text.js';
+import type { WasmBuild } from '../manifest/direct/kernel.js';
+import { describePlace } from '../text/code-frame.js';
+import { type MappedText, placeOf } from '../text/mapped-text.js';
 import { pathFrom } from './paths.js';
 
 /** Placing every line takes time that grows with the square of their number. */

@@ -1,8 +1,8 @@
 // The public API of tensors.
 
+export { arange, eye, fill } from '../graph/device-kernels.js';
 export { decode, encode, roundTo } from './codec.js';
 export { Descriptor } from './descriptor.js';
-export { arange, eye, fill } from './device-kernels.js';
 export { Tensor } from './device-tensor.js';
 export type { ElementType } from './element-type.js';
 export type { HostTensor, TensorData } from './host-tensor.js';

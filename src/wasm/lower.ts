@@ -10,8 +10,8 @@ import {
 } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, range, roundUp } from '../integers.js';
-import type { Program } from '../ops/program.js';
-import { operandsOf } from '../ops/table.js';
+import type { Program } from '../kernel/ops/program.js';
+import { operandsOf } from '../kernel/ops/table.js';
 import { isBlock } from '../tensor/element-type.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
 import { type FusedWasmKernel, geometryOf, HANDS, type Hand, operandAt } from './kernel.js';

@@ -2,8 +2,8 @@
 
 import type { WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
-import type { Op, PackedMatrix } from '../ops/program.js';
-import { OPS, type RoundingPolicy } from '../ops/table.js';
+import type { Op, PackedMatrix } from '../kernel/ops/program.js';
+import { OPS, type RoundingPolicy } from '../kernel/ops/table.js';
 import { bytesFor, type ElementType } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { type FusedWasmKernel, geometryOf } from './kernel.js';

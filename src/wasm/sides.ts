@@ -3,7 +3,7 @@
 import type { WasmBackend, WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, roundUp } from '../integers.js';
-import { isPacked, type PackedMatrix } from '../ops/program.js';
+import { isPacked, type PackedMatrix } from '../kernel/ops/program.js';
 import { bytesFor, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { type FusedWasmKernel, geometryOf, type Hand, operandAt, VECTOR_BYTES } from './kernel.js';

@@ -1,6 +1,6 @@
 // What `finish` does for each op, as AssemblyScript over one vector of accumulators, whatever the tile.
 
-import { ACTIVATIONS, BINARY_FUNCTIONS, OPS, type OpName, type OpRow } from '../ops/table.js';
+import { ACTIVATIONS, BINARY_FUNCTIONS, OPS, type OpName, type OpRow } from '../kernel/ops/table.js';
 import { type ElementType, isInteger } from '../tensor/element-type.js';
 
 /**

@@ -4,9 +4,9 @@ import { type DeviceBuffer, type Plan, planOf, type WgslBackend } from '../backe
 import { KernelError, UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { FusedFamily } from '../kernel/family.js';
+import { isPacked, type Op, type PackedMatrix } from '../kernel/ops/program.js';
+import { type OperandRole, operandsOf } from '../kernel/ops/table.js';
 import { sameTypes, tunedKernel } from '../kernel/tuning.js';
-import { isPacked, type Op, type PackedMatrix } from '../ops/program.js';
-import { type OperandRole, operandsOf } from '../ops/table.js';
 import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { defaultKernel, runsOn } from './choose.js';

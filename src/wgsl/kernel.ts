@@ -3,9 +3,9 @@
 import { KernelError, type SourcePlace, UsageError } from '../errors.js';
 import { range } from '../integers.js';
 import type { KernelInfo, Tile } from '../kernel/info.js';
-import { lineStarts, placeIn } from '../kernel/text/code-frame.js';
-import { MATRIX_TYPES } from '../ops/program.js';
+import { MATRIX_TYPES } from '../kernel/ops/program.js';
 import { isBlock } from '../tensor/element-type.js';
+import { lineStarts, placeIn } from '../text/code-frame.js';
 import { reflectModule } from './language/reflect.js';
 
 export type Form = 'register' | 'staged' | 'vector' | 'subgroup' | 'matrix' | 'written' | 'slices';

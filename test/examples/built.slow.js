@@ -5,8 +5,8 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { newKernel } from '#harness/draft/node/new-kernel.js';
 import { assertKernel, checkKernels } from '#harness/node/index.js';
-import { newKernel } from '#harness/node/new-kernel.js';
 import { scratchFolder } from '../support/folders.js';
 
 const QUICK = { seed: 1, quick: true };

@@ -2,7 +2,7 @@
 
 import { encode } from '../../../src/tensor/codec.js';
 import { BLOCK_LENGTH, bytesFor, type ElementType } from '../../../src/tensor/element-type.js';
-import type { Extent } from '../problem.js';
+import type { Extent } from '../../model/problem.js';
 
 type KAxis = 'rows' | 'cols';
 

@@ -1,9 +1,9 @@
 // How large a formula's terms may be, so that its sums stay finite, or exact.
 
-import { ACTIVATIONS, binaryFunctionOf, operandsOf } from '../../../src/ops/table.js';
+import { ACTIVATIONS, binaryFunctionOf, operandsOf } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
+import type { Formula, Step } from '../../model/problem.js';
 import { FORMATS, type Format } from '../../reference/formats.js';
-import type { Formula, Step } from '../problem.js';
 
 /** No generated scaling, and no block's scale on exact data, is larger. */
 const LARGEST_SCALING = 3;

@@ -2,8 +2,8 @@
 
 import { clamp } from '../../../src/integers.js';
 import type { Random } from '../../../src/tensor/random.js';
+import type { OperandRule } from '../../model/problem.js';
 import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
-import type { OperandRule } from '../problem.js';
 
 export class Domain {
   readonly format: Format;

@@ -2,14 +2,14 @@
 
 import { UsageError } from '../../../src/errors.js';
 import { clamp } from '../../../src/integers.js';
-import { binaryFunctionOf, type OperandRole, operandsOf } from '../../../src/ops/table.js';
+import { binaryFunctionOf, type OperandRole, operandsOf } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
 import { createRandom, type Random } from '../../../src/tensor/random.js';
+import { batchOf, type Case } from '../../model/case.js';
+import { type Extent, extentOf, type Formula, type Problem, rolesOf, type Step } from '../../model/problem.js';
 import { type Reference, startReference } from '../../reference/expect.js';
 import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
 import { largestMagnitude } from '../../reference/operands.js';
-import { batchOf, type Case } from '../case.js';
-import { type Extent, extentOf, type Formula, type Problem, rolesOf, type Step } from '../problem.js';
 import { scaleBlocks } from './blocks.js';
 import { type Budget, budgetOf, isClamp, isIntegerScaling, isScaling } from './budget.js';
 import { type Limit, planClamps } from './clamps.js';

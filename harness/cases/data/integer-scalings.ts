@@ -2,7 +2,7 @@
 
 import { clamp } from '../../../src/integers.js';
 import type { Random } from '../../../src/tensor/random.js';
-import type { Step } from '../problem.js';
+import type { Step } from '../../model/problem.js';
 import type { Domain } from './domain.js';
 
 /** It keeps any accumulator 2²⁰ short of overflow. */

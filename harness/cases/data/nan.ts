@@ -2,7 +2,7 @@
 
 import { isBlock } from '../../../src/tensor/element-type.js';
 import type { Random } from '../../../src/tensor/random.js';
-import { extentOf, type Problem, rolesOf } from '../problem.js';
+import { extentOf, type Problem, rolesOf } from '../../model/problem.js';
 import { spoilBlock } from './blocks.js';
 
 /** If element `at` of `name` is a factor of the matmul, zeroes one that multiplies it in the first matrix. */

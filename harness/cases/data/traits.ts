@@ -2,12 +2,12 @@
 
 import { UsageError } from '../../../src/errors.js';
 import { range } from '../../../src/integers.js';
-import { operandsOf } from '../../../src/ops/table.js';
+import { operandsOf } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
+import { type Case, caseId, choiceOf, type Traits } from '../../model/case.js';
+import { type Formula, rolesOf } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
-import { type Case, caseId, choiceOf, type Traits } from '../case.js';
 import type { Factor } from '../levels.js';
-import { type Formula, rolesOf } from '../problem.js';
 import { budgetOf, hasActivation, hidesSums, isClamp, isIntegerScaling, sparseness, storedFormats } from './budget.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
 import { FAMILIES, type Family } from './factors.js';

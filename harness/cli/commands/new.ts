@@ -1,7 +1,7 @@
 // `tilecheck new`: a working fused kernel to start from, or a manifest for a kernel that exists.
 
 import { type Command, Option } from 'commander';
-import type { NewOptions } from '../../node/new-kernel.js';
+import type { NewOptions } from '../../draft/node/new-kernel.js';
 
 export function define(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function define(program: Command): void {
     .option('--dir <folder>', 'where to write', '.')
     .option('--from <file>', 'draft a manifest for this .ts, .wasm, .wat or .wgsl file, or WGSL in .js, .ts or .rs')
     .action(async (name: string | undefined, options: NewOptions) => {
-      const { newKernel } = await import('../../node/new-kernel.js');
+      const { newKernel } = await import('../../draft/node/new-kernel.js');
       console.log((await newKernel(name, options)).join('\n'));
     });
 }

@@ -6,5 +6,5 @@ export function define(program: Command): void {
   program
     .command('peers')
     .description('install the libraries that bench --peers times (in the cache folder, or in TILECHECK_PEERS)')
-    .action(async () => console.log((await import('../../node/peers.js')).installPeers()));
+    .action(async () => console.log((await import('../../bench/node/peers.js')).installPeers()));
 }

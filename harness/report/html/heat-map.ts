@@ -2,7 +2,7 @@
 
 import { ceilDiv, range } from '../../../src/integers.js';
 import type { Tile } from '../../../src/kernel/info.js';
-import type { Grid } from '../../check/verdict.js';
+import type { Grid } from '../../model/verdict.js';
 import { withDigits } from '../grid.js';
 import { html, type Markup } from './markup.js';
 

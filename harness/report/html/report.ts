@@ -1,12 +1,12 @@
 // A report as one self-contained page.
 
-import { describePlace } from '../../../src/kernel/text/code-frame.js';
+import { describePlace } from '../../../src/text/code-frame.js';
 import { counted } from '../../counted.js';
+import { labelOf } from '../../model/labels.js';
+import { describeGap, gapsOf } from '../../model/outcome.js';
+import type { Failure, KernelReport, Report } from '../../model/report.js';
 import { closingLines } from '../closing.js';
-import { labelOf } from '../labels.js';
-import { describeGap, gapsOf } from '../outcome.js';
 import { printable, printableLines } from '../printable.js';
-import type { Failure, KernelReport, Report } from '../report.js';
 import { describeCell, heatMap, inspectHeatMaps } from './heat-map.js';
 import { html, Markup, page } from './markup.js';
 

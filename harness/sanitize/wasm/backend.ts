@@ -3,8 +3,8 @@
 import type { DeviceBuffer, WasmBackend, WasmBuffer, WasmLaunch } from '../../../src/backend.js';
 import { PAGE_BYTES, readWasm } from '../../../src/wasm/binary/module.js';
 import { asKernelError, type HostOptions, instantiate } from '../../../src/wasm/instance.js';
-import type { Fault, NotChecked } from '../../check/verdict.js';
-import { ownMemory, type Region } from './regions.js';
+import { ownMemory, type Region } from '../../model/regions.js';
+import type { Fault, NotChecked } from '../../model/verdict.js';
 import { type SanitizedCall, type WasmChecks, WasmSanitizer } from './sanitizer.js';
 
 export interface SanitizedWasmBackend extends WasmBackend {

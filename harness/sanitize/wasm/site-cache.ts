@@ -2,7 +2,7 @@
 
 import { ceilDiv } from '../../../src/integers.js';
 import { PAGE_BYTES } from '../../../src/wasm/binary/module.js';
-import type { Rows } from './regions.js';
+import type { Rows } from '../../model/regions.js';
 
 const FIELDS = ['offset', 'start', 'extent', 'stride', 'run'] as const;
 const RECORD_BYTES = FIELDS.length * 4;

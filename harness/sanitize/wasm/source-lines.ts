@@ -2,7 +2,7 @@
 
 import { TraceMap, traceSegment } from '@jridgewell/trace-mapping';
 import type { SourcePlace } from '../../../src/errors.js';
-import { placeIn } from '../../../src/kernel/text/code-frame.js';
+import { placeIn } from '../../../src/text/code-frame.js';
 import type { LineRange } from '../../../src/wasm/binary/dwarf.js';
 import { readInlinedCalls } from '../../../src/wasm/binary/dwarf-calls.js';
 import { readLineTables } from '../../../src/wasm/binary/dwarf-lines.js';

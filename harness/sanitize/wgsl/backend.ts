@@ -3,8 +3,8 @@
 import type { DeviceBuffer, WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, type SourcePlace, UsageError } from '../../../src/errors.js';
 import { clamp, roundUp } from '../../../src/integers.js';
-import type { Fault, NotChecked } from '../../check/verdict.js';
-import type { Region } from '../wasm/regions.js';
+import type { Region } from '../../model/regions.js';
+import type { Fault, NotChecked } from '../../model/verdict.js';
 import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf, refusalOf } from './findings.js';
 import { Shader } from './shader.js';
 

@@ -2,8 +2,8 @@
 
 import { UsageError } from '../../../src/errors.js';
 import type { Tile } from '../../../src/kernel/info.js';
-import type { Traits } from '../../cases/case.js';
 import type { Level } from '../../cases/levels.js';
+import type { Traits } from '../../model/case.js';
 
 export const SUBGROUP_SIZES = [4, 8, 16, 32, 64, 128];
 

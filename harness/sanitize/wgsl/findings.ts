@@ -1,10 +1,10 @@
 // What the sanitizer finds, and how it is told in terms of the user's file.
 
 import { type KernelError, messageOf, type SourcePlace } from '../../../src/errors.js';
-import { describePlace, placeAt } from '../../../src/kernel/text/code-frame.js';
+import { describePlace, placeAt } from '../../../src/text/code-frame.js';
 import { SHADER_FILE } from '../../../src/wgsl/device.js';
 import { type Span, WgslError } from '../../../src/wgsl/language/syntax.js';
-import type { Fault, NotChecked } from '../../check/verdict.js';
+import type { Fault, NotChecked } from '../../model/verdict.js';
 
 /** What the manifest's contract allows. */
 export interface Excuses {

@@ -2,7 +2,7 @@
 
 import { CODECS } from '../../../src/wgsl/language/bits.js';
 import type { ScalarName, WgslType } from '../../../src/wgsl/language/types.js';
-import { Footprint, type Region } from '../wasm/regions.js';
+import { Footprint, type Region } from '../../model/regions.js';
 import { type Finding, strayAccess } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
 import type { Machine } from './machine.js';

@@ -1,6 +1,6 @@
 // Every op in WGSL, once, for one cell or four. `finish` applies a pass's ops to sums that are still in registers.
 
-import { type BinaryFunction, binaryFunctionOf, type OpOf, type RoundingPolicy } from '../../ops/table.js';
+import { type BinaryFunction, binaryFunctionOf, type OpOf, type RoundingPolicy } from '../../kernel/ops/table.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { ELEMENT_TYPES } from '../../tensor/element-type.js';
 import { elementsPerWord, readElement, vectorOf, wordOf, wordsOfFour } from './elements.js';

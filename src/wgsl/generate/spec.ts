@@ -1,7 +1,7 @@
 // All that a generated shader depends on. Sizes, strides and scalars are not here: they are run-time values.
 
 import type { AdapterInfo } from '../../backend.js';
-import type { OpOf } from '../../ops/table.js';
+import type { OpOf } from '../../kernel/ops/table.js';
 import type { SourceWriter } from '../../source-writer.js';
 import type { ElementType } from '../../tensor/element-type.js';
 import type { FusedWgslKernel } from '../kernel.js';

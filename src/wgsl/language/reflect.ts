@@ -2,7 +2,7 @@
 
 import { KernelError, UsageError } from '../../errors.js';
 import { roundUp } from '../../integers.js';
-import { placeAt } from '../../kernel/text/code-frame.js';
+import { placeAt } from '../../text/code-frame.js';
 import { SHADER_FILE, SUBGROUP_MATRIX } from '../device.js';
 import { parse } from './parse.js';
 import { wholeNumber } from './resolve-type.js';

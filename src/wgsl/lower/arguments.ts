@@ -2,7 +2,7 @@
 
 import type { DeviceBuffer, WgslBinding } from '../../backend.js';
 import { roundUp } from '../../integers.js';
-import { type OperandRole, type OpName, operandsOf } from '../../ops/table.js';
+import { type OperandRole, type OpName, operandsOf } from '../../kernel/ops/table.js';
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
 import type { BindingSpec, OperandSpec, ShaderSpec } from '../generate/spec.js';
 import { asBits, bindingRange, isSameMatrix, type Matrix, type MatrixOp } from './matrix.js';

@@ -2,7 +2,7 @@
 
 import type { DeviceBuffer } from '../../backend.js';
 import { roundDown, roundUp } from '../../integers.js';
-import { type OperandRole, type OpOf, operandsOf } from '../../ops/table.js';
+import { type OperandRole, type OpOf, operandsOf } from '../../kernel/ops/table.js';
 import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../../tensor/element-type.js';
 
 /**

@@ -2,7 +2,7 @@
 
 import { KernelError } from '../../errors.js';
 import { ceilDiv, range, roundUp } from '../../integers.js';
-import type { OperandRole } from '../../ops/table.js';
+import type { OperandRole } from '../../kernel/ops/table.js';
 import { BLOCK_LENGTH, isBlock } from '../../tensor/element-type.js';
 import {
   bindingRange,

@@ -1,0 +1,78 @@
+// Installs and loads the libraries that `bench --peers` times. They live in a folder of their own, outside any project.
+
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { BackendKind } from '../../../src/backend.js';
+import { UnavailableError, UsageError } from '../../../src/errors.js';
+import { cacheFolder } from '../../../src/node/cache.js';
+import { PEERS } from '../peers/list.js';
+import type { PeerSettings } from '../peers/peer.js';
+
+const PROJECT_NAME = 'tilecheck-peers';
+const PACKAGES: Record<string, string> = Object.assign({}, ...Object.values(PEERS).map(({ packages }) => packages));
+
+const peersFolder = (): string => resolve(process.env.TILECHECK_PEERS || join(cacheFolder(), 'peers'));
+
+function manifestIn(...folder: string[]): { name?: string; version?: string } {
+  try {
+    return JSON.parse(readFileSync(join(peersFolder(), ...folder, 'package.json'), 'utf8')) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+const missingPackages = () =>
+  Object.entries(PACKAGES).flatMap(([name, version]) =>
+    manifestIn('node_modules', name).version === version ? [] : [`${name}@${version}`],
+  );
+
+export function checkPeersInstalled(): void {
+  const missing = missingPackages();
+  if (missing.length === 0) return;
+  throw new UnavailableError(
+    `${peersFolder()} lacks ${missing.join(', ')}. Install the peers with \`tilecheck peers\`, or \`npm run peers\` in a clone.`,
+  );
+}
+
+/** Returns a line for the user. */
+export function installPeers(): string {
+  const folder = peersFolder();
+  if (missingPackages().length === 0) return `The peers are already in ${folder}.`;
+  const isInUse = ['package.json', 'node_modules'].some((name) => existsSync(join(folder, name)));
+  if (isInUse && manifestIn().name !== PROJECT_NAME) {
+    throw new UsageError(`${folder} holds another project. Set TILECHECK_PEERS to an empty folder.`);
+  }
+  mkdirSync(folder, { recursive: true });
+  const project = { name: PROJECT_NAME, private: true, dependencies: PACKAGES };
+  writeFileSync(join(folder, 'package.json'), `${JSON.stringify(project, null, 2)}\n`);
+  const { status } = spawnSync('npm install --prefix . --ignore-scripts --no-audit --no-fund', {
+    cwd: folder,
+    shell: true,
+    stdio: 'inherit',
+  });
+  if (status !== 0) throw new UnavailableError(`npm could not install the peers in ${folder}; its reason is above.`);
+  return `Installed ${Object.keys(PACKAGES).join(', ')} in ${folder}.`;
+}
+
+/** Peers look for WebGPU where a browser has it, and get the Dawn instance that tilecheck's own kernels use. */
+async function exposeWebGpu(): Promise<void> {
+  const { gpu } = await (await import('../../../src/node/dawn.js')).findAdapter();
+  Object.assign(globalThis, (await import('webgpu')).globals);
+  Object.defineProperty(globalThis, 'navigator', { value: { gpu, userAgent: 'Node.js' }, configurable: true });
+}
+
+export async function peerLoader(backend: BackendKind): Promise<PeerSettings['load']> {
+  if (backend === 'wgsl') await exposeWebGpu();
+  const require = createRequire(join(peersFolder(), 'package.json'));
+  return async (specifier, { fresh } = {}) => {
+    const path = join(peersFolder(), 'node_modules', specifier);
+    if (path.endsWith('.mjs')) return import(pathToFileURL(path).href);
+    for (const loaded of fresh ? Object.keys(require.cache) : []) {
+      if (loaded.startsWith(realpathSync(peersFolder()))) delete require.cache[loaded];
+    }
+    return require(path.endsWith('.js') ? path : specifier);
+  };
+}

@@ -1,0 +1,90 @@
+// Serves the page and the named kernels, and nothing else. No path of a request is ever looked up on disk.
+
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { createServer, type IncomingMessage } from 'node:http';
+import { type AddressInfo, isIP } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { stringify } from 'devalue';
+import { messageOf, UsageError } from '../../../src/errors.js';
+import { html, page } from '../../report/html/markup.js';
+import type { Job, PageEvent } from '../job.js';
+
+export interface ServerOptions {
+  host: string;
+  /** 0 for any free one. */
+  port: number;
+  /** Every path starts with this, and it ends with a slash. */
+  root?: string;
+  job(): Promise<Job>;
+  /** Only with this does the server take anything in. */
+  onEvent?(event: PageEvent): void;
+}
+
+const PAGE_FOLDER = new URL('../../../page/', import.meta.url);
+
+const PAGE = page(
+  'tilecheck',
+  html`<h1>tilecheck</h1><main>Loading…</main><script type="module" src="page.js"></script>`,
+  "default-src 'self'; img-src data:",
+);
+
+const HEADERS = {
+  // The first two give the page shared memory, which threads need.
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'X-Content-Type-Options': 'nosniff',
+  'Cache-Control': 'no-store',
+};
+
+/** Another site can point a name of its own at this address. It cannot do so with a bare address, or with localhost. */
+function isOwnName(header: string | undefined, host: string): boolean {
+  const name = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/i
+    .exec(header ?? '')
+    ?.slice(1)
+    .join('')
+    .toLowerCase();
+  return name !== undefined && (name === 'localhost' || name === host.toLowerCase() || isIP(name) > 0);
+}
+
+export async function startServer(options: ServerOptions): Promise<{ url: string; close(): void }> {
+  const { host, port, root = '/', onEvent } = options;
+  const scripts = new Map(
+    readdirSync(PAGE_FOLDER).map((file) => [root + file, readFileSync(new URL(file, PAGE_FOLDER))]),
+  );
+
+  async function answer(request: IncomingMessage): Promise<[status: number, type: string, body: string | Buffer]> {
+    const path = request.url?.split('?')[0] ?? '';
+    if (!isOwnName(request.headers.host, host))
+      return [403, 'text/plain', 'This server does not answer to that host name.'];
+    if (onEvent && request.method === 'POST' && path === `${root}events`) {
+      onEvent((await json(request)) as PageEvent);
+      return [200, 'text/plain', ''];
+    }
+    if (request.method !== 'GET' && request.method !== 'HEAD') return [405, 'text/plain', 'Only GET is allowed.'];
+    if (path === root) return [200, 'text/html', PAGE];
+    if (path === `${root}job`) return [200, 'application/json', stringify(await options.job())];
+    const script = scripts.get(path);
+    return script ? [200, 'text/javascript', script] : [404, 'text/plain', 'Not found.'];
+  }
+
+  const server = createServer(async (request, response) => {
+    const [status, type, body] = await answer(request).catch((error) => [500, 'text/plain', messageOf(error)] as const);
+    response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` }).end(body);
+  });
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    throw new UsageError(
+      `Cannot listen on ${host}, port ${port}: ${messageOf(error)}. Choose another --port or --host.`,
+    );
+  }
+  return {
+    url: `http://${isIP(host) === 6 ? `[${host}]` : host}:${(server.address() as AddressInfo).port}${root}`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

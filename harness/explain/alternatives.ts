@@ -1,0 +1,246 @@
+// The kernels that a manifest's author may have meant: its usual mistakes undone, and its contract loosened.
+
+import type {
+  DirectKernel,
+  DirectOperand,
+  DirectWasmKernel,
+  DirectWgslKernel,
+} from '../../src/manifest/direct/kernel.js';
+import { bufferNames } from '../../src/manifest/direct/names.js';
+import { isMatrix } from '../../src/manifest/direct/spec.js';
+import { namesIn, type Value } from '../../src/manifest/expression.js';
+import type { Field } from '../../src/manifest/schema.js';
+import { bytesFor, ELEMENT_TYPES, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
+
+export interface Alternative {
+  kernel: DirectKernel;
+  /** What is different, and the text of the manifest that says so. */
+  description: string;
+}
+
+type Renaming = Readonly<Record<string, string>>;
+
+const SIZE_ORDERS = ['nmk', 'mkn', 'knm', 'nkm', 'kmn'];
+
+const json = (value: unknown): string => JSON.stringify(value).replace(/(["\]\d}])([,:])(?=["[{\d-])/g, '$1$2 ');
+
+function mapField(field: Field, change: (value: Value) => Value): Field {
+  return typeof field === 'object' ? field.map((inner) => mapField(inner, change)) : change(field);
+}
+
+const renamed = (names: Renaming) => (value: Value) =>
+  typeof value === 'number'
+    ? value
+    : value.replace(/[A-Za-z_]\w*\b(?!\s*\()/g, (name) => (Object.hasOwn(names, name) ? names[name] : name));
+
+const swapping = (left: string, right: string): Renaming => ({ [left]: right, [right]: left });
+
+/** Changes each value that the kernel is given. There is no alternative if that changes nothing. */
+function withValues(kernel: DirectKernel, why: string, change: (value: Value) => Value): Alternative[] {
+  const mapTable = <T extends Field>(table: Readonly<Record<string, T>>) =>
+    Object.fromEntries(Object.entries(table).map(([name, field]) => [name, mapField(field, change) as T]));
+  const tables: Record<string, unknown> =
+    kernel.backend === 'wasm'
+      ? { args: mapField(kernel.args, change) }
+      : { bindings: mapTable(kernel.bindings), constants: mapTable(kernel.constants) };
+  const changed = Object.entries(tables).filter(
+    ([key, table]) => json(table) !== json(kernel[key as keyof DirectKernel]),
+  );
+  if (changed.length === 0) return [];
+  const text = changed.map(([key, table]) => `"${key}": ${json(table)}`).join(', ');
+  return [{ kernel: { ...kernel, ...tables }, description: `${why}: ${text}` }];
+}
+
+function withOperands(
+  kernel: DirectKernel,
+  names: readonly string[],
+  change: (operand: DirectOperand) => Partial<DirectOperand>,
+) {
+  const changed = names.map((name) => [name, { ...kernel.operands[name], ...change(kernel.operands[name]) }]);
+  return { ...kernel, operands: { ...kernel.operands, ...Object.fromEntries(changed) } } as DirectKernel;
+}
+
+function otherSizeOrders(kernel: DirectKernel): Alternative[] {
+  return SIZE_ORDERS.flatMap(([m, n, k]) => withValues(kernel, 'm, n and k in another order', renamed({ m, n, k })));
+}
+
+function otherDispatches(kernel: DirectWgslKernel): Alternative[] {
+  const [x, y = 1, ...z] = kernel.dispatch;
+  const [rows, cols] = [`ceil(m / ${kernel.tile.mr})`, `ceil(n / ${kernel.tile.nr})`];
+  const tries: [string, readonly Value[]][] = [
+    ['the dispatch axes swapped', [y, x, ...z]],
+    ['m and n swapped in the dispatch', kernel.dispatch.map(renamed(swapping('m', 'n')))],
+    ['a workgroup for each tile', [cols, rows, ...z]],
+    ['a workgroup for each tile', [rows, cols, ...z]],
+  ];
+  return tries
+    .filter(([, dispatch], index) =>
+      [kernel.dispatch, ...tries.slice(0, index).map(([, other]) => other)].every(
+        (other) => json(other) !== json(dispatch),
+      ),
+    )
+    .map(([why, dispatch]) => ({
+      kernel: { ...kernel, dispatch },
+      description: `${why}: "dispatch": ${json(dispatch)}`,
+    }));
+}
+
+function transposed(kernel: DirectKernel): Alternative[] {
+  const strided = Object.entries(kernel.operands)
+    .filter(([, { role, layout, type }]) => isMatrix(role) && layout.order !== 'packed' && !isBlock(type))
+    .map(([name]) => name);
+  const groups = [...strided.map((name) => [name]), strided.filter((name) => name < 'c'), strided];
+  return [...new Map(groups.filter(({ length }) => length > 0).map((group) => [group.join(), group])).values()].map(
+    (group) => {
+      const other = withOperands(kernel, group, ({ layout }) => ({
+        layout: { order: layout.order === 'row-major' ? 'col-major' : 'row-major' },
+      }));
+      const layouts = Object.fromEntries(group.map((name) => [name, other.operands[name].layout.order]));
+      return { kernel: other, description: `${group.join(' and ')} transposed: "layout": ${json(layouts)}` };
+    },
+  );
+}
+
+/** Strides, and k as XNNPACK's `kc`, counted in bytes where the manifest has elements, and the reverse. */
+function otherUnits(kernel: DirectKernel): Alternative[] {
+  const typeOf = (name: string): ElementType | undefined =>
+    kernel.operands[name === 'k' ? 'a' : (/^(?:ld|stride|offset)(.*)/.exec(name)?.[1] ?? '')]?.type;
+  const subjects = {
+    strides: (name: string) => name !== 'k',
+    k: (name: string) => name === 'k',
+    'strides and k': () => true,
+  };
+  return Object.entries(subjects).flatMap(([what, chosen]) => {
+    const converted = (convert: (name: string, bytes: number) => string) => (value: Value) => {
+      const [name, ...more] = namesIn(value);
+      const type = name && more.length === 0 && chosen(name) && typeOf(name);
+      return type && bytesFor(type, 1) > 1 && !isBlock(type) ? convert(name, bytesFor(type, 1)) : value;
+    };
+    return [
+      ...withValues(
+        kernel,
+        `${what} in bytes`,
+        converted((name, bytes) => `${name} * ${bytes}`),
+      ),
+      ...withValues(
+        kernel,
+        `${what} in elements`,
+        converted((name) => name),
+      ),
+    ];
+  });
+}
+
+function swappedOperands(kernel: DirectKernel): Alternative[] {
+  const scalars = Object.keys(kernel.operands).filter((name) => kernel.operands[name].role === 'scalar');
+  const kinds = [bufferNames(kernel), scalars, kernel.mentions.filter((name) => name.startsWith('ld'))];
+  return kinds.flatMap((all) => {
+    const names = all.filter((name) => kernel.mentions.includes(name)).slice(0, 5);
+    return names.flatMap((left, index) =>
+      names
+        .slice(index + 1)
+        .flatMap((right) => withValues(kernel, `${left} and ${right} swapped`, renamed(swapping(left, right)))),
+    );
+  });
+}
+
+/** A bias along the other axis, and a kernel that adds to the C that it is given. */
+function otherEpilogues(kernel: DirectKernel): Alternative[] {
+  const turned = kernel.epilogue.flatMap((step, index): Alternative[] => {
+    const [, axis, rest] = /^(row|col)(-.*)/.exec(step.op) ?? [];
+    if (!axis || !('x' in step) || !kernel.mentions.includes(String(step.x))) return [];
+    const role = axis === 'row' ? 'col' : 'row';
+    const epilogue = kernel.epilogue.with(index, { ...step, op: role + rest } as typeof step);
+    const description = `${step.x} along the other axis: "op": "${role}${rest}"`;
+    return [{ kernel: { ...withOperands(kernel, [String(step.x)], () => ({ role })), epilogue }, description }];
+  });
+  if (kernel.epilogue.some((step) => 'd' in step && step.d === 'c')) return turned;
+  const epilogue = [{ op: 'add-unicast', d: 'c' } as const, ...kernel.epilogue];
+  const description = 'the old C added: { "op": "add-unicast", "operand": "c" } first in "epilogue"';
+  return [...turned, { kernel: { ...kernel, epilogue }, description }];
+}
+
+/** A micro-kernel computes one tile along an axis, or at most one if it is told the size. */
+function oneTile(kernel: DirectWasmKernel): Alternative[] {
+  const sizes = { m: kernel.tile.mr, n: kernel.tile.nr };
+  const groups = [['m'], ['n'], ['m', 'n']] as const;
+  return groups
+    .filter((axes) => axes.every((axis) => kernel.shape[axis].max !== sizes[axis]))
+    .map((axes) => {
+      const told = (axis: 'm' | 'n') => kernel.mentions.includes(axis);
+      const shape = axes.map((axis) => [axis, { min: told(axis) ? 1 : sizes[axis], max: sizes[axis], multipleOf: 1 }]);
+      const written = axes.map((axis) => [axis, told(axis) ? { max: sizes[axis] } : sizes[axis]]);
+      const description = `one tile to a call: "shape": ${json(Object.fromEntries(written))}`;
+      return { kernel: { ...kernel, shape: { ...kernel.shape, ...Object.fromEntries(shape) } }, description };
+    });
+}
+
+/** Other numbers of k steps to a group, and groups where the manifest has a shuffle or the reverse. */
+function otherPackings(kernel: DirectKernel): Alternative[] {
+  const packed = ['a', 'b'].filter((name) => kernel.operands[name].layout.order === 'packed');
+  const sides = packed.length > 1 ? [packed, ['a'], ['b']] : packed.map((name) => [name]);
+  const packings = [
+    ...[1, 2, 4, 8, 16].map((group) => ({ group, shuffle: 1 })),
+    { group: 1, shuffle: 4 },
+    { group: 2, shuffle: 4 },
+  ];
+  return sides.flatMap((names) =>
+    packings.map((packing) => ({
+      kernel: withOperands(kernel, names, ({ layout }) => ({ layout: { ...layout, ...packing } })),
+      description: `${names.join(' and ')} packed with ${json(packing).slice(1, -1).replace(', "shuffle": 1', '')}`,
+    })),
+  );
+}
+
+/** The likeliest first. */
+export function alternativesTo(kernel: DirectKernel): Alternative[] {
+  const single = [
+    ...otherSizeOrders(kernel),
+    ...transposed(kernel),
+    ...otherUnits(kernel),
+    ...otherPackings(kernel),
+    ...otherEpilogues(kernel),
+    ...swappedOperands(kernel),
+  ];
+  if (kernel.backend === 'wasm') return [...single, ...oneTile(kernel)];
+  const dispatches = otherDispatches(kernel);
+  const both = dispatches.slice(0, 1).flatMap((first) =>
+    otherSizeOrders(first.kernel).map((second) => ({
+      ...second,
+      description: `${first.description}, and ${second.description}`,
+    })),
+  );
+  return [...dispatches, ...single, ...both];
+}
+
+/** Contract that only a second run can show to be enough. A fault that another would excuse says so itself. */
+export function excusesFor(kernel: DirectKernel): Alternative[] {
+  const excuse = (key: 'range' | 'precision' | 'align', names: string[], value: unknown, shown?: unknown) => ({
+    kernel: withOperands(kernel, names, () => ({ [key]: value })),
+    description: `"contract": { "${key}": ${json(shown ?? Object.fromEntries(names.map((name) => [name, value])))} }`,
+  });
+  const sides = (fits: (operand: DirectOperand) => boolean) =>
+    [['b'], ['a'], ['a', 'b']].filter((names) => names.every((name) => fits(kernel.operands[name])));
+  const ranges = [
+    [-127, 127],
+    [0, 127],
+    [-64, 63],
+  ].flatMap((range) =>
+    sides(({ type, range: given }) => !given && (type === 'i8' || (type === 'u8' && range[0] === 0))).map((names) =>
+      excuse('range', names, range),
+    ),
+  );
+  const precisions = (['f32', 'f16', 'bf16'] as const).flatMap((narrow) =>
+    sides(
+      ({ type, precision }) =>
+        !precision &&
+        !isInteger(type) &&
+        (isBlock(type) ? narrow !== 'f32' : ELEMENT_TYPES[type].bits > ELEMENT_TYPES[narrow].bits),
+    ).map((names) => excuse('precision', names, narrow)),
+  );
+  const alignments = [4, 8, 16, 64].flatMap((bytes) => {
+    const names = Object.keys(kernel.operands).filter((name) => kernel.operands[name].align < bytes);
+    return names.length > 0 ? [excuse('align', names, bytes, bytes)] : [];
+  });
+  return [...alignments, ...ranges, ...precisions];
+}

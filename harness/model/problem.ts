@@ -1,0 +1,86 @@
+// What a kernel is to compute, free of any memory layout.
+
+import type { BackendKind } from '../../src/backend.js';
+import type { Shape } from '../../src/kernel/info.js';
+import { type OperandRole, type OpOf, operandsOf } from '../../src/kernel/ops/table.js';
+import type { ElementType } from '../../src/tensor/element-type.js';
+import type { Values } from './values.js';
+
+/** An op whose operands are names. A number in place of a name is that constant. */
+export type Step = OpOf<string | number, string | number>;
+
+export interface OperandRule {
+  type: ElementType;
+  /** The least and greatest value allowed. */
+  range?: readonly [number, number];
+  /** A narrower type to which the kernel may round it first. */
+  precision?: ElementType;
+  /** A matrix with one copy for the whole batch. Scalars, rows and columns always have one. */
+  shared?: boolean;
+  /** For both sides of a matmul that has its own k. */
+  depth?: number;
+  /** A matrix whose rows, or columns, are all the same, so that a stride of 0 can hold it. */
+  repeats?: 'rows' | 'cols';
+}
+
+/** The steps include the matmuls and the stores. An operand that is both read and stored is updated in place. */
+export interface Formula {
+  backend: BackendKind;
+  acc: ElementType;
+  steps: readonly Step[];
+  operands: Readonly<Record<string, OperandRule>>;
+  /** The relative error of one operation, where it is not the backend's usual one for `acc`. */
+  roundoff?: number;
+  /** The error allowed in an activation, where it is less than anyone's kernel is allowed. */
+  activationError?: number;
+  /** It rounds f16 stores itself, and so has none of the freedom that WGSL's own conversion has. */
+  narrowsExactly?: boolean;
+}
+
+export interface Problem extends Shape {
+  batch: number;
+  formula: Formula;
+  /** Every input by name, in logical row-major order, batch first, each value exact in the operand's type. */
+  values: Record<string, Values>;
+  /** For an input of a block type, its bytes: each run along k in turn (a column of B, a row of A), batch first. */
+  blocks: Record<string, Uint8Array>;
+}
+
+/** What one store must write, batch×m×n. A cell is right from `low` to `high`, or as NaN where `value` is. */
+export interface Expectation {
+  operand: string;
+  value: Float64Array;
+  low: Float64Array;
+  high: Float64Array;
+}
+
+/** Each named operand's role where it is first used. One that is updated in place is thus a `matrix`. */
+export function rolesOf(formula: Formula): Map<string, OperandRole> {
+  const roles = new Map<string, OperandRole>();
+  for (const { role, value } of formula.steps.flatMap(operandsOf)) {
+    if (typeof value === 'string' && !roles.has(value)) roles.set(value, role);
+  }
+  return roles;
+}
+
+export const isStored = ({ steps }: Formula, name: string): boolean =>
+  steps.some((step) => step.op === 'store' && step.c === name);
+
+/** An operand's logical lengths as [batch, rows, columns]. A row operand is m×1 and a column operand 1×n. */
+export function extentOf(role: OperandRole, rule: OperandRule, size: Shape & { batch: number }): Extent {
+  const { m, n } = size;
+  const k = rule.depth ?? size.k;
+  const batch = rule.shared ? 1 : size.batch;
+  const extents: Record<OperandRole, Extent> = {
+    left: [batch, m, k],
+    right: [batch, k, n],
+    scalar: [1, 1, 1],
+    row: [1, m, 1],
+    col: [1, 1, n],
+    matrix: [batch, m, n],
+    output: [batch, m, n],
+  };
+  return extents[role];
+}
+
+export type Extent = [batch: number, rows: number, cols: number];

@@ -1,0 +1,96 @@
+// A kernel as the judge sees it. Fused kernels, direct kernels and plain functions each have one implementation.
+
+import type { Backend, BackendKind, WasmBackend, WgslBackend } from '../../src/backend.js';
+import type { KernelInfo, Shape } from '../../src/kernel/info.js';
+import type { WasmBuild } from '../../src/manifest/direct/kernel.js';
+import type { MappedText } from '../../src/text/mapped-text.js';
+import type { Case } from './case.js';
+import type { Expectation, Formula, Problem } from './problem.js';
+import type { Values } from './values.js';
+import type { Fault, NotChecked } from './verdict.js';
+
+export interface PlanOptions {
+  seed: number;
+  quick: boolean;
+  /** Only these suites. Naming `models` runs its shapes whole. */
+  suites?: readonly string[];
+  /** In place of the built-in model shapes. */
+  shapes?: readonly Shape[];
+}
+
+export interface CasePlan {
+  /** Simplest first. Cases that share a pipeline are neighbours. */
+  cases: Case[];
+  notChecked: NotChecked[];
+  notes: string[];
+  /** Faults of the whole kernel that were found without running it. */
+  faults?: (Fault & { shape?: Shape })[];
+}
+
+export interface Job {
+  testCase: Case;
+  problem: Problem;
+  /** Only for choosing a poison that no right result equals. A kernel never sees it. A large output has none. */
+  expected: readonly Expectation[];
+  /** Puts under the case's timeout any of the kernel's code that runs while it is prepared. */
+  timed?<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export interface Output {
+  /** In logical order, batch×m×n. */
+  values: Values;
+  /** 1 for each cell that still holds its poison. */
+  untouched?: Uint8Array;
+}
+
+export interface Observation {
+  /** By operand name. Empty if a fault stopped the run. */
+  outputs: Record<string, Output>;
+  /** All that went wrong apart from the values. */
+  faults: Fault[];
+  /** Checks that this run found it could not make. */
+  notChecked?: NotChecked[];
+  /** The kind to give wrong values when it is not `mismatch`, as after a poisoning call, and why. */
+  blame?: Fault;
+}
+
+/** A job that is compiled and in memory. */
+export interface Trial {
+  run(): Promise<Observation>;
+  /**
+   * For a kernel that gets a new instance for each run: makes the calls on one, with each operand at one address
+   * throughout, and observes each. The last job is the trial's own. It stops at the first fault.
+   */
+  runInTurn?(jobs: Job[]): Promise<Observation[]>;
+  /** The bytes of scratch that the harness fills during `run`. That time is not held against the kernel. */
+  filledBytes?: number;
+  /** Milliseconds for `repeats` bare calls. */
+  time(repeats: number): Promise<number>;
+  dispose(): void;
+}
+
+export interface Subject {
+  readonly kernel: KernelInfo;
+  plan(options: PlanOptions): CasePlan;
+  /** Throws a UsageError that says why, if the kernel does not take the case or a trait is unknown. */
+  formula(testCase: Case): Formula;
+  /** Runs none of the kernel's code. A KernelError from here or from the trial fails the case. */
+  prepare(job: Job): Promise<Trial>;
+  /** How many times slower than a plain call this case runs, for its timeout. */
+  slowdown(testCase: Case): number;
+  dispose(): void;
+}
+
+export interface BackendNeeds {
+  features?: readonly string[];
+  limits?: Readonly<Record<string, number>>;
+}
+
+/** What a subject needs from the platform. The subject disposes of what it opens. */
+export interface Host {
+  openBackend(kind: 'wasm', needs?: BackendNeeds): Promise<WasmBackend>;
+  openBackend(kind: 'wgsl', needs?: BackendNeeds): Promise<WgslBackend>;
+  openBackend(kind: BackendKind, needs?: BackendNeeds): Promise<Backend>;
+  /** For a direct wasm kernel whose source has the shape in it. */
+  compileWasm?(source: MappedText): Promise<WasmBuild>;
+}

@@ -1,0 +1,118 @@
+// Turns a direct kernel's suites into cases, within what its manifest admits and what a run can afford.
+
+import type { Shape } from '../../../src/kernel/info.js';
+import { nearestSize } from '../../../src/kernel/sizes.js';
+import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import { createRandom } from '../../../src/tensor/random.js';
+import { numberFactors } from '../../cases/data/traits.js';
+import { type TraitTable, traitFactors } from '../../cases/levels.js';
+import { Sizer } from '../../cases/sizer.js';
+import { withFewerTiles } from '../../cases/sizes.js';
+import { modelShapes } from '../../files/shapes.js';
+import { type Case, caseId } from '../../model/case.js';
+import type { CasePlan, PlanOptions } from '../../model/subject.js';
+import { checkAdmittedTile, MOST_SANITIZED_WORK, usualWork, withinBudget, workOf } from './budget.js';
+import { type Row, withFewBuilds } from './few-builds.js';
+import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
+import { admitsSizes, alignmentTraits, distanceKeys, formulaOf } from './traits.js';
+
+export interface PlanFeatures {
+  traits: TraitTable;
+  /** The names that the source or its constants depend on. Each value that they take costs a compilation. */
+  baked: readonly string[];
+  usesSubgroups?: boolean;
+  /** It runs on a real GPU, where even a large product takes no time. */
+  fast?: boolean;
+}
+
+/** The most rows in one crossing of sizes, and the multiplications that a model shape is cut down to. */
+const BUDGETS = { wasm: { rows: 1500, model: 2 ** 17 }, wgsl: { rows: 200, model: 2 ** 18 } };
+const FURTHER_SANITIZED_WORK = 2 ** 19;
+
+function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, plan: CasePlan): Case[] {
+  const sizer = new Sizer(spec);
+  const batch = spec.shape.batch.min;
+  const listed = options.shapes ?? modelShapes();
+  const admitted = listed.filter((shape) => admitsSizes(spec, { ...shape, batch }));
+  if (admitted.length < listed.length) {
+    const what = `${listed.length - admitted.length} of ${listed.length} ${options.shapes ? 'listed' : 'model'} shapes`;
+    plan.notes.push(`the manifest's "shape" does not admit ${what}`);
+  }
+  const caseOf = ({ m, n, k }: Shape) => sizer.caseOf('models', { m, n, k });
+  if (options.suites?.includes('models')) return admitted.map(caseOf);
+  const reduced = (shape: Shape) => {
+    const fewer = withFewerTiles(shape, spec.tile, BUDGETS[spec.backend].model * (options.shapes ? 64 : 1));
+    return { m: nearestSize(spec.shape.m, fewer.m), n: nearestSize(spec.shape.n, fewer.n), k: shape.k };
+  };
+  const every = options.shapes ? 1 : features.baked.length > 0 ? admitted.length : options.quick ? 4 : 1;
+  const chosen = admitted.filter((_, index) => index % every === 0);
+  if (chosen.length < admitted.length) plan.notes.push(`${chosen.length} of ${admitted.length} model shapes ran`);
+  if (chosen.some((shape) => caseId(caseOf(shape)) !== caseId(caseOf(reduced(shape))))) {
+    plan.notes.push('model shapes ran with fewer tiles');
+  }
+  return chosen.map((shape) => caseOf(reduced(shape)));
+}
+
+function rowsOf(spec: DirectSpec, { traits, baked, usesSubgroups = false }: PlanFeatures, options: PlanOptions): Row[] {
+  const { seed, quick, suites } = options;
+  if (suites?.every((suite) => suite === 'models')) return [];
+  checkAdmittedTile(spec);
+  const sizer = new Sizer(spec);
+  const layoutKeys = [...distanceKeys(spec), ...Object.keys(alignmentTraits(spec)), 'bind'];
+  const space: DirectSpace = {
+    kernel: spec,
+    sizer,
+    traits,
+    layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
+    numbers: numberFactors(formulaOf(spec), { nan: spec.contract.nan === 'propagate' }),
+    quick,
+    random: createRandom(seed, 'plan'),
+    rows: BUDGETS[spec.backend].rows / (quick ? 8 : 1),
+  };
+  const all = Object.entries(DIRECT_SUITES).flatMap(([suite, levelsOf]) =>
+    levelsOf(space).map((level) => ({ suite, level })),
+  );
+  const sanitized = sanitizedSuite(space, usesSubgroups);
+  let left = quick ? 0 : FURTHER_SANITIZED_WORK;
+  const further = sanitized.further.filter((level) => {
+    left -= workOf(spec, sizer.caseOf('', level));
+    return left >= 0;
+  });
+  const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, baked, quick, all) : all;
+  // The driver's compiler speaks first, then the sanitizer, whose findings have a line. It needs no pipeline, so its
+  // cases keep their shapes.
+  return [simplest, ...[...sanitized.required, ...further].map((level) => ({ suite: 'sanitized', level })), ...rest];
+}
+
+export function planCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions): CasePlan {
+  const { baked, fast = false } = features;
+  const plan: CasePlan = { cases: [], notChecked: [], notes: [] };
+  const wanted = (suite: string) => options.suites?.includes(suite) ?? true;
+  const distinct = (cases: Case[]) =>
+    [...new Map(cases.map((one) => [caseId(one), one])).values()].filter(({ suite }) => wanted(suite));
+  const sizer = new Sizer(spec);
+  let cases = distinct(rowsOf(spec, features, options).map(({ suite, level }) => sizer.caseOf(suite, level)));
+  if (baked.length > 0) plan.notes.push(`the source is built for each ${baked.join(', ')}, so few values of those ran`);
+
+  const sanitizable = cases.filter((one) => one.suite !== 'sanitized' || workOf(spec, one) <= MOST_SANITIZED_WORK);
+  if (sanitizable.length < cases.length && sanitizable.every(({ suite }) => suite !== 'sanitized')) {
+    const why =
+      'Races and stray indices were not looked for: even the least shape that the manifest admits is too large.';
+    plan.notChecked.push({ name: 'wgsl-sanitizer', why });
+  }
+  // Long and deep cases come last, unless that would part the cases of one build.
+  const small = baked.length > 0 ? Infinity : 8 * usualWork(spec);
+  cases = sanitizable.sort((a, b) => Number(workOf(spec, a) > small) - Number(workOf(spec, b) > small));
+
+  const models = wanted('models') ? distinct(modelCases(spec, features, options, plan)) : [];
+  const asked = options.shapes || options.suites?.includes('models');
+  plan.cases = asked
+    ? [...withinBudget(spec, cases, fast), ...models]
+    : withinBudget(spec, [...cases, ...models], fast);
+  const left = cases.length + models.length - plan.cases.length;
+  if (left > 0) {
+    const deepest = plan.cases.reduce((most, { k }) => Math.max(most, k), 0);
+    plan.notes.push(`${left} further cases were too costly to run; k went up to ${deepest}`);
+  }
+  return plan;
+}

@@ -1,0 +1,26 @@
+// Instrumentation wraps a fused kernel's backend, for one case, in a check that values alone cannot make.
+
+import type { Backend, DeviceBuffer } from '../../../src/backend.js';
+import type { Level } from '../../cases/levels.js';
+import type { CaseSpace } from '../../cases/space.js';
+import type { Case } from '../../model/case.js';
+import type { Region } from '../../model/regions.js';
+import type { Observation } from '../../model/subject.js';
+import type { Fault } from '../../model/verdict.js';
+
+export interface Instrumented {
+  backend: Backend;
+  /** Tells the check which bytes of a buffer are the operand. */
+  declare?(buffer: DeviceBuffer, regions: Region[]): void;
+  findings?(): Omit<Observation, 'outputs'>;
+  blame?: Fault;
+}
+
+export interface Instrumentation {
+  /** The traits that choose the instrumentation. */
+  traits: string[];
+  /** The cases of the suite `memory`. */
+  suite(space: CaseSpace): Level[];
+  forCase(testCase: Case): Instrumented;
+  slowdown(testCase: Case): number;
+}

@@ -1,0 +1,93 @@
+// The op lists that the fused suites run, spelt as in a case's `ops` trait.
+
+import { range } from '../../../src/integers.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { OP_NAMES, OPS, type OpName, ROUNDING_POLICIES } from '../../../src/kernel/ops/table.js';
+import { appliesTo } from '../../../src/kernel/ops/validate.js';
+import type { Random } from '../../../src/tensor/random.js';
+import { depthUnitOf, matrixTypesOf } from './formula.js';
+
+function spellings(op: OpName): string[] {
+  if (OPS[op].rounds) return ROUNDING_POLICIES.map((policy) => `${op}:${policy}`);
+  return op === 'add-unicast' ? [op, `${op}:scaled`] : [op];
+}
+
+const epilogueOps = ({ types }: KernelInfo) =>
+  OP_NAMES.filter((op) => op !== 'matmul' && op !== 'store' && appliesTo(op, types.acc));
+
+export const generalOps = (kernel: KernelInfo): string[] =>
+  epilogueOps(kernel)
+    .filter((op) => OPS[op].only !== 'integer')
+    .flatMap(spellings);
+
+export const integerOps = (kernel: KernelInfo): string[] =>
+  epilogueOps(kernel)
+    .filter((op) => OPS[op].only === 'integer')
+    .flatMap(spellings);
+
+/** These flatten or shrink the accumulators, so each is best seen on a tile of its own. */
+const needsFreshTile = (token: string) => OPS[token.split(':')[0] as OpName].only !== undefined;
+
+/**
+ * Lists in which each op is seen alone, between two stores. Every list costs WGSL a pipeline, so there one list holds
+ * several ops, dealt out so that the clamps do not follow each other.
+ */
+export function eachAlone(kernel: KernelInfo, tokens: readonly string[]): string[] {
+  const store = `store:${kernel.types.acc}`;
+  if (kernel.backend === 'wasm') {
+    return tokens.flatMap((token) => [
+      `matmul+${token}+${store}`,
+      ...(needsFreshTile(token) ? [`load-tile+${token}+${store}`] : []),
+    ]);
+  }
+  const lists = Math.ceil(tokens.length / 7);
+  return range(lists).map((list) => {
+    const dealt = tokens.filter((_, index) => index % lists === list);
+    return ['matmul', ...dealt.map((token) => `${needsFreshTile(token) ? 'load-tile+' : ''}${token}+${store}`)].join(
+      '+',
+    );
+  });
+}
+
+/** Reads and writes of every type that the accumulator converts, and C updated in place. */
+export function conversions(kernel: KernelInfo): string[] {
+  const types = matrixTypesOf(kernel);
+  if (kernel.backend === 'wgsl') {
+    // Stored in its own type alone, a value that lost its sign on the way in would come out right.
+    // Each group is a pass, and starts by adding, so that what the pass before hands on matters.
+    const narrow = types
+      .slice(1)
+      .map((type) => `add-unicast:${type}+store:${types[0]}+load-tile:${type}+store:${type}`);
+    return [
+      ['matmul+add-unicast:in-place:scaled+store', ...types.map((type) => `store:${type}`)].join('+'),
+      ['load-tile', ...narrow].join('+'),
+    ];
+  }
+  return types.flatMap((type) => [
+    `matmul+store:${type}`,
+    `matmul+add-unicast:${type}+store`,
+    `load-tile:${type}+add-unicast:${type}:scaled+store:${type}`,
+    `matmul+add-unicast:in-place:scaled+store:${type}`,
+    `add-unicast:in-place+matmul+store:${type}`,
+  ]);
+}
+
+/** Ops before, between and after matmuls, with stores on the way. */
+export function randomChain(kernel: KernelInfo, random: Random): string {
+  const tokens = [...generalOps(kernel), ...integerOps(kernel)].filter(
+    (token) => token !== 'clear' && token !== 'load-tile',
+  );
+  const some = (most: number) => range(random.integer(0, most)).map(() => random.pick(tokens));
+  const sometimes = (chance: number, list: string[]) => (random.uniform() < chance ? list : []);
+  const store = () => `store:${random.pick(matrixTypesOf(kernel))}`;
+  const restart = [store(), random.pick(['clear', 'load-tile'])];
+  const second = `matmul:${depthUnitOf(kernel) * random.integer(0, 5)}`;
+  return [
+    ...sometimes(0.5, ['load-tile', ...some(2)]),
+    'matmul',
+    ...some(3),
+    ...sometimes(0.4, [...sometimes(0.3, restart), second, ...some(2)]),
+    ...sometimes(0.3, [store(), random.pick(tokens)]),
+    store(),
+  ].join('+');
+}

@@ -1,0 +1,60 @@
+// Puts a fused kernel's suites together.
+
+import type { Backend } from '../../../src/backend.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { createRandom } from '../../../src/tensor/random.js';
+import { numberFactors } from '../../cases/data/traits.js';
+import type { Level } from '../../cases/levels.js';
+import { Sizer } from '../../cases/sizer.js';
+import { checkTileWork } from '../../cases/sizes.js';
+import type { CaseSpace } from '../../cases/space.js';
+import { modelShapes } from '../../files/shapes.js';
+import type { Case } from '../../model/case.js';
+import type { CasePlan, PlanOptions } from '../../model/subject.js';
+import { sharedSuites, sharedTraits } from '../shared-checks/index.js';
+import { formulaOfOps, PLAIN_OPS } from './formula.js';
+import { LAYOUTS } from './layouts.js';
+import { FUSED_SUITES, layoutFactors } from './suites.js';
+
+/** Each op list costs WGSL a pipeline, so a quick run leaves out the suites with many. */
+const QUICK_WGSL_SUITES = ['matmul', 'chains', 'memory'];
+
+/** A bound can hide a dropped step, and a clamp anything, so every shape also runs plain and exact. */
+function withPlainTwins(cases: Case[]): Case[] {
+  const twins = cases.filter(({ suite }) => suite === 'matmul').map((one) => ({ ...one, traits: { data: 'exact' } }));
+  return [...twins, ...cases];
+}
+
+export function planFused(
+  kernel: KernelInfo,
+  backend: Backend,
+  options: PlanOptions,
+  checks: (space: CaseSpace) => Level[],
+): CasePlan {
+  const { seed, quick, suites, shapes } = options;
+  const askedForModels = suites?.includes('models') || shapes !== undefined;
+  const whole = askedForModels && !quick && !(backend.kind === 'wgsl' && backend.adapter.software);
+  const all = { ...FUSED_SUITES, memory: checks, ...sharedSuites };
+  const isSlow = (name: string) => name === 'state' || (kernel.backend === 'wgsl' && !QUICK_WGSL_SUITES.includes(name));
+  const skipped = (name: string) => quick && (name === 'models' ? !shapes : isSlow(name));
+  const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));
+  const { mr, nr, kr } = kernel.tile;
+  if (chosen.some(([name]) => name !== 'models')) checkTileWork(kernel.name, [mr, nr, kr]);
+  const sizer = new Sizer(kernel);
+  const space = {
+    kernel,
+    sizer,
+    traits: { ...LAYOUTS, ...sharedTraits(kernel) },
+    layouts: layoutFactors(kernel, 'a', 'b', 'c', 'align'),
+    numbers: numberFactors(formulaOfOps(kernel, PLAIN_OPS)),
+    quick,
+    models: { shapes: shapes ?? modelShapes(), whole },
+  };
+  const cases = chosen.flatMap(([suite, levelsOf]) =>
+    withPlainTwins(
+      levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => sizer.caseOf(suite, level)),
+    ),
+  );
+  const ranModels = chosen.some(([name]) => name === 'models');
+  return { cases, notChecked: [], notes: ranModels && !whole ? ['model shapes ran with fewer tiles'] : [] };
+}

@@ -1,0 +1,66 @@
+// Fused WGSL kernels under the sanitizer. It builds no pipelines, so its cases can vary layouts and ops freely.
+
+import type { WgslBackend } from '../../../src/backend.js';
+import { roundUp } from '../../../src/integers.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { type FusedWgslKernel, placeInKernel } from '../../../src/wgsl/kernel.js';
+import { type Level, merge, product } from '../../cases/levels.js';
+import type { CaseSpace } from '../../cases/space.js';
+import { type Case, choiceOf } from '../../model/case.js';
+import { createSanitizer } from '../../sanitize/wgsl/backend.js';
+import { sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
+import { matrixTypesOf } from './formula.js';
+import type { Instrumented } from './instrumentation.js';
+import { conversions } from './op-lists.js';
+import { layoutFactors } from './suites.js';
+
+/** Operands whose sizes and strides are all multiples of this get the shader with wide loads. */
+const WIDE = 8;
+
+const aligned = (level: Level): Level => ({ ...level, n: roundUp(level.n ?? 1, WIDE), k: roundUp(level.k ?? 1, WIDE) });
+
+export function sanitizedLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
+  const { mr, nr } = kernel.tile;
+  const { design, written } = kernel as FusedWgslKernel;
+  const kr = kernel.tile.kr * design.split;
+  const usesSubgroups = kernel.features.includes('subgroups') || /subgroup|quad/.test(written?.text ?? '');
+  const ops = `load-tile+matmul+row-add+col-mul+add-outer+add-unicast+store+store:${matrixTypesOf(kernel).at(-1)}`;
+  const small = { m: 3, n: 5, k: kr + 1 };
+  const turns = { ...small, k: 2 * kr + 1 };
+  const whole = aligned({ m: roundUp(mr, WIDE), n: nr, k: 2 * kr });
+  const corner = { m: mr + 1, n: nr + 1, k: 1, ops };
+  const [a, b, c, alignments] = layoutFactors(kernel, 'a', 'b', 'c', 'align');
+  const further = () => [
+    ...sanitizedCases({ mr, nr, kr }, usesSubgroups && design.form !== 'matrix'),
+    ...[corner, { ...small, k: 0 }].flatMap((level) => [level, aligned(level)]),
+    ...b.map((layout, index) => merge(small, layout, a[index % a.length], c[index % c.length])),
+    // Each other order of A and B has its own loads, wide and narrow. Only a whole tile keeps every invocation busy.
+    ...product([whole], [a[1], b[1], merge(a[1], b[1])], alignments),
+    merge({ ...aligned(turns), m: WIDE }, a[1], b[1]),
+    ...product([turns, aligned(turns)], [{ ops, shader: 'software' }]),
+    { ...small, ops, align: 'least' },
+    // These lists take several passes, and a pass with no matmul has a shader of its own.
+    ...conversions(kernel).map((list) => ({ ...small, ops: list })),
+    // Three tiles in a grid of two by two, so that one workgroup has none.
+    { m: 2 * mr + 1, n: 1, k: 0, limits: 'tight' },
+  ];
+  return [turns, aligned(turns), ...(quick ? [] : further())].map((level) => sizer.at({ ...level, run: 'sanitized' }));
+}
+
+export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase: Case): Instrumented {
+  // A GPU and a software driver get different shaders. Here either can be checked on any machine.
+  const software = choiceOf(testCase, 'shader', ['gpu', 'software']) === 'software';
+  const adapter = { ...device.adapter, software };
+  const backend = createSanitizer(
+    { adapter, limits: device.limits, features: device.features, prepare: (launches) => device.prepare(launches) },
+    {
+      subgroupSize: subgroupSizeOf(testCase.traits),
+      locate: (line, column, source) => placeInKernel(kernel as FusedWgslKernel, source, line, column),
+    },
+  );
+  return {
+    backend,
+    declare: (buffer, regions) => backend.declare(buffer, regions),
+    findings: () => backend.takeFindings(),
+  };
+}

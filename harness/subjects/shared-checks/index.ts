@@ -1,0 +1,13 @@
+// The checks that every kind of kernel gets. A new one is a file in this folder and an entry in the list.
+
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import type { TraitTable } from '../../cases/levels.js';
+import type { SharedCheck } from './check.js';
+import { state } from './state.js';
+
+export const SHARED_CHECKS: readonly SharedCheck[] = [state];
+
+export const sharedSuites = Object.fromEntries(SHARED_CHECKS.map(({ suite, levels }) => [suite, levels]));
+
+export const sharedTraits = (kernel: KernelInfo): TraitTable =>
+  Object.assign({}, ...SHARED_CHECKS.map((check) => check.traits?.(kernel)));

@@ -1,0 +1,84 @@
+// A direct kernel: someone's existing code, and how to call it. It is plain data.
+
+import type { KernelInfo } from '../../kernel/info.js';
+import type { OperandRole, OpOf } from '../../kernel/ops/table.js';
+import type { SizeRules } from '../../kernel/sizes.js';
+import type { ElementType } from '../../tensor/element-type.js';
+import type { MappedText } from '../../text/mapped-text.js';
+import type { Value } from '../expression.js';
+import type { Field } from '../schema.js';
+
+export interface Packing {
+  order: 'packed';
+  group: number;
+  shuffle: number;
+  /** The row or column operands whose values lie before and after each panel. */
+  prefix: readonly string[];
+  suffix: readonly string[];
+}
+
+export interface DirectOperand {
+  role: OperandRole;
+  type: ElementType;
+  /** Row-major for all but matrices. */
+  layout: { order: 'row-major' | 'col-major' } | Packing;
+  /** Bytes to which its address, and the strides that the call passes, are aligned. */
+  align: number;
+  /** It has one copy for the whole batch. */
+  shared: boolean;
+  range?: readonly [number, number];
+  precision?: ElementType;
+}
+
+export interface Contract {
+  overread: number | 'any';
+  nan: 'unspecified' | 'propagate';
+  repeatable: boolean;
+  limits: Readonly<Record<string, number>>;
+  races: 'none' | 'same-value';
+}
+
+/** All that a manifest says of a direct kernel, with the defaults filled in. */
+export interface DirectSpec extends KernelInfo {
+  abi: 'direct';
+  shape: SizeRules;
+  operands: Readonly<Record<string, DirectOperand>>;
+  /** Operands are names; a number is that constant. */
+  epilogue: readonly OpOf<string | number, string | number>[];
+  /** The bytes in each work buffer. */
+  scratch: Readonly<Record<string, Value>>;
+  /** The defines that are values, and not only macro text. */
+  defines: Readonly<Record<string, Value>>;
+  contract: Contract;
+  /** The names that the call depends on, directly or through defines. */
+  mentions: readonly string[];
+  /** WGSL: those in one workgroup, in the smallest case. */
+  invocations?: number;
+}
+
+export interface WasmBuild {
+  /** The path of the source. Those in the source map start from its folder. */
+  file: string;
+  module: Uint8Array;
+  sourceMap?: string;
+}
+
+export interface DirectWasmKernel extends DirectSpec, WasmBuild {
+  backend: 'wasm';
+  entry: string;
+  args: readonly Field[];
+  /** Present if the source depends on the case. `module` is then that of the smallest case. */
+  template?: MappedText;
+}
+
+export interface DirectWgslKernel extends DirectSpec {
+  backend: 'wgsl';
+  entry: string;
+  /** Extracted and preprocessed, with its placeholders still to fill. */
+  template: MappedText;
+  bindings: Readonly<Record<string, Field>>;
+  dispatch: readonly Value[];
+  constants: Readonly<Record<string, Value>>;
+}
+
+export type DirectKernel = DirectWasmKernel | DirectWgslKernel;

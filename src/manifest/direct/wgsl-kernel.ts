@@ -1,0 +1,99 @@
+// Joins a manifest to its WGSL source, and refuses a pair that cannot be called.
+
+import { quoted, suggest } from '../../suggest.js';
+import type { MappedText } from '../../text/mapped-text.js';
+import { parse } from '../../wgsl/language/parse.js';
+import { type Reflection, reflectModule } from '../../wgsl/language/reflect.js';
+import { DEFAULT_LIMITS } from '../../wgsl/limits.js';
+import { located, type ManifestDocument } from '../document.js';
+import type { Scope } from '../expression.js';
+import type { DirectManifest } from '../schema.js';
+import { chooseEntry, constantsOf } from './describe.js';
+import { probeCalls, scopeOf } from './geometry.js';
+import type { DirectSpec, DirectWgslKernel } from './kernel.js';
+import { fillTemplate, wholeValue } from './values.js';
+import { bindResource } from './wgsl-binding.js';
+import { constantOf, findOverride, locatingIn, shaderCache } from './wgsl-call.js';
+
+/** A name that the entry point does not use may stay, since one manifest may serve a file's several kernels. */
+function checkKeys(document: ManifestDocument, kernel: DirectWgslKernel, source: MappedText): void {
+  const variables = [...parse(source.text).declarations.values()]
+    .filter((declaration) => declaration.kind === 'variable' && declaration.attributes.has('binding'))
+    .map(({ name }) => name);
+  const written = source.files.map(({ text }) => text).join('\n');
+  for (const name of Object.keys(kernel.bindings)) {
+    // One that #if has taken out is no misspelling.
+    if (variables.includes(name) || (/^\w+$/.test(name) && new RegExp(`\\b${name}\\s*:`).test(written))) continue;
+    throw document.error(
+      ['bindings', name],
+      `the shader declares no such resource. ${suggest(name, variables)}`,
+      'key',
+    );
+  }
+  for (const name of Object.keys(kernel.contract.limits)) {
+    if (Object.hasOwn(DEFAULT_LIMITS, name)) continue;
+    const message = `this is no WebGPU limit on a compute shader. ${suggest(name, Object.keys(DEFAULT_LIMITS))}`;
+    throw document.error(['contract', 'limits', name], message, 'key');
+  }
+}
+
+function checkBindings(document: ManifestDocument, kernel: DirectWgslKernel, reflection: Reflection, scope: Scope) {
+  const { resources, missingOverrides, entry } = reflection;
+  if (missingOverrides.length > 0) {
+    throw document.error(['constants'], `the override ${quoted(missingOverrides)} has no default. Give it a value.`);
+  }
+  const outputs = resources.filter((resource) => {
+    const { name } = resource;
+    if (!Object.hasOwn(kernel.bindings, name)) {
+      throw document.error(['bindings'], `${entry} uses "${name}", which is not bound. Give it an operand or a list.`);
+    }
+    const { buffer } = located(document, ['bindings', name], () =>
+      bindResource(kernel, scope, resource, kernel.bindings[name]),
+    );
+    return buffer === 'c' && resource.access === 'read_write';
+  });
+  if (outputs.length > 1) {
+    throw document.error(
+      ['bindings', outputs[1].name],
+      `"${outputs[0].name}" is c already, and only one can be written.`,
+    );
+  }
+}
+
+export function directWgslKernel(
+  document: ManifestDocument,
+  manifest: DirectManifest,
+  spec: DirectSpec,
+  template: MappedText,
+): DirectWgslKernel {
+  const scopes = probeCalls(spec).map((call) => scopeOf(spec, call));
+  const source = fillTemplate(template, scopes[0]);
+  const module = locatingIn(source, () => reflectModule(source.text));
+  const kernel: DirectWgslKernel = {
+    ...spec,
+    backend: 'wgsl',
+    features: module.features,
+    entry: chooseEntry(document, manifest, module.entryPoints, '@compute entry point'),
+    template,
+    bindings: manifest.bindings ?? {},
+    dispatch: manifest.dispatch ?? [],
+    constants: constantsOf(manifest),
+  };
+  checkKeys(document, kernel, source);
+  const shaderOf = shaderCache(kernel);
+  for (const scope of scopes) {
+    for (const key of Object.keys(kernel.constants)) {
+      const override = findOverride(module, key);
+      const known = module.overrides.map(({ name }) => name);
+      if (!override)
+        throw document.error(['constants', key], `there is no such override. ${suggest(key, known)}`, 'key');
+      located(document, ['constants', key], () => constantOf(kernel, scope, key, override.type));
+    }
+    for (const [index, value] of kernel.dispatch.entries()) {
+      located(document, ['dispatch', index], () => wholeValue(scope, value, 0, Number.MAX_SAFE_INTEGER));
+    }
+    checkBindings(document, kernel, shaderOf(scope).reflection, scope);
+  }
+  const [x, y, z] = shaderOf(scopes[0]).reflection.workgroupSize ?? [1, 1, 1];
+  return { ...kernel, invocations: x * y * z };
+}

@@ -1,0 +1,58 @@
+// What any manifest tells of its kernel, before the source is read.
+
+import type { BackendKind } from '../backend.js';
+import type { KernelInfo, KernelTypes } from '../kernel/info.js';
+import { type ElementType, isBlock, isInteger } from '../tensor/element-type.js';
+import type { ManifestDocument } from './document.js';
+import type { Manifest } from './schema.js';
+
+const ACCUMULATORS: readonly ElementType[] = ['f64', 'f32', 'f16', 'bf16', 'i32'];
+
+export const extensionOf = (path: string): string => /\.[^./\\]*$/.exec(path)?.[0].toLowerCase() ?? '';
+
+export function backendOf(document: ManifestDocument, manifest: Manifest): BackendKind {
+  const extension = extensionOf(manifest.source);
+  const extracts = manifest.abi !== 'fused' && manifest.extract !== undefined;
+  if (extracts && ['.wasm', '.wat', '.wgsl'].includes(extension)) {
+    throw document.error(
+      ['extract'],
+      `this is for WGSL inside JavaScript, TypeScript or Rust, not ${extension}. Remove it.`,
+    );
+  }
+  if (extracts || extension === '.wgsl') return 'wgsl';
+  if (['.ts', '.wasm', '.wat'].includes(extension)) return 'wasm';
+  const fix = /^\.(c|cc|cpp|zig)$/.test(extension)
+    ? 'Compile it for wasm32 and name the .wasm.'
+    : 'For WGSL in a string constant of another language, add "extract": "NAME".';
+  throw document.error(['source'], `a source is a .ts (AssemblyScript), .wasm, .wat or .wgsl file. ${fix}`);
+}
+
+export function typesOf(document: ManifestDocument, given: Manifest['types'] = {}): KernelTypes {
+  const { a = 'f32', b = 'f32', acc = 'f32', c = 'f32' } = given;
+  const fail = (key: string, message: string) => document.error(['types', key], message);
+  if (!ACCUMULATORS.includes(acc)) throw fail('acc', `an accumulator is one of ${ACCUMULATORS.join(', ')}.`);
+  if (isBlock(c)) throw fail('c', `${c} runs along k, so only a and b can have it.`);
+  if (isInteger(c) && !isInteger(acc)) {
+    throw fail('c', `a float accumulator (${acc}) cannot be stored as ${c}. Set "acc" to "i32", or "c" to a float.`);
+  }
+  for (const [key, type] of Object.entries({ a, b })) {
+    if (isInteger(acc) && !isInteger(type)) throw fail(key, `an i32 accumulator needs integer operands, not ${type}.`);
+  }
+  return { a, b, acc, c };
+}
+
+/** `features` stays empty until the source has been read. */
+export function infoOf(
+  document: ManifestDocument,
+  manifest: Omit<Manifest, 'source'>,
+  backend: BackendKind,
+): KernelInfo {
+  return {
+    name: manifest.name ?? document.file.replace(/^.*[/\\]/, '').replace(/(\.kernel)?\.jsonc?$/i, ''),
+    abi: manifest.abi ?? 'direct',
+    backend,
+    tile: { ...manifest.tile, kr: manifest.tile.kr ?? 1 },
+    types: typesOf(document, manifest.types),
+    features: [],
+  };
+}

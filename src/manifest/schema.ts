@@ -1,0 +1,127 @@
+// The keys of a manifest. The descriptions are what an editor shows.
+
+import { z } from 'zod';
+import { OP_NAMES, ROUNDING_POLICIES } from '../kernel/ops/table.js';
+import { ELEMENT_TYPES, type ElementType } from '../tensor/element-type.js';
+
+const MAX_TILE = 4096;
+
+const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
+const names = z.union([name, z.array(name)]);
+const count = z.int().min(1).max(MAX_TILE);
+const size = z
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+const elementType = z.enum(Object.keys(ELEMENT_TYPES) as ElementType[]);
+const value = z.union([z.number(), z.string()]).meta({ id: 'value', description: 'A number or an expression.' });
+const operand = z.union([z.number(), name]);
+
+export type Field = number | string | readonly Field[];
+const field: z.ZodType<Field> = z
+  .union([z.number(), z.string(), z.array(z.lazy(() => field))])
+  .meta({ id: 'field', description: 'A number, an expression, an operand, or a list that fills a struct.' });
+
+const sizeRule = z
+  .union([size, z.strictObject({ min: size, max: size, multipleOf: size.min(1) }).partial()])
+  .meta({ id: 'size', description: 'Exactly this number, or limits. The default is 1 and up.' });
+
+const order = z.enum(['row-major', 'col-major', 'packed']);
+const layout = z.union([
+  order,
+  z.strictObject({
+    order,
+    group: count.optional().describe('The k steps that lie together in each lane.'),
+    shuffle: count.optional().describe("Each lane's groups are rotated within runs of this many."),
+    prefix: names.optional().describe('The row or column operand whose values come before each panel.'),
+    suffix: names.optional().describe('The row or column operand whose values come after each panel.'),
+  }),
+]);
+
+const step = z.strictObject({
+  op: z.enum(OP_NAMES.filter((op) => op !== 'matmul' && op !== 'store')),
+  operand: z
+    .union([z.number(), name, z.array(operand)])
+    .optional()
+    .describe('A name of your choice, or a number. An op with two operands takes a list.'),
+  scale: operand.optional().describe("add-unicast: the factor of the operand, as BLAS's beta."),
+  rows: operand.optional().describe('add-outer: the row operand.'),
+  cols: operand.optional().describe('add-outer: the column operand.'),
+  mult: operand.optional().describe('q-scale: the multiplier.'),
+  shift: operand.optional().describe('q-scale and the shifts: the shift.'),
+  policy: z.enum(ROUNDING_POLICIES).optional().describe('q-scale and shift-right: how ties round.'),
+});
+
+const alignment = z.int().min(1).max(4096);
+const contract = z
+  .strictObject({
+    overread: z
+      .union([z.int().min(0).max(4096), z.literal('any')])
+      .describe('wasm: bytes past an input or one of its rows that may be loaded. WGSL: "any".'),
+    align: z
+      .union([alignment, z.record(name, alignment)])
+      .describe('Bytes to which addresses and passed strides are aligned: for all operands, or for each.'),
+    range: z.record(name, z.tuple([z.number(), z.number()])).describe('The least and greatest value of an operand.'),
+    nan: z.enum(['unspecified', 'propagate']).describe('wasm: whether a NaN in an operand must reach the result.'),
+    repeatable: z.boolean().describe('The same inputs give the same bits.'),
+    limits: z.record(name, z.int().min(0)).describe('WGSL: the WebGPU limits that it needs above the defaults.'),
+    precision: z.record(name, elementType).describe('A narrower type to which an operand may be rounded first.'),
+    races: z.enum(['none', 'same-value']).describe('WGSL: whether unordered writes of equal bits are allowed.'),
+  })
+  .partial();
+
+const common = {
+  $schema: z.string().optional(),
+  version: z.literal(1).optional().describe('The version of the manifest format.'),
+  name: z
+    .string()
+    .regex(/^\P{Cc}{1,200}$/u, 'a name is one line of at most 200 characters')
+    .optional()
+    .describe("How reports name the kernel. The default is the manifest file's name."),
+  source: z.string().min(1).describe('A .ts (AssemblyScript), .wasm, .wat or .wgsl file, relative to the manifest.'),
+  entry: z.string().optional().describe('The exported function or entry point, if there are several.'),
+  tile: z
+    .strictObject({ mr: count, nr: count, kr: count.optional() })
+    .describe('The rows and columns of one tile, and the k steps in one turn of the loop.'),
+  types: z
+    .record(name, elementType)
+    .optional()
+    .describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
+};
+
+export const directManifest = z.strictObject({
+  ...common,
+  abi: z.literal('direct').optional().describe('An existing kernel with its own signature and one fixed epilogue.'),
+  shape: z.strictObject({ m: sizeRule, n: sizeRule, k: sizeRule, batch: sizeRule }).partial().optional(),
+  layout: z.record(name, layout).optional().describe('How each matrix lies in memory. The default is row-major.'),
+  epilogue: z.array(step).max(64).optional().describe('The ops between the matmul and the store.'),
+  args: z.array(field).optional().describe('wasm: a value for each parameter. A list is a struct passed by address.'),
+  bindings: z.record(z.string(), field).optional().describe('WGSL: an operand or a list for each resource variable.'),
+  dispatch: z.array(value).min(1).max(3).optional().describe('WGSL: the workgroup counts.'),
+  constants: z
+    .record(z.string(), z.union([z.number(), z.string(), z.boolean()]))
+    .optional()
+    .describe('WGSL: values of override declarations.'),
+  defines: z.record(name, value).optional().describe('Values for {{ }} placeholders, or macros for "preprocess".'),
+  contract: contract.optional().describe('The liberties that the kernel takes.'),
+  shared: z.array(name).optional().describe('Matrices with one copy for the whole batch.'),
+  preprocess: z.literal('c').optional().describe('Apply #include, #define and #if.'),
+  extract: z.string().optional().describe('The string constant that holds the WGSL in a .js, .ts or .rs source.'),
+  scratch: z.record(name, value).optional().describe('The bytes in each work buffer.'),
+});
+
+export const fusedManifest = z.strictObject({
+  ...common,
+  abi: z.literal('fused').describe('A k loop, to which tilecheck adds the ops, packing, blocking and borders.'),
+  workgroup: z.tuple([count, count]).optional().describe('WGSL: the rows and columns of invocations in a workgroup.'),
+});
+
+export type DirectManifest = z.infer<typeof directManifest>;
+export type FusedManifest = z.infer<typeof fusedManifest>;
+export type Manifest = DirectManifest | FusedManifest;
+
+/** What schema/kernel.schema.json holds. */
+export function manifestJsonSchema(): object {
+  const either = z.union([directManifest, fusedManifest]).meta({ title: 'tilecheck kernel manifest' });
+  return { ...z.toJSONSchema(either, { target: 'draft-7' }), allowComments: true, allowTrailingCommas: true };
+}

@@ -1,0 +1,79 @@
+// The benchmark on real kernels. Nothing here depends on how fast they are.
+
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { startBench } from '#harness/bench/node/start-bench.js';
+import { entryOf, microHeat } from '#harness/bench/plan.js';
+import { Workload } from '#harness/bench/workload.js';
+import { expect } from '#harness/reference/expect.js';
+import { loadShipped } from '#src/fused/shipped.js';
+import { loadKernel } from '#src/node/index.js';
+import { tilecheck } from '../../support/cli.js';
+import { scratchFolder } from '../../support/folders.js';
+
+const bench = (...args) =>
+  tilecheck(['bench', '--time', '0.01', ...args], { env: { TILECHECK_PEERS: scratchFolder() } });
+
+async function outcomesOf(entries) {
+  const isolated = startBench();
+  return isolated.run({ entries, seed: 1, seconds: 0.01, timeout: 1 }).finally(() => isolated.close());
+}
+
+test('a product is timed, verified and held to the peak', async () => {
+  const { code, stdout } = await bench('auto', 'wasm_f32_4x8', '--backend', 'wasm', '--shape', '33x47x65', '--json');
+  assert.is(code, 0);
+  const { results } = JSON.parse(stdout);
+  assert.equal(
+    results.map(({ kernel, m, verified }) => [kernel, m, verified]),
+    [
+      ['auto', 33, true],
+      ['wasm_f32_4x8', 33, true],
+    ],
+  );
+  for (const { gflops, peakFraction } of results) assert.ok(gflops > 0 && peakFraction > 0);
+});
+
+test('a kernel that is wrong only on other shapes still gets no time', async () => {
+  const { code, stdout } = await bench(
+    'test/kernels/faulty/third_lane_repeats.kernel.json',
+    '--shape',
+    '2x4x8',
+    '--json',
+  );
+  assert.is(code, 1);
+  const [{ gflops, verified, problem }] = JSON.parse(stdout).results;
+  assert.equal([gflops, verified], [null, false]);
+  assert.match(problem, 'mismatch');
+});
+
+test('bad usage exits with 2, and missing peers with 3', async () => {
+  assert.is((await bench('auto', '--type', 'f33')).code, 2);
+  assert.is((await bench('auto', '--shape', '0x1x1')).code, 2);
+  const { code, stderr } = await bench('auto', '--peers');
+  assert.is(code, 3);
+  assert.match(stderr, 'tilecheck peers');
+});
+
+test('a wrong or hanging entry fails alone, and every part of a right one is timed', async () => {
+  const [wrong, hanging] = await Promise.all(
+    ['third_lane_repeats', 'k_zero_spins'].map((name) => loadKernel(`test/kernels/faulty/${name}.kernel.json`)),
+  );
+  const parts = microHeat(await loadShipped('wasm_f32_4x8'), false);
+  const faulty = [entryOf(wrong, { m: 2, n: 3, k: 8 }), entryOf(hanging, { m: 2, n: 4, k: 0 })];
+  const [first, second, ...rest] = await outcomesOf([...faulty, ...parts]);
+  assert.match(first.why, 'wrong result');
+  assert.match(second.why, 'no result after');
+  assert.equal(
+    rest.map(({ status }) => status),
+    Array(7).fill('timed'),
+  );
+});
+
+test("the result for one set of inputs is wrong for the other, even after a right kernel's", async () => {
+  const workload = new Workload(entryOf(await loadShipped('wasm_i8_4x8'), { m: 3, n: 4, k: 5 }), 1);
+  const right = workload.problems.map((problem) => expect(problem)[0].value);
+  assert.is(await workload.check(async (inputs) => right[inputs]), undefined);
+  assert.match(await workload.check(async () => right[0]), 'cells wrong');
+});
+
+test.run();
