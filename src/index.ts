@@ -9,6 +9,7 @@ export { KernelError, UnavailableError, UsageError } from './errors.js';
 export type { BackendOptions } from './fused/create-backend.js';
 export { type KernelChoice, lowerProgram, type PackOptions, packB, runOps } from './fused/run-ops.js';
 export { shippedKernels } from './fused/shipped.js';
+export { arange, eye, fill } from './graph/device-kernels.js';
 export * from './graph/index.js';
 export type { KernelInfo, KernelTypes, Shape, Tile } from './kernel/info.js';
 export type { Op, PackedMatrix, Program } from './kernel/ops/program.js';

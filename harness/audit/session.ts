@@ -82,3 +82,5 @@ export function auditSession(platform: Host) {
 }
 
 export type AuditSession = ReturnType<typeof auditSession>;
+
+export default auditSession;

@@ -6,6 +6,7 @@ import { range } from '../../src/integers.js';
 import { compileNamedModule } from '../../src/node/compile-fused.js';
 import { moduleNameOf } from '../../src/wasm/names.js';
 import { type AuditOptions, auditKernels, type KernelAudit } from '../audit/audit.js';
+import type { auditSession } from '../audit/session.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { freshSeed } from '../check/run.js';
 import { counted } from '../counted.js';
@@ -63,7 +64,9 @@ function withSourceMap(entry: KernelEntry): KernelEntry {
 export async function runAudit(names: readonly string[], flags: AuditFlags): Promise<number> {
   const { seed = freshSeed(), jobs = availableParallelism(), json, budget, quick = false } = flags;
   const entries = (await selectKernels(names, flags.backend, warnings().warn)).map(withSourceMap);
-  const remotes = range(jobs).map(() => startWorker('audit'));
+  const remotes = range(jobs).map(() =>
+    startWorker<ReturnType<typeof auditSession>>(new URL('../audit/session.js', import.meta.url)),
+  );
   const progress = progressLine();
   if (!json) console.log(`seed ${seed}`);
   const results = await auditKernels(entries, remotes, {

@@ -82,3 +82,5 @@ export function timingSession(host: Host) {
 }
 
 export type TimingSession = ReturnType<typeof timingSession>;
+
+export default timingSession;

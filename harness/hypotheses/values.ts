@@ -1,8 +1,8 @@
 // What one case's wrong values show: which hypotheses reproduce them, and where in the tile they lie.
 
 import type { Tile } from '../../src/kernel/info.js';
-import { errorShare } from '../judge/compare.js';
 import type { Examination } from '../judge/judge.js';
+import { errorShare } from '../reference/error-share.js';
 import type { Hypothesis, Scene } from './hypothesis.js';
 import { kSteps } from './k-steps.js';
 import { numbers } from './numbers.js';

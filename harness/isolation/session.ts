@@ -145,3 +145,5 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 }
 
 export type JudgeSession = ReturnType<typeof judgeSession>;
+
+export default judgeSession;

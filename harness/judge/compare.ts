@@ -4,9 +4,8 @@ import { UsageError } from '../../src/errors.js';
 import { ceilDiv, range } from '../../src/integers.js';
 import { MOST_AT_ONCE } from '../model/values.js';
 import type { CellValue, Grid } from '../model/verdict.js';
-import type { Band, Bands } from '../reference/bands.js';
-
-export type Intervals = Omit<Band, 'first'>;
+import type { Bands } from '../reference/bands.js';
+import { errorShare, type Intervals } from '../reference/error-share.js';
 
 /** For each axis the indices [start, stop) to look at, or nothing for all of them. */
 export type IndexRanges = readonly (readonly [start: number, stop: number] | undefined)[];
@@ -35,18 +34,6 @@ export interface Comparison {
 
 const MAP_SIDE = 96;
 const WINDOW_SIDE = 32;
-/** What the map holds for an error with no finite ratio to its bound. */
-const BOUNDLESS = 1e9;
-
-/** Error over bound: above 1 exactly when the cell is wrong. */
-export function errorShare(found: number, { value, low, high }: Intervals, cell: number): number {
-  const expected = value[cell];
-  if (Number.isNaN(expected)) return Number.isNaN(found) ? 0 : BOUNDLESS;
-  if (found === expected || (low[cell] === -Infinity && high[cell] === Infinity)) return 0;
-  const share = (found - expected) / ((found < expected ? low[cell] : high[cell]) - expected);
-  if (found >= low[cell] && found <= high[cell]) return Math.min(1, Math.abs(share));
-  return Number.isFinite(share) ? Math.min(BOUNDLESS, Math.max(1.001, Math.abs(share))) : BOUNDLESS;
-}
 
 const cellValue = (value: number): CellValue => (Number.isFinite(value) ? value + 0 : (String(value) as CellValue));
 

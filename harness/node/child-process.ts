@@ -3,8 +3,7 @@
 import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { OPTIMIZING_TIER_FLAGS, RELAXED_SIMD_FLAGS } from '../../src/node/wasm-flags.js';
-import { Remote, type Worker } from '../isolation/channel.js';
-import type { Sessions } from './worker-process.js';
+import { type Methods, Remote, type Worker } from '../isolation/channel.js';
 
 const CLOCK_TICKS_A_SECOND = 100;
 const KEPT_ERROR_OUTPUT = 2000;
@@ -20,8 +19,8 @@ function cpuSecondsOf(pid: number | undefined): number | undefined {
 }
 
 /** Whatever the child prints is dropped, but for its last words if it dies. */
-function spawnChild(session: keyof Sessions, v8Flags: readonly string[]): Worker {
-  const child = fork(new URL('./worker-process.js', import.meta.url), [session], {
+function spawnChild(session: URL, v8Flags: readonly string[]): Worker {
+  const child = fork(new URL('./worker-process.js', import.meta.url), [session.href], {
     execArgv: [...RELAXED_SIMD_FLAGS, ...v8Flags],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
@@ -46,10 +45,10 @@ function spawnChild(session: keyof Sessions, v8Flags: readonly string[]): Worker
   };
 }
 
-/** The child starts at the first call. Close it when done. */
-export function startWorker<Name extends keyof Sessions>(
-  session: Name,
+/** `session` is a module whose default export makes the methods from a Host. The child starts at the first call. Close it when done. */
+export function startWorker<Session extends Methods>(
+  session: URL,
   v8Flags: readonly string[] = OPTIMIZING_TIER_FLAGS,
-): Remote<Sessions[Name]> {
+): Remote<Session> {
   return new Remote(() => spawnChild(session, v8Flags));
 }

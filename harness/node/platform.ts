@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import type { Platform } from '../check/run.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
+import type { JudgeSession } from '../isolation/session.js';
 import type { Environment } from '../model/report.js';
 import { startWorker } from './child-process.js';
 import { packageVersion } from './version.js';
@@ -18,7 +19,7 @@ export function environment(): Environment {
 
 /** A judge in a child process, which starts at its first use. Close it when done. */
 export function startJudge(): IsolatedJudge {
-  return new IsolatedJudge(startWorker('judge'));
+  return new IsolatedJudge(startWorker<JudgeSession>(new URL('../isolation/session.js', import.meta.url)));
 }
 
 /** More processes than this gain little, and each may hold a GPU device. */

@@ -5,10 +5,10 @@
 
 import { range } from '../../src/integers.js';
 import { createRandom, type Random } from '../../src/tensor/random.js';
-import { errorShare } from '../judge/compare.js';
 import type { Expectation, Problem } from '../model/problem.js';
 import type { Values } from '../model/values.js';
 import { type Bands, bandsOf, partOf } from './bands.js';
+import { errorShare } from './error-share.js';
 import { expect } from './expect.js';
 import { factorsOf } from './operands.js';
 

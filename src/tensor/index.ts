@@ -1,6 +1,5 @@
 // The public API of tensors.
 
-export { arange, eye, fill } from '../graph/device-kernels.js';
 export { decode, encode, roundTo } from './codec.js';
 export { Descriptor } from './descriptor.js';
 export { Tensor } from './device-tensor.js';

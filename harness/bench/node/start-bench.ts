@@ -18,6 +18,9 @@ export function startBench({ revectorize = false } = {}): IsolatedBench {
   const flags = revectorize ? [revectorizerFlag()] : [];
   // A process that times WGSL leaves the tiers alone: optimizing all of onnxruntime-web's host code takes minutes.
   return new IsolatedBench((backend) =>
-    startWorker('bench', backend === 'wasm' ? [...OPTIMIZING_TIER_FLAGS, ...flags] : []),
+    startWorker(
+      new URL('./session.js', import.meta.url),
+      backend === 'wasm' ? [...OPTIMIZING_TIER_FLAGS, ...flags] : [],
+    ),
   );
 }

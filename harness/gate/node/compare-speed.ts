@@ -12,6 +12,7 @@ import { startWorker } from '../../node/child-process.js';
 import { nodePlatform } from '../../node/platform.js';
 import { measureSlowdown } from '../slowdown.js';
 import { timingCases } from '../timing-cases.js';
+import type { timingSession } from '../timing-session.js';
 
 export interface SpeedOptions extends Pick<CheckOptions, 'seed' | 'timeout'> {
   /** The loss to accept, in percent. */
@@ -38,7 +39,7 @@ async function check(kernel: KernelInfo, options: CheckOptions): Promise<KernelR
 
 async function timingsOf(old: KernelInfo, now: KernelInfo, ids: string[], options: SpeedOptions): Promise<Timing[]> {
   const measure = async (run: number) => {
-    const remote = startWorker('timing');
+    const remote = startWorker<ReturnType<typeof timingSession>>(new URL('../timing-session.js', import.meta.url));
     const swapped = run % 2 === 1;
     try {
       const ratios = await remote.call('ratios', {

@@ -53,7 +53,7 @@ test('a packer that hangs is held to the timeout, although it runs before the pr
   const editor = new ModuleEditor(module);
   const owner = exportedFunction(module, 'packRightPanels');
   editor.splice(owner, { start: owner.body.code, end: owner.body.code, bytes: assemble('loop br 0 end') });
-  const judge = new IsolatedJudge(startWorker('audit'));
+  const judge = new IsolatedJudge(startWorker(new URL(import.meta.resolve('#harness/audit/session.js'))));
   try {
     await judge.open({ ...kernel, module: editor.finish().bytes });
     const [{ fault }] = await judge.judge(['matmul/m=1,n=1,k=1,b=packed'], { seed: 1, timeout: 0.2 });

@@ -1,10 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { runElementwise } from '#src/graph/device-kernels.js';
+import { arange, eye, fill, runElementwise } from '#src/graph/device-kernels.js';
 import { lowerElementwise } from '#src/graph/elementwise.js';
 import { range } from '#src/integers.js';
 import { ELEMENT_TYPES, isBlock, isInteger } from '#src/tensor/element-type.js';
-import { arange, Descriptor, decode, eye, fill, input, roundTo, Tensor } from '#src/tensor/index.js';
+import { Descriptor, decode, input, roundTo, Tensor } from '#src/tensor/index.js';
 import { refuses, sameValues } from '../../support/assertions.js';
 import { openBackends } from '../../support/backends.js';
 

@@ -1,7 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { arange } from '#src/graph/device-kernels.js';
 import { openWgslBackend } from '#src/node/dawn.js';
-import { arange, Descriptor, Tensor } from '#src/tensor/index.js';
+import { Descriptor, Tensor } from '#src/tensor/index.js';
 
 test('wgsl: a tensor past one binding and past 65,535 workgroups is written whole', async () => {
   const backend = await openWgslBackend();
