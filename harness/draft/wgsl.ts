@@ -3,7 +3,7 @@
 import { UsageError } from '../../src/errors.js';
 import { trailingArray } from '../../src/manifest/direct/wgsl-binding.js';
 import type { Field } from '../../src/manifest/schema.js';
-import { BLOCK_LENGTH, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import { blockLengthOf, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
 import { parse } from '../../src/wgsl/language/parse.js';
 import { findEntry, type Resource, reflect, reflectModule } from '../../src/wgsl/language/reflect.js';
 import type { Module } from '../../src/wgsl/language/syntax.js';
@@ -161,8 +161,9 @@ export function draftWgsl(draft: Draft, text: string): void {
   const staged = /var<workgroup>[^;]*(?:f16|vec\dh)/.test(code)
     ? [...'ab'].filter((name) => types[name] === 'f32')
     : [];
+  const kr = Math.max(...buffers.map(({ type }) => blockLengthOf(type)));
   Object.assign(draft.manifest, {
-    tile: { ...geometry.tile, ...(buffers.some(({ type }) => isBlock(type)) && { kr: BLOCK_LENGTH }) },
+    tile: { ...geometry.tile, ...(kr > 1 && { kr }) },
     types: typesKey({ ...types, acc }),
     shape: Object.fromEntries([...wholeVectors, ...fixed.map(([, axis, size]) => [axis, size])]),
     layout: Object.fromEntries(columnMajor.map(({ operand }) => [operand, 'col-major'])),

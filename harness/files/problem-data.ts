@@ -5,7 +5,7 @@ import type { Shape } from '../../src/kernel/info.js';
 import type { OperandRole } from '../../src/kernel/ops/table.js';
 import { decode, encode } from '../../src/tensor/codec.js';
 import {
-  BLOCK_LENGTH,
+  blockLengthOf,
   bytesFor,
   type ElementType,
   INTEGER_RANGES,
@@ -165,8 +165,8 @@ export function problemFromData(data: DataSet, formula: Formula): { problem: Pro
     const array = arrayNamed(data, name);
     const values = fitted(array, lengthsOf(role, rule, shape), role, label);
     if (isBlock(rule.type)) {
-      if ((rule.depth ?? shape.k) % BLOCK_LENGTH !== 0)
-        throw new UsageError(`${label} is ${rule.type}, so k must be a multiple of ${BLOCK_LENGTH}.`);
+      if ((rule.depth ?? shape.k) % blockLengthOf(rule.type) !== 0)
+        throw new UsageError(`${label} is ${rule.type}, so k must be a multiple of ${blockLengthOf(rule.type)}.`);
       const { exact, bytes } = quantized(values, rule, role, shape, data.arrays[name + BLOCKS]);
       problem.values[name] = exact;
       problem.blocks[name] = bytes;

@@ -1,7 +1,7 @@
 // The sizes that a kernel takes.
 
 import { clamp, roundUp } from '../integers.js';
-import { BLOCK_LENGTH, isBlock } from '../tensor/element-type.js';
+import { blockLengthOf } from '../tensor/element-type.js';
 import type { KernelInfo, Shape } from './info.js';
 
 export interface Sizes extends Shape {
@@ -34,6 +34,6 @@ export function nearestSize({ min, max = Infinity, multipleOf }: SizeRule, size:
 /** A direct kernel's manifest states its rules. A fused kernel takes one matrix, with whole blocks along k. */
 export function sizeRulesOf({ shape, types }: KernelInfo & { shape?: SizeRules }): SizeRules {
   const any = { min: 1, multipleOf: 1 };
-  const k = { min: 0, multipleOf: isBlock(types.b) ? BLOCK_LENGTH : 1 };
+  const k = { min: 0, multipleOf: blockLengthOf(types.b) };
   return shape ?? { m: any, n: any, k, batch: { ...any, max: 1 } };
 }

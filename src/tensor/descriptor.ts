@@ -1,7 +1,7 @@
 // Where a tensor's elements lie: an element type, lengths and strides, at any rank.
 
 import { UsageError } from '../errors.js';
-import { BLOCK_LENGTH, bytesFor, checkElementType, type ElementType, isBlock } from './element-type.js';
+import { blockLengthOf, bytesFor, checkElementType, type ElementType, isBlock } from './element-type.js';
 import { checkedExtent, countOf, listed, stretchesTo } from './lengths.js';
 import type { Layout } from './tensor.js';
 
@@ -25,10 +25,11 @@ export class Descriptor<T extends ElementType = ElementType, R extends number = 
     if (![this.elementCount, this.elementSpace, this.spaceInBytes].every(Number.isSafeInteger)) {
       throw new UsageError(`${this} is too large: its element count and its bytes must stay below 2^53.`);
     }
-    if (isBlock(type) && !this.#holdsWholeBlocks()) {
+    const block = blockLengthOf(type);
+    if (isBlock(type) && !this.#holdsWholeBlocks(block)) {
       throw new UsageError(
-        `${this} cuts blocks apart. One axis needs stride 1 and a length that is a multiple of ${BLOCK_LENGTH}, ` +
-          `and the other strides must be multiples of ${BLOCK_LENGTH}. For k×n weights, use column-major strides.`,
+        `${this} cuts blocks apart. One axis needs stride 1 and a length that is a multiple of ${block}, ` +
+          `and the other strides must be multiples of ${block}. For k×n weights, use column-major strides.`,
       );
     }
   }
@@ -125,10 +126,10 @@ export class Descriptor<T extends ElementType = ElementType, R extends number = 
     );
   }
 
-  #holdsWholeBlocks(): boolean {
+  #holdsWholeBlocks(block: number): boolean {
     const [within, ...others] = this.lengths
       .map((length, axis) => ({ length, stride: this.strides[axis] }))
-      .filter(({ length, stride }) => length > 1 && stride % BLOCK_LENGTH !== 0);
-    return this.elementCount === 0 || (within?.stride === 1 && within.length % BLOCK_LENGTH === 0 && !others.length);
+      .filter(({ length, stride }) => length > 1 && stride % block !== 0);
+    return this.elementCount === 0 || (within?.stride === 1 && within.length % block === 0 && !others.length);
   }
 }

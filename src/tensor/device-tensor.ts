@@ -4,14 +4,14 @@ import type { Backend, DeviceBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { decode, encode } from './codec.js';
 import { Descriptor } from './descriptor.js';
-import { BLOCK_LENGTH, bytesFor, ELEMENT_TYPES, type ElementType, isBlock } from './element-type.js';
+import { blockLengthOf, bytesFor, ELEMENT_TYPES, type ElementType, isBlock } from './element-type.js';
 import { flatValues, HostTensor, type TensorData } from './host-tensor.js';
 import { forEachOffset, gather, isRowMajor, overlaps } from './strided.js';
 import type { TensorView } from './tensor.js';
 
 /** The fewest elements that take whole bytes. */
 const granuleOf = (type: ElementType): number =>
-  isBlock(type) ? BLOCK_LENGTH : Math.ceil(8 / ELEMENT_TYPES[type].bits);
+  isBlock(type) ? blockLengthOf(type) : Math.ceil(8 / ELEMENT_TYPES[type].bits);
 
 /** The bytes of the whole space, with `values` in their places and zeros in the gaps. */
 export function encodeSpace(descriptor: Descriptor, values: ArrayLike<number>): Uint8Array {

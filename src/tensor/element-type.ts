@@ -1,6 +1,12 @@
 // The element types, and how much room each takes.
 
 import { UsageError } from '../errors.js';
+import { roundUp } from '../integers.js';
+import type { BlockFormat } from './block-formats/format.js';
+import { q4_0 } from './block-formats/q4_0.js';
+import { q8_0 } from './block-formats/q8_0.js';
+
+const block = (format: BlockFormat) => ({ kind: 'block', bits: (8 * format.bytes) / format.length, format }) as const;
 
 export const ELEMENT_TYPES = {
   f64: { kind: 'float', bits: 64 },
@@ -15,9 +21,8 @@ export const ELEMENT_TYPES = {
   i8: { kind: 'integer', bits: 8 },
   u8: { kind: 'integer', bits: 8 },
   i4: { kind: 'integer', bits: 4 },
-  // GGUF's blocks: an f16 scale and 32 values, so the scale adds half a bit to each.
-  q4_0: { kind: 'block', bits: 4.5 },
-  q8_0: { kind: 'block', bits: 8.5 },
+  q4_0: block(q4_0),
+  q8_0: block(q8_0),
 } as const;
 
 export type ElementType = keyof typeof ELEMENT_TYPES;
@@ -28,8 +33,6 @@ type TypesOfKind<Kind> = {
 export type IntegerType = TypesOfKind<'integer'>;
 export type BlockType = TypesOfKind<'block'>;
 
-export const BLOCK_LENGTH = 32;
-
 export const isInteger = (type: ElementType): type is IntegerType => ELEMENT_TYPES[type].kind === 'integer';
 
 export const accumulatorFor = (type: ElementType): ElementType =>
@@ -37,10 +40,12 @@ export const accumulatorFor = (type: ElementType): ElementType =>
 
 export const isBlock = (type: ElementType): type is BlockType => ELEMENT_TYPES[type].kind === 'block';
 
+/** The values that share a scale, and so are never cut apart. It is 1 for a type without blocks. */
+export const blockLengthOf = (type: ElementType): number => (isBlock(type) ? ELEMENT_TYPES[type].format.length : 1);
+
 /** Bytes that hold `count` consecutive elements, in whole bytes and whole blocks. */
 export function bytesFor(type: ElementType, count: number): number {
-  const stored = isBlock(type) ? Math.ceil(count / BLOCK_LENGTH) * BLOCK_LENGTH : count;
-  return Math.ceil((stored * ELEMENT_TYPES[type].bits) / 8);
+  return Math.ceil((roundUp(count, blockLengthOf(type)) * ELEMENT_TYPES[type].bits) / 8);
 }
 
 export const INTEGER_RANGES: Readonly<Record<IntegerType, readonly [least: number, greatest: number]>> = {

@@ -1,8 +1,8 @@
 // Chooses the cache blocks of a product. Only those along k affect a result, and they never depend on the threads.
 
-import { ceilDiv, roundUp } from '../integers.js';
+import { ceilDiv, leastCommonMultiple, roundUp } from '../integers.js';
 import type { Shape } from '../kernel/info.js';
-import { BLOCK_LENGTH, isBlock } from '../tensor/element-type.js';
+import { blockLengthOf } from '../tensor/element-type.js';
 import { type FusedWasmKernel, geometryOf } from './kernel.js';
 import { MOST_PANELS_UNPACKED } from './sides.js';
 
@@ -27,11 +27,7 @@ export interface Blocking {
 const evenBlock = (length: number, most: number, unit: number): number =>
   Math.max(unit, roundUp(ceilDiv(length, Math.max(1, ceilDiv(length, roundUp(most, unit)))), unit));
 
-function depthUnit({ tile, types }: FusedWasmKernel): number {
-  let unit = tile.kr;
-  while (isBlock(types.b) && unit % BLOCK_LENGTH !== 0) unit += tile.kr;
-  return unit;
-}
+const depthUnit = ({ tile, types }: FusedWasmKernel): number => leastCommonMultiple(tile.kr, blockLengthOf(types.b));
 
 export const blockDepthOf = (kernel: FusedWasmKernel, k: number, streamed: boolean): number =>
   evenBlock(k, streamed ? STREAMED_DEPTH : kernel.blocks.kc, depthUnit(kernel));

@@ -3,7 +3,7 @@
 import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { KernelInfo, KernelTypes, Tile } from '../kernel/info.js';
-import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
+import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
 
 /**
  * How the k loop reads its panels.
@@ -81,7 +81,7 @@ export function geometryOf({ tile, types, form }: Omit<Design, 'relaxed'>): Geom
   const rightPanel = form === 'dot' ? types[transposed ? 'a' : 'b'] : leftPanel;
   // A vector of f16 weights takes two of A.
   const stepBytes = form === 'dot' ? VECTOR_BYTES * (rightPanel === 'f16' ? 2 : 1) : accBytes;
-  const group = isBlock(rightPanel) ? BLOCK_LENGTH : stepBytes / bytesFor(leftPanel, 1);
+  const group = isBlock(rightPanel) ? blockLengthOf(rightPanel) : stepBytes / bytesFor(leftPanel, 1);
   return { transposed, rows, cols, width, vectors: width / lanes, accBytes, leftPanel, rightPanel, group };
 }
 

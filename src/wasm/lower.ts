@@ -12,11 +12,10 @@ import { UsageError } from '../errors.js';
 import { ceilDiv, range, roundUp } from '../integers.js';
 import type { Program } from '../kernel/ops/program.js';
 import { operandsOf } from '../kernel/ops/table.js';
-import { isBlock } from '../tensor/element-type.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
 import { type FusedWasmKernel, geometryOf, HANDS, type Hand, operandAt } from './kernel.js';
 import { type Pass, passesOf, type StepRecord, stepRecord } from './passes.js';
-import { EXPANDED_BYTES, RECORDS, RecordWriter } from './records.js';
+import { expandedBytes, RECORDS, RecordWriter } from './records.js';
 import { emptySide, panelOf, type Side, sideOf } from './sides.js';
 
 const LONGEST_AXIS = 2 ** 31 - 1;
@@ -65,7 +64,7 @@ function scratchSizes(
     staged: tileBytes,
     dense: width * accBytes,
     held: width * accBytes,
-    expanded: isBlock(kernel.types.b) ? EXPANDED_BYTES : 0,
+    expanded: expandedBytes(kernel.types.b),
   };
 }
 

@@ -1,7 +1,7 @@
 // The records through which the host describes a product to a kernel. Every field is 32 bits.
 // The kernel's own declarations of them are generated from this file.
 
-import { BLOCK_LENGTH, ELEMENT_TYPES } from '../tensor/element-type.js';
+import { blockLengthOf, bytesFor, ELEMENT_TYPES, type ElementType, isBlock } from '../tensor/element-type.js';
 
 export const RECORDS = {
   /** One step of `finish`. The scalar comes first, and takes both words if it is an f64. */
@@ -71,8 +71,8 @@ export const BORDER = { Always: 1, Rows: 2, Cols: 4 } as const;
 
 export const TYPE_CODES: readonly string[] = Object.keys(ELEMENT_TYPES);
 
-/** Room for four blocks as f32. */
-export const EXPANDED_BYTES = 4 * BLOCK_LENGTH * 4;
+/** The packer's room for four blocks as f32. */
+export const expandedBytes = (type: ElementType) => (isBlock(type) ? bytesFor('f32', 4 * blockLengthOf(type)) : 0);
 
 /** Lays records out one after another, for an address that is known only afterwards. */
 export class RecordWriter {

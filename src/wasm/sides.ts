@@ -8,7 +8,7 @@ import { bytesFor, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { type FusedWasmKernel, geometryOf, type Hand, operandAt, VECTOR_BYTES } from './kernel.js';
 import { addressOf } from './passes.js';
-import { EXPANDED_BYTES, type Fields, RecordWriter } from './records.js';
+import { expandedBytes, type Fields, RecordWriter } from './records.js';
 
 export type Side = Required<Fields<'Side'>>;
 
@@ -118,7 +118,7 @@ export async function packMatrix(backend: WasmBackend, kernel: FusedWasmKernel, 
   const buffer = backend.allocate(ceilDiv(n, panel.tileLanes) * panel.bytes(k));
   let work: WasmBuffer | undefined;
   try {
-    work = backend.allocate(records.byteLength + EXPANDED_BYTES);
+    work = backend.allocate(records.byteLength + expandedBytes(type));
     backend.write(work, 0, records.bytesAt(work.address));
     const args = [buffer.address, work.address, 0, n, 0, k, work.address + records.byteLength];
     await backend.run([{ module: kernel.module, entry: packEntryOf(kernel), args }]);

@@ -7,7 +7,7 @@ import type { FusedFamily } from '../kernel/family.js';
 import { isPacked, type Op, type PackedMatrix } from '../kernel/ops/program.js';
 import { type OperandRole, operandsOf } from '../kernel/ops/table.js';
 import { sameTypes, tunedKernel } from '../kernel/tuning.js';
-import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
+import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { defaultKernel, runsOn } from './choose.js';
 import { type FusedWgslKernel, locateError } from './kernel.js';
@@ -104,7 +104,7 @@ const PRINTING_LIMITS = { ...DEFAULT_LIMITS, minStorageBufferOffsetAlignment: 25
 /** The sources for a plain product of aligned, row-major operands. */
 function print(kernel: FusedWgslKernel): string {
   const allocate = (byteLength: number): DeviceBuffer => ({ byteLength, disposed: false, dispose() {} });
-  const size = BLOCK_LENGTH;
+  const size = Math.max(32, blockLengthOf(kernel.types.b));
   const square = (type: ElementType): Matrix => {
     const buffer = allocate(bytesFor(type, size * size));
     return { buffer, byteOffset: 0, type, rows: size, cols: size, rowStride: size, colStride: 1 };

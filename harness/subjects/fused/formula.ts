@@ -6,7 +6,7 @@ import { MATRIX_TYPES } from '../../../src/kernel/ops/program.js';
 import { OP_NAMES, OPS, type OperandRole, type OpName, ROUNDING_POLICIES } from '../../../src/kernel/ops/table.js';
 import { appliesTo, shiftRangeOf, vectorTypeOf } from '../../../src/kernel/ops/validate.js';
 import { sizeRulesOf } from '../../../src/kernel/sizes.js';
-import { BLOCK_LENGTH, type ElementType, isBlock } from '../../../src/tensor/element-type.js';
+import { type ElementType, isBlock } from '../../../src/tensor/element-type.js';
 import type { Case } from '../../model/case.js';
 import type { Formula, OperandRule, Step } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
@@ -53,7 +53,7 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
       const depth = modifiers.length > 0 ? Number(modifiers[0]) : undefined;
       const type = role === 'left' ? types.a : types.b;
       if ((depth ?? testCase.k) % depthUnitOf(kernel) !== 0)
-        throw new UsageError(`k must be a multiple of ${BLOCK_LENGTH}`);
+        throw new UsageError(`k must be a multiple of ${depthUnitOf(kernel)}`);
       if (isBlock(type) && !['row', 'padded', 'packed'].includes(layout))
         throw new UsageError(`${type} cannot be ${layout}`);
       return { type, depth, repeats };

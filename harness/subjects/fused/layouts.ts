@@ -2,7 +2,7 @@
 
 import type { OperandRole } from '../../../src/kernel/ops/table.js';
 import { Descriptor } from '../../../src/tensor/descriptor.js';
-import { BLOCK_LENGTH, isBlock } from '../../../src/tensor/element-type.js';
+import { blockLengthOf, isBlock } from '../../../src/tensor/element-type.js';
 import { type Case, choiceOf } from '../../model/case.js';
 import { extentOf, isStored } from '../../model/problem.js';
 import type { Job } from '../../model/subject.js';
@@ -69,7 +69,7 @@ export function layOut({ testCase, problem }: Job, name: string, role: OperandRo
     ld,
     step = 1,
   } = isBlock(rule.type)
-    ? { byColumn: true, ld: rows + (choice === 'padded' ? BLOCK_LENGTH : 0) }
+    ? { byColumn: true, ld: rows + (choice === 'padded' ? blockLengthOf(rule.type) : 0) }
     : linesOf(choice, rows, cols);
   const [lines, length] = byColumn ? [cols, rows] : [rows, cols];
   return [

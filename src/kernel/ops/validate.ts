@@ -3,7 +3,7 @@
 import type { Backend } from '../../backend.js';
 import { UsageError } from '../../errors.js';
 import { checkLive } from '../../tensor/device-tensor.js';
-import { BLOCK_LENGTH, type ElementType, isBlock, isInteger } from '../../tensor/element-type.js';
+import { blockLengthOf, type ElementType, isBlock, isInteger } from '../../tensor/element-type.js';
 import { overlaps } from '../../tensor/strided.js';
 import type { TensorView } from '../../tensor/tensor.js';
 import type { KernelTypes } from '../info.js';
@@ -38,9 +38,12 @@ export function checkTensor(where: string, tensor: TensorView, backend: Backend)
   if (tensor.backend !== backend) throw new UsageError(`${where} belongs to another backend`);
   checkLive(tensor);
   const { type, lengths, strides } = tensor.descriptor;
-  const wholeBlocks = strides[0] === 1 && lengths[0] % BLOCK_LENGTH === 0 && strides[1] % BLOCK_LENGTH === 0;
+  const wholeBlocks =
+    strides[0] === 1 && lengths[0] % blockLengthOf(type) === 0 && strides[1] % blockLengthOf(type) === 0;
   if (isBlock(type) && !wholeBlocks && lengths[0] > 0) {
-    throw new UsageError(`${where}: ${type} must be column-major, with k and its stride multiples of ${BLOCK_LENGTH}`);
+    throw new UsageError(
+      `${where}: ${type} must be column-major, with k and its stride multiples of ${blockLengthOf(type)}`,
+    );
   }
 }
 

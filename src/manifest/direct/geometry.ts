@@ -3,7 +3,7 @@
 import { ceilDiv, clamp, leastCommonMultiple, roundUp } from '../../integers.js';
 import type { Sizes } from '../../kernel/sizes.js';
 import { nearestSize } from '../../kernel/sizes.js';
-import { BLOCK_LENGTH, bytesFor, ELEMENT_TYPES, isBlock } from '../../tensor/element-type.js';
+import { blockLengthOf, bytesFor, ELEMENT_TYPES } from '../../tensor/element-type.js';
 import { Scope } from '../expression.js';
 import type { DirectSpec, Packing } from './kernel.js';
 
@@ -50,7 +50,7 @@ function geometryOf(spec: DirectSpec, name: string, sizes: Sizes, spacing?: Spac
   const extents: Record<string, number[]> = { left: [m, k], right: [k, n], row: [1, m], col: [1, n] };
   const [rows, cols] = extents[role] ?? [m, n];
   const { bits } = ELEMENT_TYPES[type];
-  const unit = isBlock(type) ? BLOCK_LENGTH : 1;
+  const unit = blockLengthOf(type);
   const step = (leastCommonMultiple(unit * bits, align * 8) / (unit * bits)) * unit;
   const distance = (kind: Distance, dense: number) => {
     if (!spec.mentions.includes(kind + name)) return dense;

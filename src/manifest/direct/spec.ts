@@ -6,7 +6,7 @@ import { type OperandRole, operandsOf } from '../../kernel/ops/table.js';
 import type { SizeRule, Sizes } from '../../kernel/sizes.js';
 import { suggest } from '../../suggest.js';
 import { roundTo } from '../../tensor/codec.js';
-import { BLOCK_LENGTH, bytesFor, ELEMENT_TYPES, isBlock, isInteger } from '../../tensor/element-type.js';
+import { blockLengthOf, bytesFor, ELEMENT_TYPES, isBlock, isInteger } from '../../tensor/element-type.js';
 import type { ManifestDocument, Path } from '../document.js';
 import type { DirectManifest } from '../schema.js';
 import { describeEpilogue, RESERVED_NAME, RESERVED_RULE } from './epilogue.js';
@@ -158,14 +158,14 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
     return [name, operand];
   });
 
-  const blocks = isBlock(info.types.a) || isBlock(info.types.b);
+  const blockLength = Math.max(blockLengthOf(info.types.a), blockLengthOf(info.types.b));
   return {
     ...info,
     abi: 'direct',
     shape: {
       m: sizeRule(document, manifest, 'm'),
       n: sizeRule(document, manifest, 'n'),
-      k: sizeRule(document, manifest, 'k', blocks ? BLOCK_LENGTH : 1),
+      k: sizeRule(document, manifest, 'k', blockLength),
       batch: sizeRule(document, manifest, 'batch'),
     },
     operands: Object.fromEntries(operands),

@@ -2,7 +2,7 @@
 
 import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
-import { BLOCK_LENGTH, isBlock } from '../../tensor/element-type.js';
+import { blockLengthOf, isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { along, loaderOf, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
@@ -11,7 +11,7 @@ import { RegisterTile } from './register-tile.js';
 
 /** The steps that one invocation takes at a time. */
 export const stepsPerShare = ({ types }: Pick<FusedWgslKernel, 'types'>): number =>
-  isBlock(types.b) ? BLOCK_LENGTH : 4;
+  isBlock(types.b) ? blockLengthOf(types.b) : 4;
 
 /** The workgroup is `shares` along k by `width` along n. */
 export function vectorGrid(kernel: FusedWgslKernel) {
@@ -20,7 +20,7 @@ export function vectorGrid(kernel: FusedWgslKernel) {
 }
 
 function writeBlockProduct(out: SourceWriter, { types }: FusedWgslKernel, registers: RegisterTile): void {
-  const runs = range(BLOCK_LENGTH / 4).map((i) => `a_load(origin.x, ${plus('p', 4 * i)})`);
+  const runs = range(blockLengthOf(types.b) / 4).map((i) => `a_load(origin.x, ${plus('p', 4 * i)})`);
   out.line(`let a = array(${runs.join(', ')});`);
   registers.names.forEach((name, group) => {
     const column = (i: number) =>

@@ -3,7 +3,7 @@
 import type { DeviceBuffer } from '../../backend.js';
 import { roundDown, roundUp } from '../../integers.js';
 import { type OperandRole, type OpOf, operandsOf } from '../../kernel/ops/table.js';
-import { BLOCK_LENGTH, bytesFor, type ElementType, isBlock } from '../../tensor/element-type.js';
+import { bytesFor, type ElementType, isBlock } from '../../tensor/element-type.js';
 
 /**
  * A row operand has one column and a column operand one row. B is held transposed, n×k, so that it reads like A.
@@ -87,7 +87,7 @@ export function asBits(matrix: Matrix): Matrix {
   const { type, cols, rowStride } = matrix;
   if (!isBlock(type))
     return { ...matrix, type: ({ 1: 'i8', 2: 'i16', 4: 'i32' } as const)[bytesFor(type, 1) as 1 | 2 | 4] };
-  const halves = (elements: number) => (elements / BLOCK_LENGTH) * (bytesFor(type, BLOCK_LENGTH) / 2);
+  const halves = (elements: number) => bytesFor(type, elements) / 2;
   return { ...matrix, type: 'i16', cols: halves(cols), rowStride: halves(rowStride) };
 }
 

@@ -1,9 +1,9 @@
 // Cuts an op list into passes that one launch can run, and a pass into pieces whose operands fit their bindings.
 
 import { KernelError } from '../../errors.js';
-import { ceilDiv, range, roundUp } from '../../integers.js';
+import { ceilDiv, leastCommonMultiple, range, roundUp } from '../../integers.js';
 import type { OperandRole } from '../../kernel/ops/table.js';
-import { BLOCK_LENGTH, isBlock } from '../../tensor/element-type.js';
+import { blockLengthOf } from '../../tensor/element-type.js';
 import {
   bindingRange,
   isSameMatrix,
@@ -22,6 +22,9 @@ const MOST_OPS = 32;
 
 /** A, B, the shared binding of row and column operands, and the accumulators carried between passes. */
 const RESERVED_BINDINGS = 4;
+
+/** Elements. It keeps wide loads aligned in every piece of a cut. */
+const PIECE_ALIGNMENT = 32;
 
 export const isVector = (role: OperandRole): boolean => role === 'row' || role === 'col';
 
@@ -95,7 +98,7 @@ export function cutNeeded({ m, n, ops }: Pass, pooled: readonly Matrix[], limits
     const { byteLength } = bindingRange(matrix, limits.minStorageBufferOffsetAlignment);
     if (byteLength <= most) continue;
     const { rows, cols, rowStride, colStride, type } = matrix;
-    const colsDivide = cols > (isBlock(type) ? BLOCK_LENGTH : 1);
+    const colsDivide = cols > blockLengthOf(type);
     const byRows = !colsDivide || (rows - 1) * rowStride >= (cols - 1) * colStride;
     const axis = AXES[role]?.[byRows ? 0 : 1];
     return checked({ axis: axis ?? 'm', length: byRows ? rows : cols, parts: ceilDiv(byteLength, most) }, most);
@@ -110,10 +113,10 @@ function checked(cut: Cut, most: number): Cut {
   return cut;
 }
 
-/** Pieces start at multiples of 32 where they can, which keeps blocks whole and wide loads aligned. */
-function piecesOf({ length, parts }: Cut): { start: number; size: number }[] {
+/** Pieces start at multiples of `unit` where they can. */
+function piecesOf({ length, parts }: Cut, unit: number): { start: number; size: number }[] {
   const even = ceilDiv(length, parts);
-  const size = length > BLOCK_LENGTH ? roundUp(even, BLOCK_LENGTH) : even;
+  const size = length > unit ? roundUp(even, unit) : even;
   return range(ceilDiv(length, size)).map((index) => ({
     start: index * size,
     size: Math.min(size, length - index * size),
@@ -123,7 +126,8 @@ function piecesOf({ length, parts }: Cut): { start: number; size: number }[] {
 /** A cut along m or n gives several op lists, and one along k gives one with several matmuls. */
 export function applyCut(pass: Pass, cut: Cut): Pass[] {
   const { axis } = cut;
-  const pieces = piecesOf(cut);
+  const blocks = pass.ops.flatMap(matricesOf).map(({ matrix }) => blockLengthOf(matrix.type));
+  const pieces = piecesOf(cut, blocks.reduce(leastCommonMultiple, PIECE_ALIGNMENT));
   if (axis !== 'k') {
     return pieces.map(({ start, size }) => ({ ...pass, [axis]: size, ops: sliceOps(pass.ops, axis, start, size) }));
   }
