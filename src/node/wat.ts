@@ -3,11 +3,11 @@
 import { basename, dirname } from 'node:path';
 import { KernelError } from '../errors.js';
 import type { WasmBuild } from '../manifest/direct/kernel.js';
-import { describePlace } from '../text/code-frame.js';
-import { type MappedText, placeOf } from '../text/mapped-text.js';
+import { describePlace, lineStarts } from '../text/code-frame.js';
+import { lastAtOrBefore, type MappedText, originAt, placeOf } from '../text/mapped-text.js';
 import { pathFrom } from './paths.js';
 
-/** Placing every line takes time that grows with the square of their number. */
+/** A source map costs a second assembly, so a longer text gets none. */
 const LONGEST_MAPPED = 1 << 17;
 
 /** Not `All`: with that, binaryen picks encodings that engines do not have yet. */
@@ -31,15 +31,12 @@ const FEATURES = [
 
 /** Binaryen makes a source map from `;;@ file:line:column` comments. A file goes by its index, and columns count from 0. */
 function withLocations(source: MappedText): string {
-  const located = (text: string, index: number) => {
-    if (!text.trim()) return text;
-    const { file, line, column = 1 } = placeOf(source, index + 1);
-    return `;;@ ${source.files.findIndex(({ name }) => name === file)}:${line}:${column - 1}\n${text}`;
-  };
-  return source.text
-    .split(/\r\n|[\r\n]/)
-    .map(located)
-    .join('\n');
+  const starts = source.files.map(({ text }) => lineStarts(text));
+  return source.text.replace(/\S[^\r\n]*/g, (text, at: number) => {
+    const [file, offset] = originAt(source, at);
+    const line = lastAtOrBefore(starts[file], offset, Number);
+    return `;;@ ${file}:${line + 1}:${offset - starts[file][line]}\n${text}`;
+  });
 }
 
 function withFileNames(sourceMap: string, { files }: MappedText): string {

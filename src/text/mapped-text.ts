@@ -25,17 +25,26 @@ export function plainText(file: string, text: string): MappedText {
   return { text, files: [{ name: file, text }], spans: [{ at: 0, file: 0, origin: 0, copied: true }] };
 }
 
-function spanIndexAt({ spans }: MappedText, offset: number): number {
-  let [low, high] = [0, spans.length - 1];
+/** The index of the last of the ascending `parts` that starts at or before `offset`. */
+export function lastAtOrBefore<T>(parts: readonly T[], offset: number, startOf: (part: T) => number): number {
+  let [low, high] = [0, parts.length - 1];
   while (low < high) {
     const middle = (low + high + 1) >> 1;
-    if (spans[middle].at <= offset) low = middle;
+    if (startOf(parts[middle]) <= offset) low = middle;
     else high = middle - 1;
   }
   return low;
 }
 
+const spanIndexAt = ({ spans }: MappedText, offset: number): number => lastAtOrBefore(spans, offset, ({ at }) => at);
+
 const originOf = (span: Span, offset: number): number => span.origin + (span.copied ? offset - span.at : 0);
+
+/** The index of the file that the text at `offset` came from, and the offset in that file. */
+export function originAt(source: MappedText, offset: number): [file: number, offset: number] {
+  const span = source.spans[spanIndexAt(source, offset)];
+  return [span.file, originOf(span, offset)];
+}
 
 export function placeOfOffset(source: MappedText, offset: number): SourcePlace {
   const span = source.spans[spanIndexAt(source, offset)];

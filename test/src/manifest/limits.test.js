@@ -1,6 +1,7 @@
 // Each stated limit of a kernel or a list of shapes: input at the limit is taken, and one step more is refused.
 
 import { readFileSync } from 'node:fs';
+import { decodedMappings, TraceMap } from '@jridgewell/trace-mapping';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseShapes } from '#harness/files/shapes.js';
@@ -139,6 +140,12 @@ for (const [what, limit, attempt, refusal] of LIMITS) {
 test('a long chain of defines that no value uses is no error, whether it holds numbers or macro text', () => {
   const values = (first, keys) => Object.keys(read({ defines: chain(20_000, first), ...keys }).defines).length;
   assert.equal([values('k'), values('f32', { preprocess: 'c' })], [20_000, 0]);
+});
+
+test('each line of a long .wat file keeps its place', async () => {
+  const kernel = await load({}, { 'k.wat': DOT.replace('(loop', `${'nop\n'.repeat(10_000)}  (loop`) });
+  const places = decodedMappings(new TraceMap(kernel.sourceMap)).flat();
+  assert.ok(places.some(([, , line, column]) => line === 10_005 && column === 2));
 });
 
 test.run();
