@@ -1,5 +1,6 @@
 // The kernels that a manifest's author may have meant: its usual mistakes undone, and its contract loosened.
 
+import { ACROSS, broadcastAs, tagged } from '../../src/kernel/ops/table.js';
 import type {
   DirectKernel,
   DirectOperand,
@@ -147,12 +148,12 @@ function swappedOperands(kernel: DirectKernel): Alternative[] {
 /** A bias along the other axis, and a kernel that adds to the C that it is given. */
 function otherEpilogues(kernel: DirectKernel): Alternative[] {
   const turned = kernel.epilogue.flatMap((step, index): Alternative[] => {
-    const [, axis, rest] = /^(row|col)(-.*)/.exec(step.op) ?? [];
-    if (!axis || !('x' in step) || !kernel.mentions.includes(String(step.x))) return [];
-    const role = axis === 'row' ? 'col' : 'row';
-    const epilogue = kernel.epilogue.with(index, { ...step, op: role + rest } as typeof step);
-    const description = `${step.x} along the other axis: "op": "${role}${rest}"`;
-    return [{ kernel: { ...withOperands(kernel, [String(step.x)], () => ({ role })), epilogue }, description }];
+    const op = tagged(step);
+    if (!('per' in op) || op.per === 'scalar' || !kernel.mentions.includes(String(op.x))) return [];
+    const role = ACROSS[op.per];
+    const epilogue = kernel.epilogue.with(index, { op: broadcastAs(op, role), x: op.x });
+    const description = `${op.x} along the other axis: "op": "${broadcastAs(op, role)}"`;
+    return [{ kernel: { ...withOperands(kernel, [String(op.x)], () => ({ role })), epilogue }, description }];
   });
   if (kernel.epilogue.some((step) => 'd' in step && step.d === 'c')) return turned;
   const epilogue = [{ op: 'add-unicast', d: 'c' } as const, ...kernel.epilogue];

@@ -1,6 +1,6 @@
 // Ops that are skipped, reversed, on the wrong axis or out of order.
 
-import { type BinaryFunction, binaryFunctionOf, operandsOf, ROUNDING_POLICIES } from '../../src/kernel/ops/table.js';
+import { ACROSS, type BinaryFunction, broadcastAs, ROUNDING_POLICIES, tagged } from '../../src/kernel/ops/table.js';
 import type { Step } from '../model/problem.js';
 import { type Hypothesis, outputOf, type Scene, withSteps, withValues } from './hypothesis.js';
 
@@ -13,11 +13,9 @@ const MISTAKEN_FOR: Readonly<Record<BinaryFunction, readonly BinaryFunction[]>> 
   max: ['min'],
 };
 
-function nameOf(step: Step): string {
-  const operand = operandsOf(step)[0]?.value;
-  // A fused case numbers its operands by position, which differs from case to case.
-  return 'x' in step && !String(operand).startsWith(step.op) ? `${step.op} of ${operand}` : step.op;
-}
+/** A fused case names an operand after its op and numbers it by position, which differs from case to case. */
+const nameOf = (step: Step): string =>
+  'x' in step && !String(step.x).startsWith(step.op) ? `${step.op} of ${step.x}` : step.op;
 
 export function* ops(scene: Scene): Iterable<Hypothesis> {
   const { problem } = scene;
@@ -63,17 +61,18 @@ export function* ops(scene: Scene): Iterable<Hypothesis> {
       for (const policy of ROUNDING_POLICIES)
         yield run(`The ${name} settles ties as the policy ${policy} does.`, as({ policy }));
     }
-    const [axis] = step.op.split('-');
-    const binary = binaryFunctionOf(step.op);
-    if (!binary || !('x' in step)) continue;
-    for (const other of MISTAKEN_FOR[binary])
-      yield run(`The ${name} acts as ${axis}-${other}.`, as({ op: `${axis}-${other}` }));
-    if (axis === 'scalar') continue;
+    const op = tagged(step);
+    if (op.kind !== 'binary') continue;
+    for (const fn of MISTAKEN_FOR[op.fn]) {
+      const other = broadcastAs({ ...op, fn }, op.per);
+      yield run(`The ${name} acts as ${other}.`, as({ op: other, x: op.x }));
+    }
+    if (op.per === 'scalar') continue;
     // Past the operand's end the kernel reads a guard.
-    const crossed = new Float64Array(axis === 'row' ? problem.n : problem.m).map(
-      (_, at) => problem.values[step.x][at] ?? Number.NaN,
+    const crossed = new Float64Array(op.per === 'row' ? problem.n : problem.m).map(
+      (_, at) => problem.values[op.x][at] ?? Number.NaN,
     );
-    const says = `The ${name} runs along the wrong axis: it takes its operand by ${axis === 'row' ? 'column' : 'row'}.`;
-    yield run(says, as({ op: `${axis === 'row' ? 'col' : 'row'}-${binary}` }), withValues(problem, step.x, crossed));
+    const says = `The ${name} runs along the wrong axis: it takes its operand by ${op.per === 'row' ? 'column' : 'row'}.`;
+    yield run(says, as({ op: broadcastAs(op, ACROSS[op.per]) }), withValues(problem, op.x, crossed));
   }
 }

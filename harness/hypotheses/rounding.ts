@@ -1,11 +1,11 @@
 // Integer scalings and narrowing stores that round another way.
 
-import { OPS } from '../../src/kernel/ops/table.js';
-import { isIntegerScaling } from '../cases/data/budget.js';
+import { tagged } from '../../src/kernel/ops/table.js';
+import { effectOf } from '../model/effects.js';
 import type { Step } from '../model/problem.js';
 import { startReference } from '../reference/expect.js';
 import { FORMATS, roundHalfEven, roundIn } from '../reference/formats.js';
-import { spread } from '../reference/operands.js';
+import { scalarOf, spread } from '../reference/operands.js';
 import { type Hypothesis, outputOf, type Scene, unnarrowedOutput, withMatrixFor, withSteps } from './hypothesis.js';
 
 type Round = (value: number) => number;
@@ -34,15 +34,16 @@ function* integerScaling(scene: Scene, step: Step, index: number): Iterable<Hypo
       return outputOf(scene, withMatrixFor(withSteps(problem, steps.slice(index)), step, scaled));
     },
   });
-  if ('x' in step) {
-    const x = spread(problem, OPS[step.op].operands.x, step.x);
+  const op = tagged(step);
+  if (op.kind === 'requantize') {
+    const x = spread(problem, op.per, op.x);
     for (const [how, round] of [...OTHER_TIES, ...NOT_TO_NEAREST]) {
       yield as(how, (acc, cell) => round(Math.fround(Math.fround(acc) * x[cell])));
     }
     yield as('multiplies in more precision than f32', (acc, cell) => roundHalfEven(acc * x[cell]));
   } else if ('shift' in step) {
-    const divisor = 2 ** spread(problem, 'scalar', step.shift)[0];
-    const factor = 'mult' in step ? spread(problem, 'scalar', step.mult)[0] / 2 ** 31 : 1;
+    const divisor = 2 ** scalarOf(problem, step.shift);
+    const factor = 'mult' in step ? scalarOf(problem, step.mult) / 2 ** 31 : 1;
     for (const [how, round] of NOT_TO_NEAREST) yield as(how, (acc) => round((acc * factor) / divisor));
     if (step.op !== 'q-scale') return;
     for (const round of [Math.round, roundHalfAway]) {
@@ -68,7 +69,7 @@ function* narrowingStore(scene: Scene): Iterable<Hypothesis> {
 
 export function* rounding(scene: Scene): Iterable<Hypothesis> {
   for (const [index, step] of scene.problem.formula.steps.entries()) {
-    if (isIntegerScaling(step)) yield* integerScaling(scene, step, index);
+    if (effectOf(step) === 'integer-scaling') yield* integerScaling(scene, step, index);
   }
   yield* narrowingStore(scene);
 }

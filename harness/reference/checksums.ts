@@ -4,8 +4,9 @@
 // integers. They only ever clear a row: one that they do not clear, and a few sampled ones, go to the naive loop.
 
 import { range } from '../../src/integers.js';
+import { tagged } from '../../src/kernel/ops/table.js';
 import { createRandom, type Random } from '../../src/tensor/random.js';
-import type { Expectation, Problem } from '../model/problem.js';
+import type { Expectation, Problem, Step } from '../model/problem.js';
 import type { Values } from '../model/values.js';
 import { type Bands, bandsOf, partOf } from './bands.js';
 import { errorShare } from './error-share.js';
@@ -37,10 +38,17 @@ function weighColumns(matrix: Values, cols: number, weights: Float64Array): Floa
   return sums;
 }
 
+/** Whether the product passes through the step unchanged, with at most a term added to it. */
+function keepsProduct(step: Step): boolean {
+  const op = tagged(step);
+  if (op.kind === 'binary') return op.fn === 'add' || op.fn === 'sub';
+  return op.kind === 'matmul' || op.kind === 'store' || op.kind === 'add-outer' || op.kind === 'add-unicast';
+}
+
 function unclearedRows(problem: Problem, operand: string, found: Values, random: Random): number[] {
   const { m, n, formula } = problem;
   const matmul = formula.steps.find((step) => step.op === 'matmul');
-  if (!matmul || !formula.steps.every(({ op }) => /^(matmul|store|add-.*|.*-(add|sub))$/.test(op))) return range(m);
+  if (!matmul || !formula.steps.every(keepsProduct)) return range(m);
   const { k, a, b } = factorsOf(problem, matmul, 0);
   const steps = formula.steps.filter((step) => step !== matmul);
   const epilogue = bandsOf({ ...problem, k: 0, formula: { ...formula, steps } }, operand);

@@ -4,11 +4,11 @@
 // distributed or not. So rounding is charged once for the whole sum, when a non-linear op or a store needs it.
 
 import { UsageError } from '../../src/errors.js';
-import { type Activation, binaryFunctionOf, OPS, type OperandRole } from '../../src/kernel/ops/table.js';
+import { type Activation, type BinaryFunction, type OperandRole, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
-import { ACTIVATE, ACTIVATION_ERROR, activationRange } from './activations.js';
+import { ACTIVATION_ERROR, activationRange, CURVES } from './activations.js';
 import { FORMATS, lowestBit, roundIn } from './formats.js';
-import { BINARY, cellCount, factorsOf, largestMagnitude, spread } from './operands.js';
+import { cellCount, factorsOf, largestMagnitude, scalarOf, spread } from './operands.js';
 import { narrowingOf, overflowed, Rounding, storedRange } from './rounding.js';
 
 type Operand = string | number;
@@ -36,53 +36,57 @@ export class FloatReference {
   }
 
   apply(step: Step): void {
-    switch (step.op) {
+    const op = tagged(step);
+    switch (op.kind) {
       case 'matmul':
-        this.#multiply(step);
+        this.#multiply(op);
         break;
       case 'store':
-        this.#store(String(step.c));
+        this.#store(String(op.c));
         break;
       case 'clear':
         this.#clear();
         break;
       case 'load-tile':
         this.#clear();
-        this.#add(this.#read('matrix', step.tile));
+        this.#add(this.#read('matrix', op.tile));
         break;
       case 'add-outer':
-        this.#add(this.#read('row', step.rows), this.#read('col', step.cols));
+        this.#add(this.#read('row', op.rows), this.#read('col', op.cols));
         break;
       case 'add-unicast': {
-        const scale = this.#read('scalar', step.scale ?? 1);
-        if (scale[0] !== 0) this.#add(this.#read('matrix', step.d), scale);
+        const scale = this.#read('scalar', op.scale ?? 1);
+        if (scale[0] !== 0) this.#add(this.#read('matrix', op.d), scale);
         break;
       }
       case 'leaky-relu':
-        this.#leak(step.x);
+        this.#leak(op.x);
         break;
-      case 'gelu':
-      case 'silu':
-      case 'sigmoid':
-      case 'tanh':
-        this.#activate(step.op);
+      case 'activation':
+        this.#activate(op.fn);
+        break;
+      case 'binary':
+        this.#combine(op.fn, op.per, op.x);
         break;
       default:
-        this.#combine(step);
+        op.kind satisfies 'requantize' | 'q-scale' | 'shift-right' | 'shift-left';
+        throw new UsageError(`${op.op} needs an integer accumulator`);
     }
   }
 
-  #combine(step: Step): void {
-    const name = binaryFunctionOf(step.op);
-    if (!name || !('x' in step)) throw new UsageError(`${step.op} needs an integer accumulator`);
-    const role = OPS[step.op].operands.x;
-    if (name === 'min' || name === 'max') this.#clamp(BINARY[name], role, step.x);
-    else if (name === 'mul') this.#scale(this.#read(role, step.x));
-    else if (name === 'sub') this.#add(this.#read(role, step.x).map((term) => -term));
-    else {
-      if (name === 'rsub') this.#scale(this.#read('scalar', -1));
-      this.#add(this.#read(role, step.x));
-    }
+  #combine(fn: BinaryFunction, role: OperandRole, x: Operand): void {
+    const actions: Record<BinaryFunction, () => void> = {
+      add: () => this.#add(this.#read(role, x)),
+      sub: () => this.#add(this.#read(role, x).map((term) => -term)),
+      rsub: () => {
+        this.#scale(this.#read('scalar', -1));
+        actions.add();
+      },
+      mul: () => this.#scale(this.#read(role, x)),
+      min: () => this.#clamp(Math.min, role, x),
+      max: () => this.#clamp(Math.max, role, x),
+    };
+    actions[fn]();
   }
 
   #read(role: OperandRole, operand: Operand): Float64Array {
@@ -200,7 +204,7 @@ export class FloatReference {
   }
 
   #leak(operand: Operand): void {
-    const slope = typeof operand === 'number' ? operand : this.problem.values[operand][0];
+    const slope = scalarOf(this.problem, operand);
     const product = new Rounding(this.problem.formula, 1);
     product.scale(Math.abs(slope));
     product.narrow(narrowingOf(this.problem, operand));
@@ -216,7 +220,7 @@ export class FloatReference {
   #activate(name: Activation): void {
     const { acc, activationError = ACTIVATION_ERROR } = this.problem.formula;
     const error = Math.max(activationError, 8 * 2 ** -FORMATS[acc].precision);
-    this.#bend(ACTIVATE[name], (low, high) => activationRange(name, low, high, error));
+    this.#bend(CURVES[name].at, (low, high) => activationRange(name, low, high, error));
   }
 
   #clear(): void {

@@ -1,10 +1,19 @@
 // The reference for integer accumulators: 32-bit arithmetic that wraps, and BigInt where 32 bits are not enough.
 
 import { UsageError } from '../../src/errors.js';
-import { binaryFunctionOf, OPS, type RoundingPolicy } from '../../src/kernel/ops/table.js';
+import { type BinaryFunction, type RoundingPolicy, type TaggedOp, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
 import { FORMATS, roundHalfEven, roundIn, wrapIn } from './formats.js';
-import { BINARY, cellCount, factorsOf, spread } from './operands.js';
+import { cellCount, factorsOf, scalarOf, spread } from './operands.js';
+
+const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
+  add: (acc, x) => acc + x,
+  mul: Math.imul,
+  min: Math.min,
+  max: Math.max,
+  sub: (acc, x) => acc - x,
+  rsub: (acc, x) => x - acc,
+};
 
 /** Whether a value halfway between `floor` and `floor + 1` goes up. */
 const TIE_GOES_UP: Readonly<Record<RoundingPolicy, (floor: bigint) => boolean>> = {
@@ -30,6 +39,8 @@ function requantize(acc: number, scale: number): number {
   return Math.min(Math.max(rounded, FORMATS.i32.least), FORMATS.i32.greatest);
 }
 
+type CellwiseOp = Exclude<TaggedOp<string | number, string | number>, { kind: 'matmul' | 'store' }>;
+
 export class IntegerReference {
   readonly value: Int32Array;
   readonly stored: Expectation[] = [];
@@ -39,18 +50,19 @@ export class IntegerReference {
   }
 
   apply(step: Step): void {
-    if (step.op === 'matmul') this.#multiply(step);
-    else if (step.op === 'store') this.#store(String(step.c));
+    const op = tagged(step);
+    if (op.kind === 'matmul') this.#multiply(op);
+    else if (op.kind === 'store') this.#store(String(op.c));
     else {
-      const next = this.#cellFunction(step);
+      const next = this.#cellFunction(op);
       for (let cell = 0; cell < this.value.length; cell++) this.value[cell] = next(this.value[cell], cell);
     }
   }
 
-  #cellFunction(step: Step): (acc: number, cell: number) => number {
+  #cellFunction(step: CellwiseOp): (acc: number, cell: number) => number {
     const { problem } = this;
-    const scalar = (operand: string | number) => (typeof operand === 'number' ? operand : problem.values[operand][0]);
-    switch (step.op) {
+    const scalar = (operand: string | number) => scalarOf(problem, operand);
+    switch (step.kind) {
       case 'clear':
         return () => 0;
       case 'load-tile': {
@@ -74,13 +86,14 @@ export class IntegerReference {
         return (acc) => acc << scalar(step.shift);
       case 'leaky-relu':
         return (acc) => (acc > 0 ? acc : Math.imul(acc, scalar(step.x)));
-      default: {
-        if (!('x' in step)) throw new UsageError(`${step.op} needs a float accumulator`);
-        const x = spread(problem, OPS[step.op].operands.x, step.x);
-        const name = binaryFunctionOf(step.op);
-        const combine = name === undefined ? requantize : name === 'mul' ? Math.imul : BINARY[name];
+      case 'binary':
+      case 'requantize': {
+        const x = spread(problem, step.per, step.x);
+        const combine = step.kind === 'binary' ? BINARY[step.fn] : requantize;
         return (acc, cell) => combine(acc, x[cell]);
       }
+      case 'activation':
+        throw new UsageError(`${step.op} needs a float accumulator`);
     }
   }
 

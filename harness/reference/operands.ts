@@ -1,27 +1,20 @@
 // Reads a problem's operands cell by cell.
 
-import type { BinaryFunction, OperandRole } from '../../src/kernel/ops/table.js';
+import type { OperandRole } from '../../src/kernel/ops/table.js';
 import { extentOf, type Problem } from '../model/problem.js';
 import type { Values } from '../model/values.js';
 
-export const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
-  add: (acc, x) => acc + x,
-  mul: (acc, x) => acc * x,
-  min: Math.min,
-  max: Math.max,
-  sub: (acc, x) => acc - x,
-  rsub: (acc, x) => x - acc,
-};
-
 export const cellCount = ({ batch, m, n }: Problem): number => batch * m * n;
+
+export const scalarOf = ({ values }: Problem, operand: string | number): number =>
+  typeof operand === 'number' ? operand : values[operand][0];
 
 /** The operand's value at each cell of the batch×m×n result. */
 export function spread(problem: Problem, role: OperandRole, operand: string | number): Float64Array {
   const { m, n } = problem;
   const cells = new Float64Array(cellCount(problem));
-  if (typeof operand === 'number') return cells.fill(operand);
+  if (typeof operand === 'number' || role === 'scalar') return cells.fill(scalarOf(problem, operand));
   const values = problem.values[operand];
-  if (role === 'scalar') return cells.fill(values[0]);
   for (let cell = 0; cell < cells.length; cell++) {
     // A column operand and a shared matrix both just repeat.
     cells[cell] = role === 'row' ? values[Math.floor(cell / n) % m] : values[cell % values.length];

@@ -3,7 +3,15 @@
 import type { WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import type { Op, PackedMatrix } from '../kernel/ops/program.js';
-import { OPS, type RoundingPolicy } from '../kernel/ops/table.js';
+import {
+  ACROSS,
+  broadcastAs,
+  type RoundingPolicy,
+  type TaggedOp,
+  tagged,
+  throughLastStore,
+} from '../kernel/ops/table.js';
+import { vectorTypeOf } from '../kernel/ops/validate.js';
 import { bytesFor, type ElementType } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { type FusedWasmKernel, geometryOf } from './kernel.js';
@@ -62,12 +70,14 @@ function operandFields(kernel: FusedWasmKernel, view: TensorView, spans: ('Rows'
   return { address, rowStride, colStride, type: TYPE_CODES.indexOf(type), size, stagedWhen, scatteredWhen };
 }
 
-function stepsOf(kernel: FusedWasmKernel, op: Exclude<Op, { op: 'matmul' }>): StepRecord[] {
+type EpilogueOp = Exclude<TaggedOp<TensorView, number, unknown>, { kind: 'matmul' }>;
+
+function stepsOf(kernel: FusedWasmKernel, op: EpilogueOp): StepRecord[] {
   const { transposed } = geometryOf(kernel);
   const axes: ('Rows' | 'Cols')[] = transposed ? ['Cols', 'Rows'] : ['Rows', 'Cols'];
   const matrix = (view: TensorView) => operandFields(kernel, view, axes);
   const { acc } = kernel.types;
-  switch (op.op) {
+  switch (op.kind) {
     case 'store':
       return [stepRecord(op.op, matrix(op.c))];
     case 'load-tile':
@@ -87,21 +97,29 @@ function stepsOf(kernel: FusedWasmKernel, op: Exclude<Op, { op: 'matmul' }>): St
       return op.shift === 0 ? [] : [stepRecord('q-scale', { scalar: 1, shift: op.shift, ...TIES[op.policy] })];
     case 'shift-left':
       return [stepRecord(op.op, { shift: op.shift })];
-    default: {
-      if (!('x' in op)) return [stepRecord(op.op)];
-      if (typeof op.x === 'number') return [stepRecord(op.op, scalarFields(OPS[op.op].only ? 'f32' : acc, op.x))];
-      const span = axes[OPS[op.op].operands.x === 'row' ? 0 : 1];
-      const name = op.op.replace(/^(row|col)/, span === 'Rows' ? 'row' : 'col') as StepName;
-      return [stepRecord(name, operandFields(kernel, op.x, [span]))];
+    case 'clear':
+      return [stepRecord(op.op)];
+    case 'activation':
+      return [stepRecord(op.fn)];
+    case 'leaky-relu':
+      return [stepRecord(op.op, scalarFields(acc, op.x))];
+    case 'binary':
+    case 'requantize': {
+      const per = transposed ? ACROSS[op.per] : op.per;
+      const fields =
+        typeof op.x === 'number'
+          ? scalarFields(vectorTypeOf(op.op, acc), op.x)
+          : operandFields(kernel, op.x, [per === 'row' ? 'Rows' : 'Cols']);
+      return [stepRecord(broadcastAs(op, per), fields)];
     }
   }
 }
 
-/** What follows the last store has no effect and is left out, so a list without a store has no passes. */
+/** A list without a store has no passes. */
 export function passesOf(kernel: FusedWasmKernel, ops: readonly Op[]): Pass[] {
   const passes: Pass[] = [];
-  for (const op of ops.slice(0, ops.findLastIndex(({ op }) => op === 'store') + 1)) {
-    if (op.op === 'matmul') {
+  for (const op of throughLastStore(ops).map(tagged)) {
+    if (op.kind === 'matmul') {
       passes.push({ matmul: { a: op.a, b: op.b, k: op.a.descriptor.lengths[1] }, steps: [] });
       continue;
     }

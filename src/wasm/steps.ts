@@ -1,6 +1,6 @@
 // What `finish` does for each op, as AssemblyScript over one vector of accumulators, whatever the tile.
 
-import { ACTIVATIONS, BINARY_FUNCTIONS, OPS, type OpName, type OpRow } from '../kernel/ops/table.js';
+import { type Broadcast, binaryRows, OPS, type OpName, type OpRow } from '../kernel/ops/table.js';
 import { type ElementType, isInteger } from '../tensor/element-type.js';
 
 /**
@@ -21,9 +21,11 @@ export interface Terms {
 }
 
 export interface StepRow {
-  x?: 'scalar' | 'row' | 'col';
+  x?: Broadcast;
   /** The code is long, so the accumulators rotate through one copy of it. */
   long?: true;
+  /** It uses the scratch tile that holds the sums of earlier k blocks. */
+  partial?: true;
   statement(terms: Terms): string;
 }
 
@@ -34,26 +36,23 @@ const applying = (name: string, x: StepRow['x']): StepRow => ({
   statement: ({ acc, x }) => `${acc} = ${name}(${acc}, ${x});`,
 });
 
-function binarySteps<Axis extends 'scalar' | 'row' | 'col'>(axis: Axis) {
-  const rows = BINARY_FUNCTIONS.map((name) => [`${axis}-${name}`, applying(LANE_FUNCTIONS[name], axis)]);
-  return Object.fromEntries(rows) as Record<`${Axis}-${(typeof BINARY_FUNCTIONS)[number]}`, StepRow>;
-}
-
-const activationSteps = Object.fromEntries(
-  ACTIVATIONS.map((name): [string, StepRow] => [
-    name,
-    { long: true, statement: ({ acc }) => `${acc} = ${name}(${acc});` },
-  ]),
-) as Record<(typeof ACTIVATIONS)[number], StepRow>;
+const activating = (name: string): StepRow => ({
+  long: true,
+  statement: ({ acc }) => `${acc} = activations.${name}(${acc});`,
+});
 
 export const STEPS: Readonly<Record<StepName, StepRow>> = {
   store: { statement: ({ acc, cell }) => `v128.store(${cell(acc)});` },
-  'add-partial': { statement: ({ acc, offset }) => `${acc} = add(${acc}, v128.load(partial, ${offset}));` },
-  'save-partial': { statement: ({ acc, offset }) => `v128.store(partial, ${acc}, ${offset});` },
-  ...binarySteps('scalar'),
-  ...binarySteps('row'),
-  ...binarySteps('col'),
-  ...activationSteps,
+  'add-partial': {
+    partial: true,
+    statement: ({ acc, offset }) => `${acc} = add(${acc}, v128.load(partial, ${offset}));`,
+  },
+  'save-partial': { partial: true, statement: ({ acc, offset }) => `v128.store(partial, ${acc}, ${offset});` },
+  ...binaryRows((fn, per) => applying(LANE_FUNCTIONS[fn], per)),
+  gelu: activating('gelu'),
+  silu: activating('silu'),
+  sigmoid: activating('sigmoid'),
+  tanh: activating('tanh'),
   'leaky-relu': applying('leakyRelu', 'scalar'),
   hold: { x: 'col', statement: ({ x, colOffset }) => `v128.store(tile.held, ${x}, ${colOffset});` },
   'add-outer': {

@@ -1,8 +1,9 @@
 // How large a formula's terms may be, so that its sums stay finite, or exact.
 
-import { ACTIVATIONS, binaryFunctionOf, operandsOf } from '../../../src/kernel/ops/table.js';
+import { operandsOf } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
-import type { Formula, Step } from '../../model/problem.js';
+import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
+import type { Formula } from '../../model/problem.js';
 import { FORMATS, type Format } from '../../reference/formats.js';
 
 /** No generated scaling, and no block's scale on exact data, is larger. */
@@ -19,12 +20,6 @@ export interface Budget {
   focus?: number;
 }
 
-export const isClamp = (step: Step): boolean => ['min', 'max'].includes(binaryFunctionOf(step.op) ?? '');
-
-export const isScaling = (step: Step): boolean => binaryFunctionOf(step.op) === 'mul' || step.op === 'leaky-relu';
-
-export const isIntegerScaling = (step: Step): boolean => /requantize|q-scale|shift-right/.test(step.op);
-
 export function storedFormats(formula: Formula): Format[] {
   return formula.steps.flatMap((step) => (step.op === 'store' ? [FORMATS[formula.operands[step.c].type]] : []));
 }
@@ -39,26 +34,27 @@ function largestScaling(formula: Formula, operand: string | number): number {
 function crowding(formula: Formula): number {
   let [worst, current] = [1, 0];
   for (const step of formula.steps) {
-    if (step.op === 'clear' || step.op === 'load-tile') current = 0;
-    if (isScaling(step) && 'x' in step) current *= largestScaling(formula, step.x);
+    const effect = effectOf(step);
+    if (effect === 'restart') current = 0;
+    if (effect === 'scaling' && 'x' in step) current *= largestScaling(formula, step.x);
     else if (step.op === 'add-unicast') current += largestScaling(formula, step.scale ?? 1);
-    else if (step.op !== 'store' && !isClamp(step) && operandsOf(step).length > 0) current += 1;
+    else if (effect !== 'store' && effect !== 'clamp' && operandsOf(step).length > 0) current += 1;
     worst = Math.max(worst, current);
   }
   return worst;
 }
 
 const constantLimits = ({ steps }: Formula): number[] =>
-  steps.flatMap((step) => (isClamp(step) && 'x' in step && typeof step.x === 'number' ? [step.x] : []));
-
-export const hasActivation = ({ steps }: Formula): boolean =>
-  steps.some((step) => ACTIVATIONS.some((name) => name === step.op));
+  clampsIn(steps).flatMap(({ limit }) => (typeof limit === 'number' ? [limit] : []));
 
 /** Whether some sums never reach the result, whatever the epilogue's operands are: ReLU hides half of them. */
-export const hidesSums = (formula: Formula): boolean => hasActivation(formula) || constantLimits(formula).length > 0;
+export const hidesSums = (formula: Formula): boolean =>
+  hasEffect(formula.steps, 'activation') || constantLimits(formula).length > 0;
 
 function focusOf(formula: Formula): number | undefined {
-  return hasActivation(formula) ? 2 : Math.max(0, ...constantLimits(formula).map(Math.abs)) || undefined;
+  return hasEffect(formula.steps, 'activation')
+    ? 2
+    : Math.max(0, ...constantLimits(formula).map(Math.abs)) || undefined;
 }
 
 export function budgetOf(formula: Formula): Budget {

@@ -2,16 +2,17 @@
 
 import { UsageError } from '../../../src/errors.js';
 import { clamp } from '../../../src/integers.js';
-import { binaryFunctionOf, type OperandRole, operandsOf } from '../../../src/kernel/ops/table.js';
+import { type OperandRole, operandsOf, tagged } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
 import { createRandom, type Random } from '../../../src/tensor/random.js';
 import { batchOf, type Case } from '../../model/case.js';
+import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
 import { type Extent, extentOf, type Formula, type Problem, rolesOf, type Step } from '../../model/problem.js';
 import { type Reference, startReference } from '../../reference/expect.js';
 import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
 import { largestMagnitude } from '../../reference/operands.js';
 import { scaleBlocks } from './blocks.js';
-import { type Budget, budgetOf, isClamp, isIntegerScaling, isScaling } from './budget.js';
+import { type Budget, budgetOf } from './budget.js';
 import { type Limit, planClamps } from './clamps.js';
 import { Domain } from './domain.js';
 import { FACTORS, type Lane } from './factors.js';
@@ -79,16 +80,20 @@ class Generator {
 
   run(): Problem {
     for (const [name, value] of this.#traits.fixed) this.#fill(name, (domain) => () => domain.fit(value));
-    this.formula.steps.forEach((step, index) => {
-      if (step.op === 'load-tile' || step.op === 'clear') this.#startSum();
-      if (step.op === 'matmul') this.#factors(step);
-      else if (this.#traits.family === 'ramp') this.#ramps(step);
-      else if (isClamp(step)) this.#limits(index);
-      else if (isIntegerScaling(step) || step.op === 'shift-left') this.#integerScaling(step, index);
-      else this.#linear(step);
-    });
+    for (const [index, step] of this.formula.steps.entries()) this.#operandsFor(step, index);
     if (this.#traits.family === 'nan') plantNaN(this.problem, this.#traits.nanIn, this.#random);
     return this.problem;
+  }
+
+  #operandsFor(step: Step, index: number): void {
+    const effect = effectOf(step);
+    if (effect === 'restart') this.#startSum();
+    if (step.op === 'matmul') this.#factors(step);
+    else if (this.#traits.family === 'ramp') this.#ramps(step);
+    else if (effect === 'clamp') this.#limits(index);
+    else if (effect === 'integer-scaling' || effect === 'shift-left') this.#integerScaling(step, index);
+    else if (effect === 'term' || effect === 'scaling' || effect === 'restart') this.#linear(step);
+    else effect satisfies 'matmul' | 'activation' | 'store';
   }
 
   #startSum(): void {
@@ -201,7 +206,7 @@ class Generator {
     }
     for (const { value } of operandsOf(step)) {
       fill(value, (domain) =>
-        isScaling(step) ? this.#scalings(domain) : this.#terms(domain, this.#termSize(), this.#unit),
+        effectOf(step) === 'scaling' ? this.#scalings(domain) : this.#terms(domain, this.#termSize(), this.#unit),
       );
     }
   }
@@ -230,8 +235,8 @@ class Generator {
 
   /** The largest term that a requantize with a given scale keeps within i32. Past that, kernels rightly differ. */
   #requantizable(): number {
-    const scales = this.formula.steps.map((step) => {
-      if (!isIntegerScaling(step) || !('x' in step)) return 0;
+    const scales = this.formula.steps.map(tagged).map((step) => {
+      if (step.kind !== 'requantize') return 0;
       if (typeof step.x === 'number') return step.x;
       return this.#traits.fixed.get(step.x) ?? Math.max(0, this.formula.operands[step.x].range?.[0] ?? 0);
     });
@@ -255,13 +260,10 @@ class Generator {
   /** Neighbouring clamps are drawn together, so that lower ≤ upper. */
   #limits(index: number): void {
     const { steps } = this.formula;
-    if (index > 0 && isClamp(steps[index - 1])) return;
-    const length = steps.slice(index).findIndex((step) => !isClamp(step));
-    const run = steps.slice(index, index + length).map((step) => ({
-      operand: operandsOf(step)[0].value,
-      side: binaryFunctionOf(step.op) === 'max' ? ('lower' as const) : ('upper' as const),
-    }));
-    const limits = run.map(({ operand, side }): Limit => {
+    if (index > 0 && effectOf(steps[index - 1]) === 'clamp') return;
+    const length = steps.slice(index).findIndex((step) => effectOf(step) !== 'clamp');
+    const run = clampsIn(steps.slice(index, index + length));
+    const limits = run.map(({ limit: operand, side }): Limit => {
       if (this.#isNew(operand))
         return { side, least: this.#domain(operand).least, greatest: this.#domain(operand).greatest };
       const values = typeof operand === 'number' ? [operand] : [...this.problem.values[operand]];
@@ -279,7 +281,7 @@ class Generator {
       unit: this.#acc.integer ? 1 : this.#unit,
       random: this.#random,
     });
-    for (const { operand, side } of run) this.#fill(operand, (domain) => () => draw(side, domain));
+    for (const { limit, side } of run) this.#fill(limit, (domain) => () => draw(side, domain));
   }
 
   #integerScaling(step: Step, index: number): void {
@@ -292,7 +294,7 @@ class Generator {
       factor,
       tieZeros: this.#narrowed ? undefined : this.#tieZeros,
       anything,
-      leavesRoom: this.formula.steps.slice(index + 1).some(({ op }) => /add|sub/.test(op)),
+      leavesRoom: hasEffect(this.formula.steps.slice(index + 1), 'term'),
       random: this.#random,
     });
     for (const { field, value } of operandsOf(step)) {

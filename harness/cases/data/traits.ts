@@ -2,13 +2,13 @@
 
 import { UsageError } from '../../../src/errors.js';
 import { range } from '../../../src/integers.js';
-import { operandsOf } from '../../../src/kernel/ops/table.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
 import { type Case, caseId, choiceOf, type Traits } from '../../model/case.js';
+import { clampsIn, hasEffect } from '../../model/effects.js';
 import { type Formula, rolesOf } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
 import type { Factor } from '../levels.js';
-import { budgetOf, hasActivation, hidesSums, isClamp, isIntegerScaling, sparseness, storedFormats } from './budget.js';
+import { budgetOf, hidesSums, sparseness, storedFormats } from './budget.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
 import { FAMILIES, type Family } from './factors.js';
 
@@ -36,7 +36,7 @@ function allows(formula: Formula, name: string, value: number): boolean {
 
 /** Inputs that can hold a NaN. Limits are left out: no order holds between a NaN and the other limit. */
 export function nanCarriers(formula: Formula): string[] {
-  const limits = formula.steps.filter(isClamp).map((step) => operandsOf(step)[0].value);
+  const limits = clampsIn(formula.steps).map(({ limit }) => limit);
   return [...rolesOf(formula)].flatMap(([name, role]) => {
     const { type } = formula.operands[name];
     const hasNaN = isBlock(type) || (!FORMATS[type].integer && type !== 'e2m1');
@@ -93,9 +93,9 @@ export function familiesFor(formula: Formula): Family[] {
   const families: Family[] = ['exact', 'fractional', 'large', 'wide', 'cancelling'];
   if (!acc.integer) families.push('small', 'precise-a', 'precise-b');
   if (!acc.integer && storedFormats(formula).some(({ precision }) => precision < acc.precision)) families.push('ties');
-  if (formula.steps.some(isIntegerScaling)) families.push('ties', 'near-ties');
+  if (hasEffect(formula.steps, 'integer-scaling')) families.push('ties', 'near-ties');
   if (hidesSums(formula)) families.push('positive');
-  if (hasActivation(formula)) families.push('moderate');
+  if (hasEffect(formula.steps, 'activation')) families.push('moderate');
   return families;
 }
 
@@ -112,17 +112,17 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
   const families: Traits[] = familiesFor(formula).map((data) => ({ data }));
   if (options.nan) families.push(...nanCarriers(formula).map((nan) => ({ data: 'nan', nan })));
   const epilogue: Factor[] = [];
-  const clamps = formula.steps.filter(isClamp).map((step) => ({ op: step.op, limit: operandsOf(step)[0].value }));
+  const clamps = clampsIn(formula.steps);
   if (clamps.some(({ limit }) => typeof limit === 'string')) {
     const levels: Traits[] = [{}, { clamp: 'mixed' }, { clamp: 'low' }, { clamp: 'high' }];
     // One special limit at a time, and only zero, which any constant on the other side is unlikely to cross.
-    for (const { op, limit } of clamps) {
+    for (const { side, limit } of clamps) {
       const crosses = clamps.some((other) => {
         const [least, greatest] =
           typeof other.limit === 'number'
             ? [other.limit, other.limit]
             : (formula.operands[other.limit].range ?? [0, 0]);
-        return other.op.slice(-3) !== op.slice(-3) && (op.endsWith('max') ? greatest < 0 : least > 0);
+        return other.side !== side && (side === 'lower' ? greatest < 0 : least > 0);
       });
       if (typeof limit === 'string' && !crosses && allows(formula, limit, 0))
         levels.push({ clamp: 'mixed', [`x.${limit}`]: '0' });
@@ -131,8 +131,9 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
   }
   for (const [name, role] of rolesOf(formula)) {
     if (role !== 'scalar' || clamps.some(({ limit }) => limit === name)) continue;
-    const isMultiplier = formula.steps.some(
-      (step) => isIntegerScaling(step) && !('shift' in step && step.shift === name),
+    const isMultiplier = hasEffect(
+      formula.steps.filter((step) => !('shift' in step && step.shift === name)),
+      'integer-scaling',
     );
     const specials = (isMultiplier && !formula.operands[name].range ? [1] : [0, 1, -1]).filter((value) =>
       allows(formula, name, value),

@@ -14,6 +14,7 @@ import { nanCarriers, numberFactors } from '../../cases/data/traits.js';
 import { cover, type Factor, type Level, levels, merge, pairs, product } from '../../cases/levels.js';
 import { deepDepths, edgeSizes, everyDepth, everyRemainder, withFewerTiles } from '../../cases/sizes.js';
 import type { CaseSpace } from '../../cases/space.js';
+import { clampsIn, hasEffect } from '../../model/effects.js';
 import { depthUnitOf, formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
 import { conversions, eachAlone, generalOps, integerOps, randomChain } from './op-lists.js';
@@ -39,6 +40,8 @@ export const pastFirstBlock = (kernel: KernelInfo, blocks = 1): number[] =>
 
 const numbersUnder = (kernel: KernelInfo, ops: string): Factor[] => numberFactors(formulaOfOps(kernel, ops)).all;
 
+const multiplies = (kernel: KernelInfo, ops: string) => hasEffect(formulaOfOps(kernel, ops).steps, 'matmul');
+
 /** A whole tile, a lone border tile, and whole tiles beside both kinds of border. */
 function tiles({ tile: { mr, nr } }: KernelInfo): Level[] {
   return [
@@ -51,17 +54,14 @@ function tiles({ tile: { mr, nr } }: KernelInfo): Level[] {
 /** On exact data every lane meets each limit biting and not biting, in a whole tile and in a ragged shape. */
 function everyLane(kernel: KernelInfo, ops: string, depth: Level): Level[] {
   const [whole, , ragged] = tiles(kernel);
-  return product(
-    [whole, ragged],
-    [depth],
-    [{}, ...levels('clamp', /-(min|max)/.test(ops) ? ['low', 'high', 'mixed'] : [])],
-  );
+  const hasLimits = clampsIn(formulaOfOps(kernel, ops).steps).some(({ limit }) => typeof limit === 'string');
+  return product([whole, ragged], [depth], [{}, ...levels('clamp', hasLimits ? ['low', 'high', 'mixed'] : [])]);
 }
 
 /** An op list under each kind of number. On wasm also with k in two blocks, where each op must still run once. */
 function underNumbers({ kernel, sizer, quick, random }: CaseSpace, ops: string, layouts: Factor[]): Level[] {
   const thorough = kernel.backend === 'wasm' && !quick;
-  const depths = sizer.factor('k', ops.includes('matmul') ? [3, ...(thorough ? pastFirstBlock(kernel) : [])] : [0]);
+  const depths = sizer.factor('k', multiplies(kernel, ops) ? [3, ...(thorough ? pastFirstBlock(kernel) : [])] : [0]);
   const crossed = (thorough ? pairs : cover)([tiles(kernel), depths, ...numbersUnder(kernel, ops), ...layouts], random);
   // WGSL moves aligned rows four cells at a time, and a tile of one row or four columns has too few such runs.
   const runs: Level[] = kernel.backend === 'wgsl' ? [{}, { d: 'col' }, { data: 'wide' }] : [];
@@ -138,14 +138,16 @@ function quant(space: CaseSpace): Level[] {
   const { kernel } = space;
   return eachAlone(kernel, integerOps(kernel)).flatMap((ops) => [
     // The number of bits shifted out is drawn afresh for each case.
-    ...product(tiles(kernel), levels('data', ['ties', 'near-ties']), [{ k: ops.includes('matmul') ? 3 : 0, ops }]),
+    ...product(tiles(kernel), levels('data', ['ties', 'near-ties']), [{ k: multiplies(kernel, ops) ? 3 : 0, ops }]),
     ...underNumbers(space, ops, layoutFactors(kernel, 'v', 'align')),
   ]);
 }
 
 /** With no product, a tiny scale puts the cells among an f16 store's subnormals: high, low, and on ties. */
 function subnormalStores(kernel: KernelInfo, ops: string): Level[] {
-  if (!/in-place:scaled.*store:f16/.test(ops)) return [];
+  const { steps, operands } = formulaOfOps(kernel, ops);
+  const scalesC = steps.some((step) => step.op === 'add-unicast' && step.d === 'c' && step.scale !== undefined);
+  if (!scalesC || !steps.some((step) => step.op === 'store' && operands[step.c].type === 'f16')) return [];
   const scaled = (data: string, scale: number) => ({ k: 0, ops, data, 'x.scale': scale });
   const numbers = [scaled('fractional', 2 ** -13), scaled('fractional', 2 ** -17), scaled('exact', 2 ** -25)];
   return product([{ m: 13, n: 24 }, tiles(kernel)[2]], numbers);

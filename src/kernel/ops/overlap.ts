@@ -5,7 +5,7 @@ import type { DeviceBuffer } from '../../backend.js';
 import { bytesFor, ELEMENT_TYPES, isBlock } from '../../tensor/element-type.js';
 import type { TensorView } from '../../tensor/tensor.js';
 import { isPacked, type Op } from './program.js';
-import { type OperandRole, operandsOf } from './table.js';
+import { type OperandRole, operandsOf, throughLastStore } from './table.js';
 
 interface Use {
   role: OperandRole;
@@ -60,7 +60,7 @@ const clash = (earlier: Use, later: Use): boolean =>
 export function cutAtOverlaps(ops: readonly Op[]): Op[][] {
   const lists: Op[][] = [[]];
   const earlier = new Map<DeviceBuffer, Use[]>();
-  for (const op of ops.slice(0, ops.findLastIndex(({ op }) => op === 'store') + 1)) {
+  for (const op of throughLastStore(ops)) {
     const uses = operandsOf(op).flatMap(({ role, value }) =>
       typeof value === 'number' || isPacked(value) ? [] : [{ role, view: value }],
     );

@@ -14,7 +14,8 @@ export const appliesTo = (op: OpName, acc: ElementType): boolean =>
   OPS[op].only !== (isInteger(acc) ? 'float' : 'integer');
 
 /** The type of a scalar, row or column operand. */
-export const vectorTypeOf = (op: OpName, acc: ElementType): ElementType => (op.endsWith('requantize') ? 'f32' : acc);
+export const vectorTypeOf = (op: OpName, acc: ElementType): ElementType =>
+  OPS[op].kind === 'requantize' ? 'f32' : acc;
 
 export const shiftRangeOf = (op: OpName): [number, number] => [op === 'q-scale' ? -30 : 0, 31];
 

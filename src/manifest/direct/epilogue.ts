@@ -1,7 +1,8 @@
 // Turns a manifest's epilogue into ops, and finds the operands that they name.
 
 import type { KernelTypes } from '../../kernel/info.js';
-import { OPS, type OperandRole } from '../../kernel/ops/table.js';
+import { broadcastAs, OPS, type OperandRole } from '../../kernel/ops/table.js';
+import { appliesTo, vectorTypeOf } from '../../kernel/ops/validate.js';
 import { isInteger } from '../../tensor/element-type.js';
 import type { ManifestDocument, Path } from '../document.js';
 import type { DirectManifest } from '../schema.js';
@@ -50,17 +51,18 @@ export function describeEpilogue(document: ManifestDocument, steps: readonly Giv
   };
   const epilogue = steps.map((step, index) => {
     const path = ['epilogue', index];
-    const { only, operands } = OPS[step.op];
-    if (only && (only === 'integer') !== isInteger(types.acc)) {
-      throw document.error([...path, 'op'], `${step.op} needs ${only} accumulators, and "acc" is ${types.acc}.`);
+    const row = OPS[step.op];
+    if (!appliesTo(step.op, types.acc)) {
+      throw document.error([...path, 'op'], `${step.op} needs ${row.only} accumulators, and "acc" is ${types.acc}.`);
     }
     const op: Record<string, string | number> = { op: step.op, ...(step.policy && { policy: step.policy }) };
     for (const [field, { value, at }] of fieldsOf(document, step, path)) {
       op[field] = value;
-      if (typeof value === 'string') declare(value, operands[field], at);
-      else if (field === 'x') op.op = step.op.replace(/^(row|col)-/, 'scalar-');
-      else if (operands[field] !== 'scalar') throw document.error(at, `${step.op} needs a name here, not a number.`);
-      if (typeof value === 'number' && isInteger(types.acc) && !/requantize/.test(step.op) && value % 1 !== 0) {
+      if (typeof value === 'string') declare(value, row.operands[field], at);
+      else if ('per' in row) op.op = broadcastAs(row, 'scalar');
+      else if (row.operands[field] !== 'scalar')
+        throw document.error(at, `${step.op} needs a name here, not a number.`);
+      if (typeof value === 'number' && isInteger(vectorTypeOf(step.op, types.acc)) && value % 1 !== 0) {
         throw document.error(at, `the accumulator is an integer, so ${value} must be one too.`);
       }
     }

@@ -2,7 +2,7 @@
 
 import { leastCommonMultiple, roundUp } from '../../integers.js';
 import type { KernelInfo } from '../../kernel/info.js';
-import { type OperandRole, operandsOf } from '../../kernel/ops/table.js';
+import { type OperandRole, tagged } from '../../kernel/ops/table.js';
 import type { SizeRule, Sizes } from '../../kernel/sizes.js';
 import { suggest } from '../../suggest.js';
 import { roundTo } from '../../tensor/codec.js';
@@ -130,7 +130,7 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
   const { epilogue, roles } = describeEpilogue(document, manifest.epilogue ?? [], info.types);
   checkOperandKeys(document, manifest, roles);
   const { align, range, precision } = manifest.contract ?? {};
-  const scales = epilogue.filter(({ op }) => op.endsWith('requantize')).map((step) => operandsOf(step)[0].value);
+  const scales = epilogue.map(tagged).flatMap((op) => (op.kind === 'requantize' ? [op.x] : []));
   const types = new Map(Object.entries({ ...manifest.types, ...info.types }));
   const own = <T>(table: Record<string, T> = {}, name: string) =>
     Object.hasOwn(table, name) ? table[name] : undefined;

@@ -52,7 +52,7 @@ function writeStep(out: SourceWriter, step: StepRow, geometry: Geometry): void {
 function writeCases(out: SourceWriter, names: StepName[], geometry: Geometry): void {
   for (const name of names) {
     out.block(`case Step.${stepMember(name)}:`, () => {
-      if (name.endsWith('partial')) out.line('const partial = tile.partial;');
+      if (STEPS[name].partial) out.line('const partial = tile.partial;');
       writeStep(out, STEPS[name], geometry);
       out.line('break;');
     });
@@ -76,7 +76,7 @@ export function finishSource(design: Design): string {
   const steps = stepsFor(design.types.acc);
   const [short, long] = [steps.filter((name) => !STEPS[name].long), steps.filter((name) => STEPS[name].long)];
   const out = new SourceWriter();
-  out.line('import { gelu, sigmoid, silu, tanh } from "./activations";');
+  out.line('import * as activations from "./activations";');
   out.line('import { add, addProduct, greatest, leakyRelu, least, mul, requantize, rsub } from "./lanes";');
   out.line('import { scaleAndRound, splatAt, sub, zero } from "./lanes";');
   out.line('import { Op, ROW_BYTES, Step, Tile } from "./layout";');

@@ -1,6 +1,13 @@
 // Every op in WGSL, once, for one cell or four. `finish` applies a pass's ops to sums that are still in registers.
 
-import { type BinaryFunction, binaryFunctionOf, type OpOf, type RoundingPolicy } from '../../kernel/ops/table.js';
+import {
+  type Activation,
+  type BinaryFunction,
+  type Broadcast,
+  type RoundingPolicy,
+  type TaggedOp,
+  tagged,
+} from '../../kernel/ops/table.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { ELEMENT_TYPES } from '../../tensor/element-type.js';
 import { elementsPerWord, readElement, vectorOf, wordOf, wordsOfFour } from './elements.js';
@@ -14,6 +21,9 @@ const BINARY: Record<BinaryFunction, (x: string) => string> = {
   min: (x) => `acc = min(acc, Cells(${x}));`,
   max: (x) => `acc = max(acc, Cells(${x}));`,
 };
+
+/** Each activation's function in ops.wgsl. */
+const ACTIVATE: Record<Activation, string> = { gelu: 'gelu', silu: 'silu', sigmoid: 'sigmoid', tanh: 'finite_tanh' };
 
 /** The `ties` argument of `divide_rounding` in ops.wgsl. */
 const TIES: Record<RoundingPolicy, number> = {
@@ -71,12 +81,12 @@ class OpWriter {
   }
 
   /** The x of a scalar, row or column op. */
-  x({ op, x }: { op: string; x: OperandSpec | string }): string {
-    return typeof x === 'string' ? `params.${x}` : this.read(x, op.startsWith('col-'));
+  x({ per, x }: { per: Broadcast; x: OperandSpec | string }): string {
+    return typeof x === 'string' ? `params.${x}` : this.read(x, per === 'col');
   }
 
-  statement(op: OpOf<OperandSpec, string>): string {
-    switch (op.op) {
+  statement(op: TaggedOp<OperandSpec, string>): string {
+    switch (op.kind) {
       case 'matmul':
         return 'acc += product;';
       case 'clear':
@@ -90,25 +100,19 @@ class OpWriter {
       case 'add-unicast':
         return `if (params.${op.scale} != 0) {\n  acc += params.${op.scale} * ${this.read(op.d)};\n}`;
       case 'leaky-relu':
-        return `acc = select(${this.x(op)} * acc, acc, acc > Cells(0));`;
-      case 'gelu':
-      case 'silu':
-      case 'sigmoid':
-        return `acc = ${op.op}(acc);`;
-      case 'tanh':
-        return 'acc = finite_tanh(acc);';
+        return `acc = select(params.${op.x} * acc, acc, acc > Cells(0));`;
+      case 'activation':
+        return `acc = ${ACTIVATE[op.fn]}(acc);`;
       case 'q-scale':
         return `acc = q_scale(acc, params.${op.mult}, params.${op.shift}, ${TIES[op.policy]}u);`;
       case 'shift-right':
         return `acc = shift_right(acc, params.${op.shift}, ${TIES[op.policy]}u);`;
       case 'shift-left':
         return `acc <<= Words(u32(params.${op.shift}));`;
-      case 'scalar-requantize':
-      case 'row-requantize':
-      case 'col-requantize':
+      case 'requantize':
         return `acc = requantize(acc, Floats(${this.x(op)}));`;
-      default:
-        return BINARY[binaryFunctionOf(op.op) as BinaryFunction](this.x(op));
+      case 'binary':
+        return BINARY[op.fn](this.x(op));
     }
   }
 }
@@ -121,7 +125,7 @@ export function writeEpilogue(out: SourceWriter, spec: ShaderSpec): void {
     out.line('var acc = Cells(0);');
     for (const op of spec.ops) {
       out.line(`// ${op.op}`);
-      out.line(writer.statement(op));
+      out.line(writer.statement(tagged(op)));
     }
   });
 }

@@ -3,6 +3,7 @@
 import { KernelError } from '../../errors.js';
 import { ceilDiv, leastCommonMultiple, range, roundUp } from '../../integers.js';
 import type { OperandRole } from '../../kernel/ops/table.js';
+import { throughLastStore } from '../../kernel/ops/table.js';
 import { blockLengthOf } from '../../tensor/element-type.js';
 import {
   bindingRange,
@@ -47,7 +48,7 @@ function joins(ops: readonly MatrixOp[], op: MatrixOp, limits: Limits): boolean 
 /** Each pass has one matmul at most. The accumulators go from one to the next through `carry`. */
 export function cutIntoPasses({ m, n, ops }: Pass, limits: Limits, carry: () => Matrix): Pass[] {
   const lists: MatrixOp[][] = [];
-  for (const op of ops.slice(0, ops.findLastIndex(({ op }) => op === 'store') + 1)) {
+  for (const op of throughLastStore(ops)) {
     const last = lists.at(-1);
     if (last && joins(last, op, limits)) last.push(op);
     else lists.push([op]);
