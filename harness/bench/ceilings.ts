@@ -4,7 +4,7 @@ import type { Backend } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { isInteger } from '../../src/tensor/element-type.js';
 import { SUBGROUP_MATRIX } from '../../src/wgsl/device.js';
-import { type Arithmetic, type Bandwidth, gigaRate } from './heat.js';
+import { type Arithmetic, type Bandwidth, gigaRate } from './comparison.js';
 import { type MeasureOptions, measureInterleaved, type Timer } from './measure.js';
 import type { Probe, Probes } from './probes/probe.js';
 import { wasmProbes } from './probes/wasm.js';

@@ -2,7 +2,7 @@
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { type Remote, WorkerLost } from '../isolation/channel.js';
-import type { Entry, Heat, Outcome } from './heat.js';
+import type { Entry, Heat, Outcome } from './comparison.js';
 import type { BenchSession, Running } from './session.js';
 
 /** Each costs a timeout and a new worker, so an entrant that keeps doing it is given up. */

@@ -7,7 +7,7 @@ import { nearestSize } from '../../src/kernel/sizes.js';
 import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { modelShapes } from '../files/shapes.js';
-import { type Entry, flopsOf, type Part, shapeLabel, typeLabel } from './heat.js';
+import { type Entry, flopsOf, type Part, shapeLabel, typeLabel } from './comparison.js';
 import { PEER_NAMES, PEERS } from './peers/list.js';
 
 /** Names that stand for whichever kernel the library chooses for each shape. */

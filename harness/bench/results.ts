@@ -3,7 +3,7 @@
 import type { BackendKind } from '../../src/backend.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { Environment } from '../model/report.js';
-import type { Arithmetic, Bandwidth, Part } from './heat.js';
+import type { Arithmetic, Bandwidth, Part } from './comparison.js';
 
 /** The figures are null, and `problem` says why, for an entry that was wrong, hung, crashed or passed the peak. */
 export interface Result extends Shape {

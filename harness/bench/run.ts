@@ -7,7 +7,7 @@ import { type Platform, runChecks } from '../check/run.js';
 import { groupBy } from '../group-by.js';
 import { uniqueNames } from '../model/labels.js';
 import type { KernelReport } from '../model/report.js';
-import { type Entry, type Heat, shapeLabel } from './heat.js';
+import { type Entry, type Heat, shapeLabel } from './comparison.js';
 import type { IsolatedBench } from './isolated-bench.js';
 import { PEER_NAMES, PEERS, peerVersion } from './peers/list.js';
 import { entryOf, type Field, type Level, microHeat, productHeats } from './plan.js';

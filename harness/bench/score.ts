@@ -2,7 +2,7 @@
 
 import { bytesFor } from '../../src/tensor/element-type.js';
 import { groupBy } from '../group-by.js';
-import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeLabel } from './heat.js';
+import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeLabel } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';
 import type { BenchShape } from './plan.js';
 import { entrantOf, type Machine, type MicroResult, type Ratios, type Result } from './results.js';

@@ -4,9 +4,9 @@ import type { AdapterInfo } from '../../src/backend.js';
 import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
 import type { CallContext } from '../isolation/channel.js';
 import { isGpu, type Peak, paceOf } from './ceilings.js';
-import { type Bandwidth, type Entry, flopsOf, gigaRate, type Heat, type Outcome } from './heat.js';
+import { type Bandwidth, type Entry, flopsOf, gigaRate, type Heat, type Outcome } from './comparison.js';
 import { hostTime, measureInterleaved, summarize, type Timer } from './measure.js';
-import { type BenchHost, type Opened, Roster } from './roster.js';
+import { type BenchHost, type Opened, Roster } from './resources.js';
 import { Workload } from './workload.js';
 
 /** The index of the entry whose code is running, which is to blame if the worker hangs or dies. */

@@ -7,7 +7,7 @@ import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
 import { sameTypes, type TunedChoice } from '../../src/kernel/tuning.js';
 import { neighbours as wasmNeighbours } from '../../src/wasm/choose.js';
 import { neighbours as wgslNeighbours } from '../../src/wgsl/names.js';
-import { type Entry, flopsOf, gigaRate, type RunHeat } from './heat.js';
+import { type Entry, flopsOf, gigaRate, type RunHeat } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';
 import { entryOf, suits } from './plan.js';
 

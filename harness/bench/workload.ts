@@ -7,7 +7,7 @@ import type { Case } from '../model/case.js';
 import type { Formula, Problem, Step } from '../model/problem.js';
 import { isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
-import type { Entry } from './heat.js';
+import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
 
 export const BIAS_AND_CLAMP = [

@@ -1,7 +1,7 @@
 // A probe does one kind of work and nothing else, to show how fast this machine can do it.
 
 import type { Plan } from '../../../src/backend.js';
-import type { Arithmetic } from '../heat.js';
+import type { Arithmetic } from '../comparison.js';
 
 export interface Probe {
   plan: Plan;

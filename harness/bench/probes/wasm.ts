@@ -10,7 +10,7 @@ import {
   unsigned,
   vector,
 } from '../../../src/wasm/binary/encode.js';
-import type { Arithmetic } from '../heat.js';
+import type { Arithmetic } from '../comparison.js';
 import { fillWithNoise, MIB, type Probe, type Probes } from './probe.js';
 
 // The locals of run(address, count, task, thread): its parameters, two constant vectors, then the chains.

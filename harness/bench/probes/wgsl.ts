@@ -3,7 +3,7 @@
 import { type DeviceBuffer, planOf, type WgslBackend, type WgslLaunch } from '../../../src/backend.js';
 import { range } from '../../../src/integers.js';
 import { SourceWriter } from '../../../src/source-writer.js';
-import type { Arithmetic } from '../heat.js';
+import type { Arithmetic } from '../comparison.js';
 import { fillWithNoise, MIB, type Probe, type Probes } from './probe.js';
 import streamSource from './stream.wgsl.js';
 

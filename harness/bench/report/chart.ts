@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../group-by.js';
 import { html } from '../../report/html/markup.js';
-import { shapeLabel } from '../heat.js';
+import { shapeLabel } from '../comparison.js';
 import { type BenchReport, entrantOf, type Result } from '../results.js';
 import style from './chart.css.js';
 import { placeOf, rate, times } from './tables.js';

@@ -1,7 +1,7 @@
 // The report as tables of text, which the terminal and the HTML page both show.
 
 import { groupBy } from '../../group-by.js';
-import { shapeLabel } from '../heat.js';
+import { shapeLabel } from '../comparison.js';
 import { type BenchReport, entrantOf, type MicroResult, type Result } from '../results.js';
 
 export interface Table {

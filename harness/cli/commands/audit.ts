@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { backendOption, jsonOption, KERNELS_HELP, positiveNumber, wholeNumber } from '../options.js';
-import type { AuditFlags } from '../run-audit.js';
+import type { AuditFlags } from '../../audit/node/audit.js';
 
 export function define(program: Command): void {
   program
@@ -17,6 +17,6 @@ export function define(program: Command): void {
     .option('--jobs <n>', 'mutants to run at once (default: one for each core)', wholeNumber(1, 256))
     .addOption(jsonOption())
     .action(async (kernels: string[], flags: AuditFlags) => {
-      process.exitCode = await (await import('../run-audit.js')).runAudit(kernels, flags);
+      process.exitCode = await (await import('../../audit/node/audit.js')).runAudit(kernels, flags);
     });
 }

@@ -12,7 +12,7 @@ import {
   seedOption,
   wholeNumber,
 } from '../options.js';
-import type { BenchFlags } from '../run-bench.js';
+import type { BenchFlags } from '../../bench/node/bench.js';
 
 export function define(program: Command): void {
   program
@@ -45,6 +45,6 @@ export function define(program: Command): void {
     .option('--csv', 'print CSV')
     .option('--html <file>', 'also write a page with plots')
     .action(async (kernels: string[], flags: BenchFlags) => {
-      process.exitCode = await (await import('../run-bench.js')).runBenchCommand(kernels, flags);
+      process.exitCode = await (await import('../../bench/node/bench.js')).runBenchCommand(kernels, flags);
     });
 }

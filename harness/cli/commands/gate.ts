@@ -14,7 +14,7 @@ import {
   shardOption,
   timeoutOption,
 } from '../options.js';
-import type { GateFlags } from '../run-gate.js';
+import type { GateFlags } from '../../gate/node/gate.js';
 
 function percentage(text: string): number {
   if (/^\d{1,6}(\.\d+)?%?$/.test(text)) return Number.parseFloat(text);
@@ -43,6 +43,6 @@ export function define(program: Command): void {
     .addOption(jobsOption())
     .addOption(shardOption());
   addReportOptions(command).action(async (kernels: string[], flags: GateFlags) => {
-    process.exitCode = await (await import('../run-gate.js')).runGate(kernels, flags);
+    process.exitCode = await (await import('../../gate/node/gate.js')).runGate(kernels, flags);
   });
 }

@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { backendOption, jsonOption, KERNELS_HELP } from '../options.js';
-import type { ListFlags } from '../run-list.js';
+import type { ListFlags } from '../../node/list-kernels.js';
 
 export function define(program: Command): void {
   program
@@ -13,6 +13,6 @@ export function define(program: Command): void {
     .option('--source', 'print the generated source of fused kernels')
     .addOption(jsonOption())
     .action(async (kernels: string[], flags: ListFlags) => {
-      console.log(await (await import('../run-list.js')).listKernels(kernels, flags));
+      console.log(await (await import('../../node/list-kernels.js')).listKernels(kernels, flags));
     });
 }

@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { backendOption, KERNELS_HELP, wholeNumber } from '../options.js';
-import type { ServeFlags } from '../run-serve.js';
+import type { ServeFlags } from '../../browser/node/serve.js';
 
 export function define(program: Command): void {
   program
@@ -13,5 +13,5 @@ export function define(program: Command): void {
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <n>', 'the port to listen on (default: any free one)', wholeNumber(0, 65535))
     .option('--no-open', 'only print the address')
-    .action(async (kernels: string[], flags: ServeFlags) => (await import('../run-serve.js')).runServe(kernels, flags));
+    .action(async (kernels: string[], flags: ServeFlags) => (await import('../../browser/node/serve.js')).runServe(kernels, flags));
 }

@@ -14,7 +14,7 @@ import {
   shardOption,
   timeoutOption,
 } from '../options.js';
-import type { TestFlags } from '../run-test.js';
+import type { TestFlags } from '../../node/test.js';
 
 export function define(program: Command): void {
   const command = program
@@ -45,6 +45,6 @@ export function define(program: Command): void {
     .addOption(jobsOption())
     .addOption(shardOption());
   addReportOptions(command).action(async (kernels: string[], flags: TestFlags) => {
-    process.exitCode = await (await import('../run-test.js')).runTest(kernels, flags);
+    process.exitCode = await (await import('../../node/test.js')).runTest(kernels, flags);
   });
 }

@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { backendOption, collect, jsonOption, listOf, orderOption, positiveNumber, seedOption } from '../options.js';
-import type { TuneFlags } from '../run-tune.js';
+import type { TuneFlags } from '../../bench/node/tune.js';
 
 export function define(program: Command): void {
   program
@@ -18,6 +18,6 @@ export function define(program: Command): void {
     .addOption(seedOption())
     .addOption(jsonOption())
     .action(async (flags: TuneFlags) => {
-      process.exitCode = await (await import('../run-tune.js')).runTune(flags);
+      process.exitCode = await (await import('../../bench/node/tune.js')).runTune(flags);
     });
 }

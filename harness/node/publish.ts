@@ -7,7 +7,7 @@ import { pathWithin } from '../../src/node/paths.js';
 import { causeOf } from '../../src/node/read-file.js';
 import { outcomeOf } from '../model/outcome.js';
 import type { Report } from '../model/report.js';
-import { checkReportPath, isStream, writeReport } from '../node/output-files.js';
+import { checkReportPath, isStream, writeReport } from './output-files.js';
 import { closingLines } from '../report/closing.js';
 import { type FormatFlag, REPORT_FORMATS } from '../report/formats.js';
 import { renderAnnotations, renderStepSummary, withoutCommands } from '../report/github.js';

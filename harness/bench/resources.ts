@@ -9,11 +9,11 @@ import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { Host } from '../model/subject.js';
 import { openSubject } from '../subjects/open-subject.js';
 import { arithmeticOf, Ceilings } from './ceilings.js';
-import { openFused } from './fused-contender.js';
-import { type Arithmetic, type Contender, type Entry, flopsOf } from './heat.js';
+import { openFused } from './prepare-fused.js';
+import { type Arithmetic, type Contender, type Entry, flopsOf } from './comparison.js';
 import { PEERS, type PeerName } from './peers/list.js';
 import type { PeerLibrary, PeerSettings } from './peers/peer.js';
-import { openThroughSubject } from './subject-contender.js';
+import { openThroughSubject } from './prepare-subject.js';
 import type { Workload } from './workload.js';
 
 export interface BenchHost extends Host {

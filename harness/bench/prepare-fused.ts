@@ -12,7 +12,7 @@ import { isBlock } from '../../src/tensor/element-type.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
 import type { Problem } from '../model/problem.js';
-import type { Contender, Entry, Part } from './heat.js';
+import type { Contender, Entry, Part } from './comparison.js';
 import { hostTime, type Timer } from './measure.js';
 import { BIAS_AND_CLAMP, type Workload } from './workload.js';
 

@@ -7,7 +7,7 @@ import { readLimited } from '../../src/node/read-file.js';
 import { decodeText } from '../../src/text/decode-text.js';
 import { mergeReports } from '../report/merge.js';
 import { parseReport } from '../report/read-report.js';
-import { showKernel } from './check-live.js';
+import { showKernel } from './check-run.js';
 import { markUnfinished, publish, type ReportFlags } from './publish.js';
 
 const MAX_REPORT_BYTES = 64 << 20;

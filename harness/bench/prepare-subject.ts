@@ -2,7 +2,7 @@
 
 import { jobFor, judgeObservation } from '../judge/judge.js';
 import type { Subject, Trial } from '../model/subject.js';
-import type { Contender, Entry } from './heat.js';
+import type { Contender, Entry } from './comparison.js';
 import { INPUT_SETS } from './measure.js';
 import { benchCase } from './workload.js';
 

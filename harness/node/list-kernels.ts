@@ -5,7 +5,7 @@ import { UsageError } from '../../src/errors.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { uniqueNames } from '../model/labels.js';
-import { selectKernels } from '../node/select-kernels.js';
+import { selectKernels } from './select-kernels.js';
 import { alignColumns } from '../report/columns.js';
 import { printable } from '../report/printable.js';
 import { warnings } from './publish.js';

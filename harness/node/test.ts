@@ -6,14 +6,14 @@ import { checkSuiteNames } from '../check/accounting.js';
 import type { CheckOptions } from '../check/check-kernel.js';
 import { freshSeed } from '../check/run.js';
 import { parseCaseId } from '../model/case.js';
-import { readData } from '../node/data-files.js';
-import { dumpFailures } from '../node/dump.js';
-import { checkOutputFolder } from '../node/output-files.js';
-import { selectKernels } from '../node/select-kernels.js';
-import { watchKernels } from '../node/watch.js';
-import { checkLive, type RunFlags } from './check-live.js';
+import { readData } from './data-files.js';
+import { dumpFailures } from './dump.js';
+import { checkOutputFolder } from './output-files.js';
+import { selectKernels } from './select-kernels.js';
+import { watchKernels } from './watch.js';
+import { checkLive, type RunFlags } from './check-run.js';
 import { markUnfinished, publish, warnings } from './publish.js';
-import { listedShapes } from './shape-flags.js';
+import { listedShapes } from '../cli/shape-flags.js';
 
 export interface TestFlags extends RunFlags {
   backend?: BackendKind;

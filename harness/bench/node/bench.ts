@@ -1,21 +1,21 @@
 // The work of `tilecheck bench`.
 
-import type { BackendKind } from '../../src/backend.js';
-import { tuningNote } from '../../src/node/tuning.js';
-import { checkPeersInstalled } from '../bench/node/peers.js';
-import { startBench } from '../bench/node/start-bench.js';
-import { AUTO_KERNELS, type AutoName, hasType, type Level, shippedTypes } from '../bench/plan.js';
-import { renderBenchHtml } from '../bench/report/html.js';
-import { formatBench, formatCsv } from '../bench/report/text.js';
-import { benchExitCode, runBench } from '../bench/run.js';
-import { freshSeed } from '../check/run.js';
-import { checkReportPath, writeReport } from '../node/output-files.js';
-import { nodePlatform } from '../node/platform.js';
-import { narrowed, selectKernels, type Warn } from '../node/select-kernels.js';
-import { PAGE_SIGNATURE } from '../report/formats.js';
-import { progressLine } from './live-output.js';
-import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './product-flags.js';
-import { warnings } from './publish.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { tuningNote } from '../../../src/node/tuning.js';
+import { checkPeersInstalled } from './peers.js';
+import { startBench } from './start-bench.js';
+import { AUTO_KERNELS, type AutoName, hasType, type Level, shippedTypes } from '../plan.js';
+import { renderBenchHtml } from '../report/html.js';
+import { formatBench, formatCsv } from '../report/text.js';
+import { benchExitCode, runBench } from '../run.js';
+import { freshSeed } from '../../check/run.js';
+import { checkReportPath, writeReport } from '../../node/output-files.js';
+import { nodePlatform } from '../../node/platform.js';
+import { narrowed, selectKernels, type Warn } from '../../node/select-kernels.js';
+import { PAGE_SIGNATURE } from '../../report/formats.js';
+import { progressLine } from '../../cli/output.js';
+import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './products.js';
+import { warnings } from '../../node/publish.js';
 
 export interface BenchFlags extends ProductFlags {
   threads?: number[];

@@ -1,25 +1,25 @@
 // The work of `tilecheck audit`.
 
 import { availableParallelism } from 'node:os';
-import type { BackendKind } from '../../src/backend.js';
-import { range } from '../../src/integers.js';
-import { compileNamedModule } from '../../src/node/compile-fused.js';
-import { moduleNameOf } from '../../src/wasm/names.js';
-import { type AuditOptions, auditKernels, type KernelAudit } from '../audit/audit.js';
-import type { auditSession } from '../audit/session.js';
-import type { KernelEntry } from '../check/check-kernel.js';
-import { freshSeed } from '../check/run.js';
-import { counted } from '../counted.js';
-import { labelOf } from '../model/labels.js';
-import { exitCodeOf } from '../model/outcome.js';
-import type { KernelReport } from '../model/report.js';
-import { startWorker } from '../node/child-process.js';
-import { environment } from '../node/platform.js';
-import { selectKernels } from '../node/select-kernels.js';
-import { printable } from '../report/printable.js';
-import { formatKernel } from '../report/terminal.js';
-import { progressLine, terminalStyle } from './live-output.js';
-import { warnings } from './publish.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { range } from '../../../src/integers.js';
+import { compileNamedModule } from '../../../src/node/compile-fused.js';
+import { moduleNameOf } from '../../../src/wasm/names.js';
+import { type AuditOptions, auditKernels, type KernelAudit } from '../audit.js';
+import type { auditSession } from '../session.js';
+import type { KernelEntry } from '../../check/check-kernel.js';
+import { freshSeed } from '../../check/run.js';
+import { counted } from '../../counted.js';
+import { labelOf } from '../../model/labels.js';
+import { exitCodeOf } from '../../model/outcome.js';
+import type { KernelReport } from '../../model/report.js';
+import { startWorker } from '../../node/child-process.js';
+import { environment } from '../../node/platform.js';
+import { selectKernels } from '../../node/select-kernels.js';
+import { printable } from '../../report/printable.js';
+import { formatKernel } from '../../report/terminal.js';
+import { progressLine, terminalStyle } from '../../cli/output.js';
+import { warnings } from '../../node/publish.js';
 
 export interface AuditFlags extends Pick<AuditOptions, 'budget' | 'quick' | 'timeout'> {
   backend?: BackendKind;
@@ -65,7 +65,7 @@ export async function runAudit(names: readonly string[], flags: AuditFlags): Pro
   const { seed = freshSeed(), jobs = availableParallelism(), json, budget, quick = false } = flags;
   const entries = (await selectKernels(names, flags.backend, warnings().warn)).map(withSourceMap);
   const remotes = range(jobs).map(() =>
-    startWorker<ReturnType<typeof auditSession>>(new URL('../audit/session.js', import.meta.url)),
+    startWorker<ReturnType<typeof auditSession>>(new URL('../session.js', import.meta.url)),
   );
   const progress = progressLine();
   if (!json) console.log(`seed ${seed}`);

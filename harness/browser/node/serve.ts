@@ -1,13 +1,13 @@
 // The work of `tilecheck serve`.
 
 import { spawn } from 'node:child_process';
-import type { BackendKind } from '../../src/backend.js';
-import { UsageError } from '../../src/errors.js';
-import { servedKernel } from '../browser/job.js';
-import { startServer } from '../browser/node/server.js';
-import { selectKernels } from '../node/select-kernels.js';
-import { packageVersion } from '../node/version.js';
-import { warnings } from './publish.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { UsageError } from '../../../src/errors.js';
+import { servedKernel } from '../job.js';
+import { startServer } from './server.js';
+import { selectKernels } from '../../node/select-kernels.js';
+import { packageVersion } from '../../node/version.js';
+import { warnings } from '../../node/publish.js';
 
 export interface ServeFlags {
   backend?: BackendKind;

@@ -1,12 +1,12 @@
 // The options by which `bench` and `tune` choose their products.
 
-import type { BackendKind } from '../../src/backend.js';
-import { UsageError } from '../../src/errors.js';
-import type { KernelTypes } from '../../src/kernel/info.js';
-import { typeLabel } from '../bench/heat.js';
-import { type BenchShape, hasType } from '../bench/plan.js';
-import { parseShape } from '../files/shapes.js';
-import { listedShapes } from './shape-flags.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { UsageError } from '../../../src/errors.js';
+import type { KernelTypes } from '../../../src/kernel/info.js';
+import { typeLabel } from '../comparison.js';
+import { type BenchShape, hasType } from '../plan.js';
+import { parseShape } from '../../files/shapes.js';
+import { listedShapes } from '../../cli/shape-flags.js';
 
 export interface ProductFlags {
   backend?: BackendKind;

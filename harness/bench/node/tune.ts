@@ -1,23 +1,23 @@
 // The work of `tilecheck tune`.
 
 import { dirname } from 'node:path';
-import type { BackendKind } from '../../src/backend.js';
-import { UnavailableError, UsageError } from '../../src/errors.js';
-import type { KernelInfo } from '../../src/kernel/info.js';
-import { machineOf, saveTuning, tuningPath } from '../../src/node/tuning.js';
-import { checkOutputFolder } from '../node/output-files.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { UnavailableError, UsageError } from '../../../src/errors.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { machineOf, saveTuning, tuningPath } from '../../../src/node/tuning.js';
+import { checkOutputFolder } from '../../node/output-files.js';
 // Lets the library compile wasm kernels that do not ship.
-import '../../src/node/wasm-backend.js';
-import { shapeLabel, typeLabel } from '../bench/heat.js';
-import { startBench } from '../bench/node/start-bench.js';
-import { defaultShapes, hasType, shippedTypes } from '../bench/plan.js';
-import { rate, times } from '../bench/report/tables.js';
-import { type TuneResult, type TuneTarget, tuneProduct } from '../bench/tune.js';
-import { freshSeed, runChecks } from '../check/run.js';
-import { environment, nodePlatform } from '../node/platform.js';
-import { printable } from '../report/printable.js';
-import { progressLine } from './live-output.js';
-import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './product-flags.js';
+import '../../../src/node/wasm-backend.js';
+import { shapeLabel, typeLabel } from '../comparison.js';
+import { startBench } from './start-bench.js';
+import { defaultShapes, hasType, shippedTypes } from '../plan.js';
+import { rate, times } from '../report/tables.js';
+import { type TuneResult, type TuneTarget, tuneProduct } from '../tune.js';
+import { freshSeed, runChecks } from '../../check/run.js';
+import { environment, nodePlatform } from '../../node/platform.js';
+import { printable } from '../../report/printable.js';
+import { progressLine } from '../../cli/output.js';
+import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './products.js';
 
 export interface TuneFlags extends ProductFlags {
   budget: number;

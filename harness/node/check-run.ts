@@ -4,9 +4,9 @@ import { digestOf } from '../../src/node/cache.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { type RunChecksOptions, runChecks } from '../check/run.js';
 import type { KernelReport, Report, Shard } from '../model/report.js';
-import { nodePlatform } from '../node/platform.js';
+import { nodePlatform } from './platform.js';
 import { formatKernel } from '../report/terminal.js';
-import { liveOutput, terminalStyle } from './live-output.js';
+import { liveOutput, terminalStyle } from '../cli/output.js';
 import { print, type ReportFlags } from './publish.js';
 
 export interface RunFlags extends ReportFlags {

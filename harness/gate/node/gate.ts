@@ -2,26 +2,26 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BackendKind } from '../../src/backend.js';
-import { UsageError } from '../../src/errors.js';
-import type { KernelInfo } from '../../src/kernel/info.js';
-import { pathWithin } from '../../src/node/paths.js';
-import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
-import { freshSeed } from '../check/run.js';
-import { fallsIn } from '../check/shard.js';
-import { counted } from '../counted.js';
-import { parseShape } from '../files/shapes.js';
-import { BaseKernels, isOwnRepository } from '../gate/node/base-kernels.js';
-import { compareSpeed } from '../gate/node/compare-speed.js';
-import { GitBase, repositoryFolderOf } from '../gate/node/git.js';
-import { concluded } from '../model/outcome.js';
-import type { KernelReport, Report } from '../model/report.js';
-import { MANIFEST_SUFFIX, manifestsIn } from '../node/find-manifests.js';
-import { selectKernels, type Warn } from '../node/select-kernels.js';
-import { shellWord } from '../report/replay.js';
-import { checkLive, type RunFlags, showKernel } from './check-live.js';
-import { markUnfinished, publish, warnings } from './publish.js';
-import { listedShapes } from './shape-flags.js';
+import type { BackendKind } from '../../../src/backend.js';
+import { UsageError } from '../../../src/errors.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { pathWithin } from '../../../src/node/paths.js';
+import type { CheckOptions, KernelEntry } from '../../check/check-kernel.js';
+import { freshSeed } from '../../check/run.js';
+import { fallsIn } from '../../check/shard.js';
+import { counted } from '../../counted.js';
+import { parseShape } from '../../files/shapes.js';
+import { BaseKernels, isOwnRepository } from './base-kernels.js';
+import { compareSpeed } from './compare-speed.js';
+import { GitBase, repositoryFolderOf } from './git.js';
+import { concluded } from '../../model/outcome.js';
+import type { KernelReport, Report } from '../../model/report.js';
+import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
+import { selectKernels, type Warn } from '../../node/select-kernels.js';
+import { shellWord } from '../../report/replay.js';
+import { checkLive, type RunFlags, showKernel } from '../../node/check-run.js';
+import { markUnfinished, publish, warnings } from '../../node/publish.js';
+import { listedShapes } from '../../cli/shape-flags.js';
 
 export interface GateFlags extends RunFlags {
   backend?: BackendKind;
