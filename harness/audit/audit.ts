@@ -1,13 +1,13 @@
 // Measures the checks: plants faults in kernels that pass, one at a time, and counts how many are caught.
 
 import type { BackendKind } from '../../src/backend.js';
-import { KernelError, UsageError } from '../../src/errors.js';
+import { UsageError } from '../../src/errors.js';
 import { ceilDiv } from '../../src/integers.js';
 import type { Kernel } from '../../src/manifest/kernel.js';
 import { createRandom } from '../../src/tensor/random.js';
 import { readWasm } from '../../src/wasm/binary/module.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from '../check/check-kernel.js';
-import { type Remote, WorkerLost } from '../isolation/channel.js';
+import { blamesKernel, type Remote } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
 import { labelAmong } from '../model/labels.js';
 import type { KernelReport } from '../model/report.js';
@@ -134,7 +134,7 @@ async function fateOf({ judge }: Worker, target: Target, mutant: Mutant, { seed,
     return !fault ? 'survived' : fault.kind === 'compile' ? 'invalid' : 'caught';
   } catch (error) {
     // Such a mutant no longer fits its manifest, or never reached a case, so it says nothing of the checks.
-    if (error instanceof UsageError || error instanceof KernelError || error instanceof WorkerLost) return 'invalid';
+    if (error instanceof UsageError || blamesKernel(error)) return 'invalid';
     throw error;
   }
 }

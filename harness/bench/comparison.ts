@@ -1,20 +1,20 @@
-// A heat is a set of entries that are timed against each other. It and its outcomes are plain data.
+// A comparison is a set of entries that are timed against each other. It and its outcomes are plain data.
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
-import type { Timer } from './measure.js';
 import type { PeerName } from './peers/list.js';
 
 /** `tile`, `edge-tile`, `bias-clamp` and `store` run on hot panels; `pack-a` and `pack-b` are stages of a product. */
 export type Part = 'product' | 'tile' | 'edge-tile' | 'bias-clamp' | 'store' | 'pack-a' | 'pack-b';
 
-export type Contestant =
+/** The code to time. An entry is a candidate on one product. */
+export type Candidate =
   { kind: 'kernel'; kernel: KernelInfo } | { kind: 'auto'; relaxedSimd: boolean } | { kind: 'peer'; peer: PeerName };
 
 export interface Entry {
   /** How reports name it. */
   name: string;
-  contestant: Contestant;
+  candidate: Candidate;
   backend: BackendKind;
   threads: number;
   types: KernelTypes;
@@ -22,7 +22,7 @@ export interface Entry {
   part: Part;
 }
 
-export interface Heat {
+export interface Comparison {
   entries: readonly Entry[];
   seed: number;
   /** About how long to time each entry. */
@@ -47,14 +47,14 @@ export interface Ceiling {
   arithmetic: Arithmetic;
   /** The fastest sample so far of arithmetic alone, on one thread. */
   gflops: number;
-  /** The same arithmetic in each round of this heat. */
+  /** The same arithmetic in each round of this comparison. */
   paired: number[];
   bandwidth: Bandwidth[];
 }
 
 export interface Timing {
   status: 'timed';
-  /** Milliseconds a call in each round. Equal indices within a heat are pairs. */
+  /** Milliseconds a call in each round. Equal indices within a comparison are pairs. */
   ms: number[];
   clock: 'host' | 'device';
   adapter?: AdapterInfo;
@@ -66,15 +66,7 @@ export interface Timing {
 /** `skipped`: the entry does not take this shape, or it is too large here. */
 export type Outcome = Timing | { status: 'failed' | 'skipped' | 'unavailable'; why: string };
 
-export type RunHeat = (heat: Heat) => Promise<Outcome[]>;
-
-/** An entry that is compiled and in memory. */
-export interface Contender {
-  time: Timer;
-  /** What is wrong with the outputs of the calls so far, if anything. */
-  verify(): Promise<string | undefined>;
-  dispose(): void | Promise<void>;
-}
+export type RunComparison = (comparison: Comparison) => Promise<Outcome[]>;
 
 export const flopsOf = ({ m, n, k }: Shape): number => 2 * m * n * k;
 

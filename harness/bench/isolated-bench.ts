@@ -1,11 +1,13 @@
-// The benchmark as its callers see it. An entry that hangs or crashes fails, and its heat runs again without it.
+// The benchmark as its callers see it. An entry that hangs or crashes fails, and its comparison runs again without it.
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
-import { type Remote, WorkerLost } from '../isolation/channel.js';
-import type { Entry, Heat, Outcome } from './comparison.js';
+import { UnavailableError } from '../../src/errors.js';
+import { type Remote, survivingLoss } from '../isolation/channel.js';
+import type { Comparison, Entry, Outcome } from './comparison.js';
 import type { BenchSession, Running } from './session.js';
+import type { RatioRequest } from './time-ratio.js';
 
-/** Each costs a timeout and a new worker, so an entrant that keeps doing it is given up. */
+/** Each lost worker costs a timeout and a restart, so a candidate is given up after this many. */
 const MOST_LOSSES = 2;
 
 export class IsolatedBench {
@@ -14,42 +16,51 @@ export class IsolatedBench {
 
   constructor(private readonly connect: (backend: BackendKind) => Remote<BenchSession>) {}
 
-  adapter(): Promise<AdapterInfo | undefined> {
-    return this.#remoteFor('wgsl').call('adapter', undefined);
+  /** The usual WebGPU adapter. If there is none, `onUnavailable` is told why. */
+  async adapter(onUnavailable: (why: string) => void): Promise<AdapterInfo | undefined> {
+    try {
+      return await this.#remoteFor('wgsl').call('adapter', undefined);
+    } catch (error) {
+      if (!(error instanceof UnavailableError)) throw error;
+      return void onUnavailable(`wgsl: ${error.message}`);
+    }
+  }
+
+  /** Either kernel may be the one that hangs, so a lost worker rejects this, with a WorkerLost. */
+  ratio(request: RatioRequest): Promise<number> {
+    return this.#remoteFor(request.kernels[0].backend).call('ratio', request);
   }
 
   /** One outcome for each entry. The rounds of those that were timed are pairs. */
-  async run(heat: Heat): Promise<Outcome[]> {
+  run(comparison: Comparison): Promise<Outcome[]> {
     const outcomes = new Map<Entry, Outcome>();
     const lossesOf = ({ name, backend }: Entry) => this.#losses.get(`${backend} ${name}`) ?? [];
-    for (;;) {
-      for (const entry of heat.entries) {
+    let entries: Entry[] = [];
+    let culprit: Entry | undefined;
+    const onRunning = (index: Running) => {
+      culprit = index === null ? undefined : entries[index];
+    };
+    const runRest = async () => {
+      for (const entry of comparison.entries) {
         const losses = lossesOf(entry);
         if (outcomes.has(entry) || losses.length < MOST_LOSSES) continue;
         outcomes.set(entry, { status: 'failed', why: `not run, after it failed twice: ${losses.at(-1)}` });
       }
-      const entries = heat.entries.filter((entry) => !outcomes.has(entry));
-      let running: Running = null;
-      try {
-        const rest =
-          entries.length === 0
-            ? []
-            : await this.#remoteFor(entries[0].backend).call('heat', { ...heat, entries }, (note) => {
-                running = note;
-              });
-        return heat.entries.map((entry) => outcomes.get(entry) ?? rest[entries.indexOf(entry)]);
-      } catch (error) {
-        if (!(error instanceof WorkerLost)) throw error;
-        // With no entry running, it was the data or a probe, most likely for want of memory.
-        if (running === null) {
-          for (const entry of entries) outcomes.set(entry, { status: 'skipped', why: error.message });
-          continue;
-        }
-        const culprit: Entry = entries[running];
-        outcomes.set(culprit, { status: 'failed', why: error.message });
-        this.#losses.set(`${culprit.backend} ${culprit.name}`, [...lossesOf(culprit), error.message]);
+      entries = comparison.entries.filter((entry) => !outcomes.has(entry));
+      culprit = undefined;
+      const remote = entries.length > 0 && this.#remoteFor(entries[0].backend);
+      const rest = remote ? await remote.call('comparison', { ...comparison, entries }, onRunning) : [];
+      return comparison.entries.map((entry) => outcomes.get(entry) ?? rest[entries.indexOf(entry)]);
+    };
+    return survivingLoss(runRest, ({ message: why }): undefined => {
+      if (culprit) {
+        outcomes.set(culprit, { status: 'failed', why });
+        this.#losses.set(`${culprit.backend} ${culprit.name}`, [...lossesOf(culprit), why]);
+      } else {
+        // With no entry running, the data or a probe lost the worker, most likely for want of memory.
+        for (const entry of entries) outcomes.set(entry, { status: 'skipped', why });
       }
-    }
+    });
   }
 
   close(): void {

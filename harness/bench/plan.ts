@@ -1,4 +1,4 @@
-// Decides which heats a run of the benchmark has.
+// Decides which comparisons a run of the benchmark has.
 
 import type { BackendKind } from '../../src/backend.js';
 import { familyOf } from '../../src/fused/shipped.js';
@@ -14,10 +14,10 @@ import { PEER_NAMES, PEERS } from './peers/list.js';
 export const AUTO_KERNELS = { auto: { relaxedSimd: true }, 'auto-no-relaxed': { relaxedSimd: false } } as const;
 export type AutoName = keyof typeof AUTO_KERNELS;
 
-export type Level = 'micro' | 'product';
+export type BenchLevel = 'micro' | 'product';
 export type BenchShape = Shape & { name?: string };
 
-export interface Field {
+export interface Selection {
   /** `optional` ones were not asked for by name. */
   kernels: readonly { kernel: KernelInfo; optional?: boolean }[];
   autos: readonly AutoName[];
@@ -54,49 +54,49 @@ const isCheap = (shape: Shape) => flopsOf(shape) <= 5e8 && shape.k * shape.n <= 
 
 export function entryOf(kernel: KernelInfo, shape: Shape, part: Part = 'product', threads = 1): Entry {
   const { name, backend, types } = kernel;
-  return { name, contestant: { kind: 'kernel', kernel }, backend, threads, types, shape, part };
+  return { name, candidate: { kind: 'kernel', kernel }, backend, threads, types, shape, part };
 }
 
-function entriesAt(field: Field, backend: BackendKind, shape: Shape, threads: number): Entry[] {
+function entriesAt(selection: Selection, backend: BackendKind, shape: Shape, threads: number): Entry[] {
   const common = { backend, threads, shape, part: 'product' } as const;
-  const autos = field.autos
+  const autos = selection.autos
     .filter((name) => backend === 'wasm' || AUTO_KERNELS[name].relaxedSimd)
     .flatMap((name) =>
       shippedTypes(backend)
-        .filter((types) => hasType(types, field.autoTypes))
-        .map((types): Entry => ({ ...common, name, types, contestant: { kind: 'auto', ...AUTO_KERNELS[name] } })),
+        .filter((types) => hasType(types, selection.autoTypes))
+        .map((types): Entry => ({ ...common, name, types, candidate: { kind: 'auto', ...AUTO_KERNELS[name] } })),
     );
-  const kernels = field.kernels
+  const kernels = selection.kernels
     .filter(({ kernel }) => kernel.backend === backend)
-    .filter(({ kernel, optional }) => !optional || field.shapes || (suits(kernel, shape) && isCheap(shape)))
+    .filter(({ kernel, optional }) => !optional || selection.shapes || (suits(kernel, shape) && isCheap(shape)))
     // A direct kernel is one call, which no pool can share out.
-    .filter(({ kernel }) => kernel.abi === 'fused' || threads === field.threads[0] || backend === 'wgsl')
+    .filter(({ kernel }) => kernel.abi === 'fused' || threads === selection.threads[0] || backend === 'wgsl')
     .map(({ kernel }) => entryOf(kernel, shape, 'product', kernel.abi === 'fused' ? threads : 1));
   const own = [...autos, ...kernels];
-  const peers = (field.peers ? PEER_NAMES : [])
+  const peers = (selection.peers ? PEER_NAMES : [])
     .filter((peer) => threads === 1 || PEERS[peer].threaded)
     .flatMap((peer) =>
       PEERS[peer].types[backend].flatMap((type): Entry[] => {
         const types = own.find((entry) => typeLabel(entry.types) === type)?.types;
-        return types ? [{ ...common, name: peer, types, contestant: { kind: 'peer', peer } }] : [];
+        return types ? [{ ...common, name: peer, types, candidate: { kind: 'peer', peer } }] : [];
       }),
     );
   return [...own, ...peers];
 }
 
-/** One heat for each shape and type. */
-export function productHeats(field: Field, backend: BackendKind, software: boolean): Entry[][] {
-  const threadCounts = backend === 'wasm' ? field.threads : [1];
-  const shapes = new Map((field.shapes ?? defaultShapes(software)).map((shape) => [shapeLabel(shape), shape]));
+/** One comparison for each shape and type. */
+export function productComparisons(selection: Selection, backend: BackendKind, software: boolean): Entry[][] {
+  const threadCounts = backend === 'wasm' ? selection.threads : [1];
+  const shapes = new Map((selection.shapes ?? defaultShapes(software)).map((shape) => [shapeLabel(shape), shape]));
   return [...shapes.values()].flatMap((shape) => {
-    const entries = threadCounts.flatMap((threads) => entriesAt(field, backend, shape, threads));
+    const entries = threadCounts.flatMap((threads) => entriesAt(selection, backend, shape, threads));
     const labels = new Set(entries.map(({ types }) => typeLabel(types)));
     return [...labels].map((label) => entries.filter(({ types }) => typeLabel(types) === label));
   });
 }
 
 /** The parts of one kernel. A workgroup alone would leave a GPU idle, so there a tile is a grid of them. */
-export function microHeat(kernel: KernelInfo, software: boolean): Entry[] {
+export function microComparison(kernel: KernelInfo, software: boolean): Entry[] {
   const { mr, nr } = kernel.tile;
   const tiles = kernel.backend === 'wasm' ? 1 : software ? 2 : 32;
   const depth = (kernel as Partial<FusedWasmKernel>).blocks?.kc ?? HOT_DEPTH;

@@ -12,15 +12,14 @@ import { isBlock } from '../../src/tensor/element-type.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
 import type { Problem } from '../model/problem.js';
-import type { Contender, Entry, Part } from './comparison.js';
+import type { Entry, Part } from './comparison.js';
 import { hostTime, type Timer } from './measure.js';
+import type { Own } from './prepared.js';
 import { BIAS_AND_CLAMP, type Workload } from './workload.js';
 
 const ON_HOT_PANELS: readonly Part[] = ['tile', 'edge-tile', 'bias-clamp', 'store'];
 /** Runs of a wasm tile in one launch, which leaves the launch's own cost and its packing out of the time. */
 const RUNS_IN_A_LAUNCH = 1024;
-
-type Own = <T extends { dispose(): void }>(resource: T) => T;
 
 function upload(backend: Backend, problem: Problem, name: string, lengths: number[]): Tensor {
   const { type } = problem.formula.operands[name];
@@ -45,7 +44,7 @@ async function stage(backend: Backend, kernel: KernelInfo, entry: Entry, workloa
   return { weights, programs, outputs };
 }
 
-async function open(backend: Backend, kernel: KernelInfo, entry: Entry, workload: Workload, own: Own) {
+export async function prepareFused(backend: Backend, kernel: KernelInfo, entry: Entry, workload: Workload, own: Own) {
   const { part } = entry;
   const { weights, programs, outputs } = await stage(backend, kernel, entry, workload, own);
   const plans: Plan[] = [];
@@ -78,26 +77,4 @@ async function open(backend: Backend, kernel: KernelInfo, entry: Entry, workload
       return (await outputs[inputs].read()).values;
     });
   return { time, verify };
-}
-
-export async function openFused(
-  backend: Backend,
-  kernel: KernelInfo,
-  entry: Entry,
-  workload: Workload,
-): Promise<Contender> {
-  const owned: { dispose(): void }[] = [];
-  const own: Own = (resource) => {
-    owned.push(resource);
-    return resource;
-  };
-  const dispose = () => {
-    for (const resource of owned) resource.dispose();
-  };
-  try {
-    return { ...(await open(backend, kernel, entry, workload, own)), dispose };
-  } catch (error) {
-    dispose();
-    throw error;
-  }
 }

@@ -1,33 +1,32 @@
-// Any kernel that the judge can run, ready to be timed: in practice a direct one, with its own layout and epilogue.
+// Any kernel that the judge can run, ready to be timed with its own layout and epilogue.
 
-import { jobFor, judgeObservation } from '../judge/judge.js';
-import type { Subject, Trial } from '../model/subject.js';
-import type { Contender, Entry } from './comparison.js';
-import { INPUT_SETS } from './measure.js';
-import { benchCase } from './workload.js';
+import type { KernelInfo } from '../../src/kernel/info.js';
+import { judgeObservation } from '../judge/judge.js';
+import type { Host, Job, Subject, Trial } from '../model/subject.js';
+import { openSubject } from '../subjects/open-subject.js';
+import { owning, type Prepared } from './prepared.js';
 
-/** It takes over the subject. */
-export async function openThroughSubject(subject: Subject, entry: Entry, seed: number): Promise<Contender> {
-  const trials: Trial[] = [];
-  const dispose = () => {
-    for (const owned of [...trials, subject]) owned.dispose();
-  };
-  try {
-    const jobs = INPUT_SETS.map((inputs) => jobFor(subject, benchCase(entry), { seed: seed + inputs }));
-    for (const job of jobs) trials.push(await subject.prepare(job));
+/** `jobsOf` gives a job for each set of inputs, or one job that serves as both. */
+export function prepareSubject(
+  kernel: KernelInfo,
+  host: Host,
+  seed: number,
+  jobsOf: (subject: Subject) => Job[],
+): Promise<Prepared> {
+  return owning(async (own) => {
+    const subject = own(await openSubject(kernel, host));
+    const jobs = jobsOf(subject);
+    const trials: Trial[] = [];
+    for (const job of jobs) trials.push(own(await subject.prepare(job)));
     return {
-      time: (repeats, inputs) => trials[inputs].time(repeats),
+      time: (repeats: number, inputs: number) => trials[inputs % trials.length].time(repeats),
       async verify() {
-        for (const inputs of INPUT_SETS) {
-          const { fault } = judgeObservation(jobs[inputs], await trials[inputs].run(), seed).verdict;
+        for (const [inputs, job] of jobs.entries()) {
+          const { fault } = judgeObservation(job, await trials[inputs].run(), seed).verdict;
           if (fault) return fault.message;
         }
         return undefined;
       },
-      dispose,
     };
-  } catch (error) {
-    dispose();
-    throw error;
-  }
+  });
 }

@@ -1,27 +1,28 @@
-// Opens entries, and keeps what outlasts a heat: backends, their ceilings, and the peers' libraries.
+// Opens entries. Later comparisons reuse the backends, their ceilings, and the peers' libraries.
 
 import type { Backend, BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import { missingFeatures } from '../../src/fused/run-ops.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
+import { jobFor } from '../judge/judge.js';
 import type { Host } from '../model/subject.js';
-import { openSubject } from '../subjects/open-subject.js';
 import { arithmeticOf, Ceilings } from './ceilings.js';
-import { openFused } from './prepare-fused.js';
-import { type Arithmetic, type Contender, type Entry, flopsOf } from './comparison.js';
+import { type Arithmetic, type Entry, flopsOf } from './comparison.js';
+import { INPUT_SETS } from './measure.js';
 import { PEERS, type PeerName } from './peers/list.js';
 import type { PeerLibrary, PeerSettings } from './peers/peer.js';
-import { openThroughSubject } from './prepare-subject.js';
-import type { Workload } from './workload.js';
+import { prepareFused } from './prepare-fused.js';
+import { prepareSubject } from './prepare-subject.js';
+import { owning, type Prepared } from './prepared.js';
+import { benchCase, type Workload } from './workload.js';
 
 export interface BenchHost extends Host {
   /** Gets the platform ready for peers on a backend, and says how to import them. */
   peerLoader?(backend: BackendKind): Promise<PeerSettings['load']>;
 }
 
-export interface Opened extends Contender {
+export interface OpenEntry extends Prepared {
   backend: Backend;
   arithmetic: Arithmetic;
   chosen?: string;
@@ -35,7 +36,7 @@ function remembered<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   return map.get(key) as V;
 }
 
-export class Roster {
+export class Resources {
   readonly #backends = new Map<string, Promise<Backend>>();
   readonly #ceilings = new Map<Backend, Ceilings>();
   readonly #libraries = new Map<string, Promise<PeerLibrary>>();
@@ -48,41 +49,43 @@ export class Roster {
     return remembered(this.#backends, JSON.stringify([kind, settled]), () => this.host.openBackend(kind, settled));
   }
 
-  /** wasm backends with the same number of threads share theirs, which may use every feature that the engine has. */
+  /** wasm backends with the same number of threads share their ceilings, whose probes may use every engine feature. */
   async ceilingsOf(backend: Backend, threads: number): Promise<Ceilings> {
     const probed = backend.kind === 'wasm' ? await this.backend('wasm', { threads }) : backend;
     return remembered(this.#ceilings, probed, () => new Ceilings(probed));
   }
 
-  async open(entry: Entry, seed: number, workload: () => Promise<Workload>): Promise<Opened> {
-    const { contestant, shape, types } = entry;
+  async open(entry: Entry, seed: number, workload: () => Promise<Workload>): Promise<OpenEntry> {
+    const { candidate, shape, types } = entry;
     const backend = await this.#backendFor(entry);
     if (backend.kind === 'wgsl' && backend.adapter.software && flopsOf(shape) > MOST_SOFTWARE_FLOPS) {
       throw new UsageError('it would take minutes on a software adapter');
     }
-    if (contestant.kind === 'peer') {
+    if (candidate.kind === 'peer') {
       const features = backend.kind === 'wasm' && backend.relaxedSimd ? ['relaxed-simd'] : [];
-      const contender = await this.#openPeer(contestant.peer, entry, await workload());
-      return { ...contender, backend, arithmetic: arithmeticOf({ ...entry, features }) };
+      const prepared = await this.#openPeer(candidate.peer, entry, await workload());
+      return { ...prepared, backend, arithmetic: arithmeticOf({ ...entry, features }) };
     }
-    const isAuto = contestant.kind === 'auto';
-    const kernel = isAuto ? await familyOf(entry.backend).choose(backend, shape, types, {}) : contestant.kernel;
-    const contender =
+    const isAuto = candidate.kind === 'auto';
+    const kernel = isAuto ? await familyOf(entry.backend).choose(backend, shape, types, {}) : candidate.kernel;
+    const prepared =
       kernel.abi === 'fused'
-        ? await openFused(backend, kernel, entry, await workload())
-        : await openThroughSubject(await openSubject(kernel as DirectKernel, this.host), entry, seed);
-    return { ...contender, backend, arithmetic: arithmeticOf(kernel), chosen: isAuto ? kernel.name : undefined };
+        ? await owning(async (own) => prepareFused(backend, kernel, entry, await workload(), own))
+        : await prepareSubject(kernel, this.host, seed, (subject) =>
+            INPUT_SETS.map((inputs) => jobFor(subject, benchCase(entry), { seed: seed + inputs })),
+          );
+    return { ...prepared, backend, arithmetic: arithmeticOf(kernel), chosen: isAuto ? kernel.name : undefined };
   }
 
-  async #backendFor({ backend: kind, contestant, threads }: Entry): Promise<Backend> {
-    const relaxedSimd = contestant.kind !== 'auto' || contestant.relaxedSimd;
+  async #backendFor({ backend: kind, candidate, threads }: Entry): Promise<Backend> {
+    const relaxedSimd = candidate.kind !== 'auto' || candidate.relaxedSimd;
     const usual = await this.backend(kind, { threads, relaxedSimd });
-    const kernel: KernelInfo | undefined = contestant.kind === 'kernel' ? contestant.kernel : undefined;
+    const kernel: KernelInfo | undefined = candidate.kind === 'kernel' ? candidate.kernel : undefined;
     const lacking = kind === 'wgsl' && kernel && missingFeatures(usual, kernel).length > 0;
     return lacking ? this.backend(kind, { features: kernel.features }) : usual;
   }
 
-  async #openPeer(name: PeerName, { backend, threads, shape, types }: Entry, workload: Workload): Promise<Contender> {
+  async #openPeer(name: PeerName, { backend, threads, shape, types }: Entry, workload: Workload): Promise<Prepared> {
     const library = await remembered(this.#libraries, `${name} ${backend} ${threads}`, async () => {
       if (!this.host.peerLoader) throw new UsageError('peers cannot be loaded here');
       return PEERS[name].start({ backend, threads, load: await this.host.peerLoader(backend) });

@@ -52,7 +52,7 @@ export interface Ratios extends Pick<Result, 'kernel' | 'backend' | 'type' | 'th
   minimum: number;
 }
 
-export interface Machine {
+export interface MachineCeilings {
   backend: BackendKind;
   adapter?: string;
   /** On one thread. */
@@ -67,7 +67,7 @@ export interface BenchReport {
   /** Nothing but a peer has a problem. */
   ok: boolean;
   environment: Environment & { peers?: Record<string, string> };
-  machines: Machine[];
+  machines: MachineCeilings[];
   results: Result[];
   micro: MicroResult[];
   summary: Ratios[];
@@ -77,5 +77,9 @@ export interface BenchReport {
   unavailable: string[];
 }
 
-export const entrantOf = ({ kernel, threads, revectorized }: Pick<Result, 'kernel' | 'threads' | 'revectorized'>) =>
+export const candidateLabel = ({
+  kernel,
+  threads,
+  revectorized,
+}: Pick<Result, 'kernel' | 'threads' | 'revectorized'>) =>
   `${kernel}${revectorized ? ' (revectorized)' : ''}${threads > 1 ? `, ${threads} threads` : ''}`;

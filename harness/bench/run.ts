@@ -1,43 +1,42 @@
-// Runs the benchmark: checks users' kernels, runs every heat, and makes the report.
+// Runs the benchmark: checks users' kernels, runs every comparison, and makes the report.
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
-import { UnavailableError, UsageError } from '../../src/errors.js';
+import { UsageError } from '../../src/errors.js';
 import type { KernelEntry } from '../check/check-kernel.js';
-import { type Platform, runChecks } from '../check/run.js';
+import { checkOne, type Platform } from '../check/run.js';
 import { groupBy } from '../group-by.js';
 import { uniqueNames } from '../model/labels.js';
-import type { KernelReport } from '../model/report.js';
-import { type Entry, type Heat, shapeLabel } from './comparison.js';
+import { type Comparison, type Entry, shapeLabel } from './comparison.js';
 import type { IsolatedBench } from './isolated-bench.js';
 import { PEER_NAMES, PEERS, peerVersion } from './peers/list.js';
-import { entryOf, type Field, type Level, microHeat, productHeats } from './plan.js';
+import { type BenchLevel, entryOf, microComparison, productComparisons, type Selection } from './plan.js';
 import type { BenchReport } from './results.js';
-import { type Finish, machinesOf, microResults, productResults, summaryOf } from './score.js';
+import { type Measurement, machinesOf, microResults, productResults, summaryOf } from './score.js';
 
 export interface BenchPlatform extends Platform {
   startBench(options?: { revectorize?: boolean }): IsolatedBench;
 }
 
-export interface BenchOptions extends Omit<Field, 'kernels'>, Pick<Heat, 'seed' | 'seconds' | 'timeout'> {
+export interface BenchOptions extends Omit<Selection, 'kernels'>, Pick<Comparison, 'seed' | 'seconds' | 'timeout'> {
   backends: readonly BackendKind[];
-  levels: readonly Level[];
+  /** By default both levels, or only products if `shapes` names some. */
+  level?: BenchLevel;
   revectorize?: boolean;
   onProgress?(doing: string): void;
 }
 
-interface Race {
-  level: Level;
-  finishes: Finish[];
+interface Measured {
+  level: BenchLevel;
+  measurements: Measurement[];
 }
 
 /** A few right products do not make a right kernel, so one that does not ship must pass the quick checks first. */
 async function admit(entries: readonly KernelEntry[], options: BenchOptions, platform: Platform) {
-  const kernels: Field['kernels'][number][] = [];
-  const refused: Race[] = [];
+  const kernels: Selection['kernels'][number][] = [];
+  const refused: Measured[] = [];
   for (const entry of entries) {
     options.onProgress?.(`checking ${entry.info.name}`);
-    const check = async () => (await runChecks([entry], { seed: options.seed, quick: true }, platform)).kernels[0];
-    const report: KernelReport | undefined = entry.info.origin && (await check());
+    const report = entry.info.origin && (await checkOne(entry, { seed: options.seed, quick: true }, platform));
     if (!report || report.status === 'pass') {
       kernels.push({ kernel: await entry.load({ optimize: true }), optional: entry.optional });
       continue;
@@ -51,42 +50,55 @@ async function admit(entries: readonly KernelEntry[], options: BenchOptions, pla
     const shapes = options.shapes ?? [failure?.m ? failure : { m, n, k }];
     refused.push({
       level: 'product',
-      finishes: shapes.map((shape) => ({ entry: entryOf(entry.info, shape), outcome })),
+      measurements: shapes.map((shape) => ({ entry: entryOf(entry.info, shape), outcome })),
     });
   }
   return { kernels, refused };
 }
 
-function heatsOf(field: Field, { backends, levels }: BenchOptions, adapter?: AdapterInfo): [Level, Entry[]][] {
+function comparisonsOf(
+  selection: Selection,
+  { backends, level, shapes }: BenchOptions,
+  adapter?: AdapterInfo,
+): [BenchLevel, Entry[]][] {
+  const levels: BenchLevel[] = level ? [level] : shapes ? ['product'] : ['micro', 'product'];
   return backends.flatMap((backend) => {
     if (backend === 'wgsl' && !adapter) return [];
     const software = backend === 'wgsl' && Boolean(adapter?.software);
-    const kernels = field.kernels.filter(({ kernel }) => kernel.backend === backend);
-    const heats = {
-      micro: () => kernels.map(({ kernel }) => microHeat(kernel, software)),
-      product: () => productHeats(field, backend, software),
+    const kernels = selection.kernels.filter(({ kernel }) => kernel.backend === backend);
+    const comparisons = {
+      micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)),
+      product: () => productComparisons(selection, backend, software),
     };
-    return levels.flatMap((level) => heats[level]().map((entries): [Level, Entry[]] => [level, entries]));
+    return levels.flatMap((level) => comparisons[level]().map((entries): [BenchLevel, Entry[]] => [level, entries]));
   });
 }
 
-async function race(bench: IsolatedBench, heats: [Level, Entry[]][], options: BenchOptions, revectorized?: true) {
+async function measureAll(
+  bench: IsolatedBench,
+  comparisons: [BenchLevel, Entry[]][],
+  options: BenchOptions,
+  revectorized?: true,
+) {
   const { seed, seconds, timeout } = options;
-  const races: Race[] = [];
-  for (const [index, [level, entries]] of heats.entries()) {
+  const measured: Measured[] = [];
+  for (const [index, [level, entries]] of comparisons.entries()) {
     const [{ backend, name, shape }] = entries;
     options.onProgress?.(
-      `timing ${index + 1} of ${heats.length}: ${level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`}`,
+      `timing ${index + 1} of ${comparisons.length}: ${level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`}`,
     );
     const outcomes = await bench.run({ entries, seed, seconds, timeout, ceilings: true });
-    races.push({ level, finishes: entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized })) });
+    measured.push({
+      level,
+      measurements: entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized })),
+    });
   }
-  return races;
+  return measured;
 }
 
-/** One line for each entrant, however many shapes it missed. */
-function omissions(finishes: readonly Finish[], status: 'skipped' | 'unavailable'): string[] {
-  const missed = finishes.flatMap(({ entry, outcome }) =>
+/** One line for each candidate, however many shapes it missed. */
+function omissions(measurements: readonly Measurement[], status: 'skipped' | 'unavailable'): string[] {
+  const missed = measurements.flatMap(({ entry, outcome }) =>
     outcome.status === status ? [{ ...entry, ...outcome }] : [],
   );
   return groupBy(missed, ({ backend, name }) => `${backend} ${name}`).map(
@@ -117,50 +129,47 @@ export async function runBench(
   const revectorizer = options.revectorize ? platform.startBench({ revectorize: true }) : undefined;
   const bench = platform.startBench();
   const unavailable: string[] = [];
-  const races: Race[] = [];
+  const measured: Measured[] = [];
   let adapter: AdapterInfo | undefined;
   try {
     const { kernels, refused } = await admit(entries, options, platform);
-    const field = { ...options, kernels };
-    try {
-      if (options.backends.includes('wgsl')) adapter = await bench.adapter();
-    } catch (error) {
-      if (!(error instanceof UnavailableError)) throw error;
-      unavailable.push(`wgsl: ${error.message}`);
-    }
-    races.push(...refused, ...(await race(bench, heatsOf(field, options, adapter), options)));
+    const selection = { ...options, kernels };
+    if (options.backends.includes('wgsl')) adapter = await bench.adapter((why) => unavailable.push(why));
+    measured.push(...refused, ...(await measureAll(bench, comparisonsOf(selection, options, adapter), options)));
     bench.close();
     if (revectorizer)
-      races.push(...(await race(revectorizer, heatsOf({ ...field, peers: false }, options), options, true)));
+      measured.push(
+        ...(await measureAll(revectorizer, comparisonsOf({ ...selection, peers: false }, options), options, true)),
+      );
   } finally {
     bench.close();
     revectorizer?.close();
   }
 
   const nameOf = uniqueNames(entries, options.autos);
-  const finishes = races.flatMap((one) => one.finishes);
-  for (const { entry } of finishes)
-    if (entry.contestant.kind === 'kernel') entry.name = nameOf(entry.contestant.kernel);
-  const machines = machinesOf(finishes);
-  const at = (level: Level) => races.filter((one) => one.level === level).map((one) => one.finishes);
-  const results = at('product').flatMap((heat) => productResults(heat, machines));
-  const micro = at('micro').flatMap((heat) => microResults(heat, machines));
-  const isOptional = ({ entry }: Finish) =>
+  const measurements = measured.flatMap((one) => one.measurements);
+  for (const { entry } of measurements)
+    if (entry.candidate.kind === 'kernel') entry.name = nameOf(entry.candidate.kernel);
+  const machines = machinesOf(measurements);
+  const at = (level: BenchLevel) => measured.filter((one) => one.level === level).map((one) => one.measurements);
+  const results = at('product').flatMap((comparison) => productResults(comparison, machines));
+  const micro = at('micro').flatMap((comparison) => microResults(comparison, machines));
+  const isOptional = ({ entry }: Measurement) =>
     entries.some(({ info, optional }) => optional && nameOf(info) === entry.name);
   unavailable.push(
     ...omissions(
-      finishes.filter((finish) => !isOptional(finish)),
+      measurements.filter((measurement) => !isOptional(measurement)),
       'unavailable',
     ),
   );
-  const skipped = omissions(finishes, 'skipped');
-  const asked = options.shapes && options.levels.includes('product') ? results : [...results, ...micro];
+  const skipped = omissions(measurements, 'skipped');
+  const asked = options.shapes && options.level !== 'micro' ? results : [...results, ...micro];
   if (asked.length === 0 && unavailable.length === 0) {
     throw new UsageError(`There is nothing to time. ${skipped[0] ?? 'The micro level needs a kernel by name.'}`);
   }
   const named = [...options.autos, ...entries.filter(({ optional }) => !optional).map(({ info }) => nameOf(info))];
   for (const name of named) {
-    const own = finishes.filter(({ entry }) => entry.name === name);
+    const own = measurements.filter(({ entry }) => entry.name === name);
     if (asked.some(({ kernel }) => kernel === name) || own.some(({ outcome }) => outcome.status === 'unavailable'))
       continue;
     // With no kernel named, `auto` is there unasked, and has no micro level.
@@ -179,7 +188,7 @@ export async function runBench(
     results,
     micro,
     summary: summaryOf(results),
-    notes: [...remarks(options, adapter), ...skipped, ...omissions(finishes.filter(isOptional), 'unavailable')],
+    notes: [...remarks(options, adapter), ...skipped, ...omissions(measurements.filter(isOptional), 'unavailable')],
     unavailable,
   };
 }

@@ -1,19 +1,19 @@
-// Turns the times of heats into rates, fractions of the machine's ceilings, and ratios between entries.
+// Turns the times of comparisons into rates, fractions of the machine's ceilings, and ratios between entries.
 
 import { bytesFor } from '../../src/tensor/element-type.js';
 import { groupBy } from '../group-by.js';
 import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeLabel } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';
 import type { BenchShape } from './plan.js';
-import { entrantOf, type Machine, type MicroResult, type Ratios, type Result } from './results.js';
+import { candidateLabel, type MachineCeilings, type MicroResult, type Ratios, type Result } from './results.js';
 
-export interface Finish {
+export interface Measurement {
   entry: Entry;
   outcome: Outcome;
   revectorized?: true;
 }
 
-type Timed = Finish & { outcome: Timing };
+type Timed = Measurement & { outcome: Timing };
 
 /** Two clocks and a changing frequency can disagree by a little. */
 const PEAK_TOLERANCE = 1.05;
@@ -21,16 +21,16 @@ const PEAK_TOLERANCE = 1.05;
 const REVECTORIZED_WIDTH = 2;
 const LARGE_FLOPS = 2e8;
 
-const isTimed = (finish: Finish): finish is Timed => finish.outcome.status === 'timed';
+const isTimed = (measurement: Measurement): measurement is Timed => measurement.outcome.status === 'timed';
 const rounded = (value: number) => Number(value.toPrecision(4));
 const machineKey = ({ entry, outcome }: Timed) => `${entry.backend} ${outcome.adapter?.description}`;
 
-/** The best that the probes showed in any of these heats. */
-export function machinesOf(finishes: readonly Finish[]): Machine[] {
-  const plain = finishes.filter(isTimed).filter(({ revectorized }) => !revectorized);
+/** The best that the probes showed in any of these comparisons. */
+export function machinesOf(measurements: readonly Measurement[]): MachineCeilings[] {
+  const plain = measurements.filter(isTimed).filter(({ revectorized }) => !revectorized);
   return groupBy(plain, machineKey).map((group) => {
     const { entry, outcome } = group[0];
-    const machine: Machine = {
+    const machine: MachineCeilings = {
       backend: entry.backend,
       adapter: outcome.adapter?.description,
       peakGflops: {},
@@ -50,7 +50,7 @@ export function machinesOf(finishes: readonly Finish[]): Machine[] {
   });
 }
 
-function peakOf({ entry, outcome: { ceiling, adapter }, revectorized }: Timed, machines: readonly Machine[]) {
+function peakOf({ entry, outcome: { ceiling, adapter }, revectorized }: Timed, machines: readonly MachineCeilings[]) {
   const machine = machines.find((one) => one.backend === entry.backend && one.adapter === adapter?.description);
   if (!ceiling) return undefined;
   const plain = machine?.peakGflops[ceiling.arithmetic] ?? 0;
@@ -75,18 +75,19 @@ function memoryFractions({ entry: { shape, types }, outcome }: Timed, ms: number
   };
 }
 
-function resultOf(finish: Finish, machines: readonly Machine[]): Result {
-  const { entry, revectorized } = finish;
+function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]): Result {
+  const { entry, revectorized } = measurement;
   const { m, n, k, name: shapeName } = entry.shape as BenchShape;
-  const { name: kernel, backend, threads, contestant, types } = entry;
-  const identity = { kernel, backend, peer: contestant.kind === 'peer', type: typeLabel(types), m, n, k, threads };
+  const { name: kernel, backend, threads, candidate, types } = entry;
+  const identity = { kernel, backend, peer: candidate.kind === 'peer', type: typeLabel(types), m, n, k, threads };
   const untimed = { ...identity, gflops: null, peakFraction: null, verified: false, shapeName, revectorized };
-  if (!isTimed(finish)) return { ...untimed, problem: 'why' in finish.outcome ? finish.outcome.why : undefined };
+  if (!isTimed(measurement))
+    return { ...untimed, problem: 'why' in measurement.outcome ? measurement.outcome.why : undefined };
 
-  const { clock, chosen, adapter, ceiling, ms: times } = finish.outcome;
+  const { clock, chosen, adapter, ceiling, ms: times } = measurement.outcome;
   const { median, spread } = summarize(times);
   const gflops = entry.part.startsWith('pack') ? 0 : gigaRate(flopsOf(entry.shape), median);
-  const peak = peakOf(finish, machines);
+  const peak = peakOf(measurement, machines);
   if (peak && gflops > peak * PEAK_TOLERANCE) {
     const rates = `${rounded(gflops)} GFLOP/s is above this machine's peak of ${rounded(peak)}`;
     return { ...untimed, problem: `${rates}, so the work was not done or the clock is wrong` };
@@ -102,53 +103,61 @@ function resultOf(finish: Finish, machines: readonly Machine[]): Result {
     rounds: times.length,
     clock,
     arithmetic: ceiling?.arithmetic,
-    ...(peak && entry.part === 'product' && memoryFractions(finish, median, gflops / peak)),
+    ...(peak && entry.part === 'product' && memoryFractions(measurement, median, gflops / peak)),
     ...(adapter?.software && { software: true }),
   };
 }
 
-/** Each result of a heat, with a way to get how many times as long the fastest of some others took. */
-function scored(heat: readonly Finish[], machines: readonly Machine[]) {
-  const all = heat
+/** Each result of a comparison, with a way to get how many times as long the fastest of some others took. */
+function scored(comparison: readonly Measurement[], machines: readonly MachineCeilings[]) {
+  const all = comparison
     .filter(({ outcome }) => outcome.status === 'timed' || outcome.status === 'failed')
-    .map((finish) => ({ finish, result: resultOf(finish, machines) }));
-  const believed = all.flatMap(({ finish, result }) => (result.verified && isTimed(finish) ? [finish] : []));
-  return all.map(({ finish, result }) => {
+    .map((measurement) => ({ measurement, result: resultOf(measurement, machines) }));
+  const believed = all.flatMap(({ measurement, result }) =>
+    result.verified && isTimed(measurement) ? [measurement] : [],
+  );
+  return all.map(({ measurement, result }) => {
     const speedOver = (chosen: (other: Entry) => boolean) => {
       const others = believed.filter(({ entry }) => chosen(entry));
-      if (!result.verified || !isTimed(finish) || others.length === 0) return undefined;
-      return rounded(Math.min(...others.map(({ outcome }) => pairedRatio(outcome.ms, finish.outcome.ms))));
+      if (!result.verified || !isTimed(measurement) || others.length === 0) return undefined;
+      return rounded(Math.min(...others.map(({ outcome }) => pairedRatio(outcome.ms, measurement.outcome.ms))));
     };
-    return { finish, result, speedOver };
+    return { measurement, result, speedOver };
   });
 }
 
-export function productResults(heat: readonly Finish[], machines: readonly Machine[]): Result[] {
-  return scored(heat, machines).map(({ result, speedOver }) => {
+export function productResults(comparison: readonly Measurement[], machines: readonly MachineCeilings[]): Result[] {
+  return scored(comparison, machines).map(({ result, speedOver }) => {
     const { peer, threads, kernel } = result;
     return {
       ...result,
-      versusPeers: speedOver((other) => !peer && other.contestant.kind === 'peer' && other.threads === threads),
+      versusPeers: speedOver((other) => !peer && other.candidate.kind === 'peer' && other.threads === threads),
       versusOneThread: speedOver((other) => threads > 1 && other.name === kernel && other.threads === 1),
     };
   });
 }
 
-export function microResults(heat: readonly Finish[], machines: readonly Machine[]): MicroResult[] {
-  return scored(heat, machines).map(({ finish, result, speedOver }) => {
-    const { part, shape } = finish.entry;
+export function microResults(comparison: readonly Measurement[], machines: readonly MachineCeilings[]): MicroResult[] {
+  return scored(comparison, machines).map(({ measurement, result, speedOver }) => {
+    const { part, shape } = measurement.entry;
     const base = part.startsWith('pack') || part === 'product' ? 'product' : 'tile';
     const speed = speedOver((other) => other.part === base);
     const micro: MicroResult = { ...result, part, relativeTime: speed && rounded(1 / speed) };
-    if (part === 'tile' && result.verified && isTimed(finish) && finish.outcome.ceiling && !finish.revectorized) {
-      const rates = finish.outcome.ms.map((ms) => gigaRate(flopsOf(shape), ms));
-      micro.pairedPeakFraction = rounded(pairedRatio(rates, finish.outcome.ceiling.paired));
+    if (
+      part === 'tile' &&
+      result.verified &&
+      isTimed(measurement) &&
+      measurement.outcome.ceiling &&
+      !measurement.revectorized
+    ) {
+      const rates = measurement.outcome.ms.map((ms) => gigaRate(flopsOf(shape), ms));
+      micro.pairedPeakFraction = rounded(pairedRatio(rates, measurement.outcome.ceiling.paired));
     }
     return micro;
   });
 }
 
-const COMPARISONS = [
+const SUMMARIES = [
   ['peers', 'versusPeers', 'all', () => true],
   ['peers', 'versusPeers', 'm > 1', ({ m }) => m > 1],
   ['peers', 'versusPeers', 'm = 1', ({ m }) => m === 1],
@@ -157,8 +166,8 @@ const COMPARISONS = [
 
 export function summaryOf(results: readonly Result[]): Ratios[] {
   const own = results.filter(({ peer, revectorized }) => !peer && !revectorized);
-  return groupBy(own, (result) => `${result.backend} ${result.type} ${entrantOf(result)}`).flatMap((group) =>
-    COMPARISONS.flatMap(([against, field, shapes, includes]): Ratios[] => {
+  return groupBy(own, (result) => `${result.backend} ${result.type} ${candidateLabel(result)}`).flatMap((group) =>
+    SUMMARIES.flatMap(([against, field, shapes, includes]): Ratios[] => {
       const ratios = group.filter(includes).flatMap((result) => result[field] ?? []);
       if (ratios.length === 0) return [];
       const { kernel, backend, type, threads } = group[0];

@@ -1,12 +1,13 @@
-// The benchmark as it runs inside a worker: a heat comes in, outcomes go out, and tensors stay here.
+// The benchmark as it runs inside a worker: a comparison comes in, outcomes go out, and tensors stay here.
 
 import type { AdapterInfo } from '../../src/backend.js';
 import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
 import type { CallContext } from '../isolation/channel.js';
 import { isGpu, type Peak, paceOf } from './ceilings.js';
-import { type Bandwidth, type Entry, flopsOf, gigaRate, type Heat, type Outcome } from './comparison.js';
+import { type Bandwidth, type Comparison, type Entry, flopsOf, gigaRate, type Outcome } from './comparison.js';
 import { hostTime, measureInterleaved, summarize, type Timer } from './measure.js';
-import { type BenchHost, type Opened, Roster } from './resources.js';
+import { type BenchHost, type OpenEntry, Resources } from './resources.js';
+import { type RatioRequest, timeRatio } from './time-ratio.js';
 import { Workload } from './workload.js';
 
 /** The index of the entry whose code is running, which is to blame if the worker hangs or dies. */
@@ -18,15 +19,19 @@ const OPENING_SECONDS = 120;
 const CALLS_ALLOWED = 4;
 const SLOWEST_RATE = { processor: 5e7, gpu: 5e10 };
 
-function outcomeOf(error: unknown, { contestant }: Entry): Outcome {
+function outcomeOf(error: unknown, { candidate }: Entry): Outcome {
   const why = messageOf(error).split('\n')[0];
   if (error instanceof UnavailableError) return { status: 'unavailable', why };
-  const isTooLarge = error instanceof KernelError && error.kind === 'limit' && contestant.kind !== 'peer';
+  const isTooLarge = error instanceof KernelError && error.kind === 'limit' && candidate.kind !== 'peer';
   return { status: error instanceof UsageError || isTooLarge ? 'skipped' : 'failed', why };
 }
 
-async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>): Promise<Outcome[]> {
-  const { entries, seed, timeout = DEFAULT_TIMEOUT_SECONDS } = heat;
+async function runComparison(
+  resources: Resources,
+  comparison: Comparison,
+  context: CallContext<Running>,
+): Promise<Outcome[]> {
+  const { entries, seed, timeout = DEFAULT_TIMEOUT_SECONDS } = comparison;
   const outcomes: Outcome[] = [];
   let running: Running = null;
   const announce = (index: Running, seconds?: number) => {
@@ -43,44 +48,44 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
     await announce(index, OPENING_SECONDS);
     return workload;
   };
-  const field: (Opened & { index: number; peak?: Peak; bandwidth?: Bandwidth[] })[] = [];
+  const opened: (OpenEntry & { index: number; peak?: Peak; bandwidth?: Bandwidth[] })[] = [];
   for (const [index, entry] of entries.entries()) {
     try {
       await announce(index);
-      field.push({ ...(await roster.open(entry, seed, () => workloadOf(entry, index))), index });
+      opened.push({ ...(await resources.open(entry, seed, () => workloadOf(entry, index))), index });
     } catch (error) {
       outcomes[index] = outcomeOf(error, entry);
     }
   }
 
   await announce(null);
-  for (const one of heat.ceilings ? field : []) {
-    one.peak = await (await roster.ceilingsOf(one.backend, 1)).peak(one.arithmetic);
-    one.bandwidth = await (await roster.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth();
+  for (const one of comparison.ceilings ? opened : []) {
+    one.peak = await (await resources.ceilingsOf(one.backend, 1)).peak(one.arithmetic);
+    one.bandwidth = await (await resources.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth();
   }
-  const peaks = [...new Set(field.flatMap(({ peak }) => peak ?? []))];
+  const peaks = [...new Set(opened.flatMap(({ peak }) => peak ?? []))];
   const probes = peaks.map(({ fastest }) => fastest);
 
-  // Peers have only the host's clock, so beside them everyone uses it.
-  const onHostClock = entries.some(({ contestant }) => contestant.kind === 'peer');
+  // Peers have only the host's clock, so every entry in their comparison is timed by it.
+  const onHostClock = entries.some(({ candidate }) => candidate.kind === 'peer');
   const watched = (timer: Timer, index: Running, seconds?: number): Timer => {
     return async (repeats, inputs) => {
       if (running !== index) await announce(index, seconds);
       return timer(repeats, inputs);
     };
   };
-  const timers = field.map(({ time, index, backend }) => {
+  const timers = opened.map(({ time, index, backend }) => {
     const work = (CALLS_ALLOWED * flopsOf(entries[index].shape)) / SLOWEST_RATE[isGpu(backend) ? 'gpu' : 'processor'];
     const timer: Timer = onHostClock ? (repeats, inputs) => hostTime(() => time(repeats, inputs)) : time;
-    // Alone in a heat, an entry has one turn that lasts to the end.
-    return watched(timer, index, timeout + 2 * heat.seconds + (heat.minRounds ?? 2) * work);
+    // Alone in a comparison, an entry has one turn that lasts to the end.
+    return watched(timer, index, timeout + 2 * comparison.seconds + (comparison.minRounds ?? 2) * work);
   });
   const series = await measureInterleaved(
     [...timers, ...peaks.map((peak, at) => watched(peak.timerOf(probes[at]), null))],
-    { ...heat, ...(field[0] && paceOf(field[0].backend)) },
+    { ...comparison, ...(opened[0] && paceOf(opened[0].backend)) },
   );
 
-  for (const [at, { index, backend, arithmetic, chosen, peak, bandwidth, verify }] of field.entries()) {
+  for (const [at, { index, backend, arithmetic, chosen, peak, bandwidth, verify }] of opened.entries()) {
     const [entry, timed] = [entries[index], series[at]];
     try {
       if ('error' in timed) throw timed.error;
@@ -95,14 +100,14 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
       if (!peak || !bandwidth) continue;
       const computed = entry.part.startsWith('pack') ? 0 : flopsOf(entry.shape) / entry.threads;
       const gflops = await peak.rise(gigaRate(computed, summarize(timed.ms).median));
-      const probe = series[field.length + peaks.indexOf(peak)];
+      const probe = series[opened.length + peaks.indexOf(peak)];
       const paired = 'ms' in probe ? probe.ms.map((ms) => gigaRate(probes[peaks.indexOf(peak)].work, ms)) : [];
       outcomes[index] = { ...timing, ceiling: { arithmetic, gflops, paired, bandwidth } };
     } catch (error) {
       outcomes[index] = { status: 'failed', why: messageOf(error).split('\n')[0] };
     }
   }
-  for (const { index, dispose } of field) {
+  for (const { index, dispose } of opened) {
     await announce(index);
     // A peer that has failed may fail again here, which adds nothing to its outcome.
     await Promise.resolve()
@@ -113,12 +118,14 @@ async function runHeat(roster: Roster, heat: Heat, context: CallContext<Running>
 }
 
 export function benchSession(host: BenchHost) {
-  const roster = new Roster(host);
+  const resources = new Resources(host);
   return {
-    heat: (heat: Heat, context: CallContext<Running>) => runHeat(roster, heat, context),
+    comparison: (comparison: Comparison, context: CallContext<Running>) =>
+      runComparison(resources, comparison, context),
+    ratio: (request: RatioRequest, context: CallContext) => timeRatio(host, request, context),
     /** The usual WebGPU adapter. Rejects with an UnavailableError if there is none. */
     async adapter(_: undefined): Promise<AdapterInfo | undefined> {
-      const backend = await roster.backend('wgsl');
+      const backend = await resources.backend('wgsl');
       return backend.kind === 'wgsl' ? backend.adapter : undefined;
     },
   };

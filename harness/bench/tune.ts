@@ -7,7 +7,7 @@ import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
 import { sameTypes, type TunedChoice } from '../../src/kernel/tuning.js';
 import { neighbours as wasmNeighbours } from '../../src/wasm/choose.js';
 import { neighbours as wgslNeighbours } from '../../src/wgsl/names.js';
-import { type Entry, flopsOf, gigaRate, type RunHeat } from './comparison.js';
+import { type Entry, flopsOf, gigaRate, type RunComparison } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';
 import { entryOf, suits } from './plan.js';
 
@@ -19,7 +19,7 @@ export interface TuneTarget {
 
 export interface Tuner {
   seed: number;
-  runHeat: RunHeat;
+  runComparison: RunComparison;
   /** Why the judge refuses the kernel, if it does. */
   check(kernel: KernelInfo): Promise<string | undefined>;
   /** Whether the search must now end. */
@@ -38,22 +38,22 @@ export interface TuneResult extends TunedChoice {
 }
 
 const NEIGHBOURS = { wasm: wasmNeighbours, wgsl: wgslNeighbours };
-/** A challenger must win a short race and then a longer one by this much, so that noise picks no winner. */
+/** A candidate must be this much faster in a short comparison and then in a longer one, so that noise picks no winner. */
 const LEAST_GAIN = 1.02;
-const RACE_SECONDS = [0.1, 0.4];
+const COMPARISON_SECONDS = [0.1, 0.4];
 
 /** Throws a UsageError if the library's own choice cannot run the product here. */
 export async function tuneProduct(target: TuneTarget, tuner: Tuner): Promise<TuneResult> {
   const { backend, types, shape } = target;
-  const race = (entries: Entry[], seconds: number) => tuner.runHeat({ entries, seconds, seed: tuner.seed });
+  const compare = (entries: Entry[], seconds: number) => tuner.runComparison({ entries, seconds, seed: tuner.seed });
   const auto: Entry = {
     ...target,
     name: 'auto',
-    contestant: { kind: 'auto', relaxedSimd: true },
+    candidate: { kind: 'auto', relaxedSimd: true },
     threads: 1,
     part: 'product',
   };
-  const [first] = await race([auto], RACE_SECONDS[0]);
+  const [first] = await compare([auto], COMPARISON_SECONDS[0]);
   if (first.status !== 'timed') {
     throw first.status === 'failed' ? new KernelError('trap', first.why) : new UsageError(first.why);
   }
@@ -61,16 +61,16 @@ export async function tuneProduct(target: TuneTarget, tuner: Tuner): Promise<Tun
   let best = { kernel: before, ms: summarize(first.ms).median, gain: 1 };
   const rejected: TuneResult['rejected'] = [];
 
-  async function challenge(name: string): Promise<typeof best | undefined> {
+  async function tryCandidate(name: string): Promise<typeof best | undefined> {
     const kernel = await loadShipped(name);
     let result: typeof best | undefined;
-    for (const seconds of RACE_SECONDS) {
-      const [holder, challenger] = await race([entryOf(best.kernel, shape), entryOf(kernel, shape)], seconds);
-      if (challenger.status === 'failed') rejected.push({ kernel: name, why: challenger.why });
-      if (holder.status !== 'timed' || challenger.status !== 'timed') return undefined;
-      const gain = pairedRatio(holder.ms, challenger.ms);
+    for (const seconds of COMPARISON_SECONDS) {
+      const [current, candidate] = await compare([entryOf(best.kernel, shape), entryOf(kernel, shape)], seconds);
+      if (candidate.status === 'failed') rejected.push({ kernel: name, why: candidate.why });
+      if (current.status !== 'timed' || candidate.status !== 'timed') return undefined;
+      const gain = pairedRatio(current.ms, candidate.ms);
       if (gain < LEAST_GAIN) return undefined;
-      result = { kernel, ms: summarize(challenger.ms).median, gain: gain * best.gain };
+      result = { kernel, ms: summarize(candidate.ms).median, gain: gain * best.gain };
     }
     const why = await tuner.check(kernel);
     if (why) rejected.push({ kernel: name, why });
@@ -86,7 +86,7 @@ export async function tuneProduct(target: TuneTarget, tuner: Tuner): Promise<Tun
     tried.add(name);
     tuner.onTry?.(name);
     try {
-      best = (await challenge(name)) ?? best;
+      best = (await tryCandidate(name)) ?? best;
     } catch (error) {
       if (!(error instanceof KernelError)) throw error;
       rejected.push({ kernel: name, why: error.message });

@@ -77,7 +77,6 @@ async function bench({ version }: Job, kernels: ServedKernel[], form: FormData):
       autoTypes: [],
       backends: [...new Set(kernels.map(({ info }) => info.backend))],
       shapes: shapes.length > 0 ? shapes : undefined,
-      levels: shapes.length > 0 ? ['product'] : ['micro', 'product'],
       threads: [Number(form.get('threads'))],
       peers: false,
       seconds: BENCH_SECONDS,

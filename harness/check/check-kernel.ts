@@ -1,10 +1,10 @@
 // Takes one kernel from its manifest to its report: plan, judge, explain.
 
-import { KernelError, UnavailableError } from '../../src/errors.js';
+import { UnavailableError } from '../../src/errors.js';
 import type { BuildOptions, KernelInfo, Shape } from '../../src/kernel/info.js';
 import { findingsOf } from '../explain/findings.js';
 import type { DataSet } from '../files/npz.js';
-import { WorkerLost } from '../isolation/channel.js';
+import { blamesKernel } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
 import { parseCaseId, suiteOf } from '../model/case.js';
@@ -20,6 +20,8 @@ export interface KernelEntry {
   /** Nobody asked for it by name, so it may be unavailable in a run that passes. */
   optional?: boolean;
 }
+
+export const loadedEntry = (kernel: KernelInfo): KernelEntry => ({ info: kernel, load: async () => kernel });
 
 export interface CheckOptions extends Omit<PlanOptions, 'quick'>, Pick<RunOptions, 'timeout'> {
   quick?: boolean;
@@ -183,7 +185,7 @@ export async function checkKernel(
     if (reason && report.cases === 0) Object.assign(report, { status: 'unavailable', reason, inapplicable: true });
   } catch (error) {
     if (error instanceof UnavailableError) Object.assign(report, { status: 'unavailable', reason: error.message });
-    else if (error instanceof KernelError || error instanceof WorkerLost) failWhole(report, entry.info, error, options);
+    else if (blamesKernel(error)) failWhole(report, entry.info, error, options);
     else throw error;
   }
   if (report.failed > 0) report.status = 'fail';

@@ -67,3 +67,6 @@ export async function runChecks(
   const adapter = kernels.find((kernel) => kernel.adapter)?.adapter;
   return concluded({ schema: 1, seed, environment: { ...platform.environment(), adapter }, kernels, shard });
 }
+
+export const checkOne = async (entry: KernelEntry, options: CheckOptions, platform: Platform): Promise<KernelReport> =>
+  (await runChecks([entry], options, platform)).kernels[0];

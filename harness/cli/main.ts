@@ -8,6 +8,7 @@ import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/
 import { causeOf } from '../../src/node/read-file.js';
 import { packageVersion } from '../node/version.js';
 import { printableLines } from '../report/printable.js';
+import { clearProgress, sayJson } from './output.js';
 
 /** The order of `--help`. */
 const FIRST_COMMANDS = ['test.js', 'bench.js', 'gate.js', 'new.js'];
@@ -26,6 +27,7 @@ const wantsJson = () => process.argv.slice(0, (process.argv.indexOf('--') + 1 ||
 
 /** Gives the exit code. Commander has already printed its own errors. */
 function reportError(error: unknown): number {
+  clearProgress();
   const fromCommander = error instanceof CommanderError;
   if (fromCommander && error.exitCode === 0) return 0;
   const code = fromCommander ? 2 : exitCodeFor(error);
@@ -33,7 +35,7 @@ function reportError(error: unknown): number {
   if (!fromCommander) console.error(`tilecheck: ${printableLines(text)}`);
   const places = error instanceof UsageError || error instanceof KernelError ? error.places : undefined;
   const document = { schema: 1, ok: false, error: { message: messageOf(error).replace(/^error: /, ''), places } };
-  if (wantsJson()) console.log(JSON.stringify(document, null, 2));
+  if (wantsJson()) sayJson(document);
   return code;
 }
 

@@ -31,6 +31,10 @@ export const KERNELS_HELP = 'shipped names or globs, manifests, or folders of ma
 export const backendOption = (): Option =>
   new Option('--backend <name>', 'only kernels of this backend').choices(['wasm', 'wgsl']);
 
+/** A command whose arguments select kernels. */
+export const kernelCommand = (program: Command, name: string, description: string, help = KERNELS_HELP): Command =>
+  program.command(name).description(description).argument('[kernels...]', help).addOption(backendOption());
+
 function parseShard(text: string): Shard {
   const [index, count] = /^(\d{1,6})\/(\d{1,6})$/.exec(text)?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count) return { index, count };

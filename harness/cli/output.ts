@@ -1,58 +1,37 @@
-// What a person sees while checks run: each kernel as it ends, under a progress line on a terminal.
+// Prints for every command while it works: warnings, notes and a progress line, all on standard error.
 
-import type { RunChecksOptions } from '../check/run.js';
-import type { KernelReport } from '../model/report.js';
+import type { Listener } from '../node/listener.js';
 import { printable } from '../report/printable.js';
-import type { TerminalStyle } from '../report/terminal.js';
 
 const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';
 
-export function terminalStyle(): TerminalStyle {
-  const { stdout, env, argv } = process;
-  const forced = env.FORCE_COLOR !== undefined && env.FORCE_COLOR !== '0';
-  const onPath = !env.npm_command && /tilecheck(\.cmd)?$/.test(argv[1]);
-  return {
-    width: stdout.columns || Number(env.COLUMNS) || 120,
-    colour: !env.NO_COLOR && (forced || (stdout.isTTY && env.TERM !== 'dumb')),
-    launcher: onPath ? '' : 'npx ',
-  };
+let drawnAt = 0;
+let isDrawn = false;
+
+/** The line rewrites itself, so it shows only on a terminal. */
+function drawProgress(line: string): void {
+  const { stderr, env } = process;
+  if (!stderr.isTTY || env.TERM === 'dumb' || performance.now() - drawnAt < REDRAW_MS) return;
+  [drawnAt, isDrawn] = [performance.now(), true];
+  stderr.write(CLEAR_LINE + printable(line).slice(0, (stderr.columns || 80) - 1));
 }
 
-/** A line on standard error that rewrites itself. It shows only on a terminal. */
-export function progressLine(): { draw(line: string): void; clear(): void } {
-  const { stderr } = process;
-  const interactive = stderr.isTTY && process.env.TERM !== 'dumb';
-  let drawnAt = 0;
-  return {
-    draw(line) {
-      if (!interactive || performance.now() - drawnAt < REDRAW_MS) return;
-      drawnAt = performance.now();
-      stderr.write(CLEAR_LINE + printable(line).slice(0, (stderr.columns || 80) - 1));
-    },
-    clear() {
-      if (interactive) stderr.write(CLEAR_LINE);
-    },
-  };
+export function clearProgress(): void {
+  if (isDrawn) process.stderr.write(CLEAR_LINE);
+  isDrawn = false;
 }
 
-/** `show` is called as each kernel ends, with the progress line out of the way. */
-export function liveOutput(
-  kernelCount: number,
-  show: (report: KernelReport) => void,
-): Required<Pick<RunChecksOptions, 'onProgress' | 'onKernel'>> {
-  const progress = progressLine();
-  let finished = 0;
-  return {
-    onProgress({ name }, done, total, failed) {
-      progress.draw(
-        `[${finished}/${kernelCount}] ${name}  ${done}/${total} cases${failed ? `, ${failed} failed` : ''}`,
-      );
-    },
-    onKernel(report) {
-      finished++;
-      progress.clear();
-      show(report);
-    },
-  };
+/** Prints with the progress line out of the way. */
+export function say(text: string, stream: 'log' | 'error' = 'log'): void {
+  clearProgress();
+  console[stream](text);
 }
+
+export const sayJson = (document: unknown): void => say(JSON.stringify(document, null, 2));
+
+export const terminal = {
+  warn: (message) => say(printable(`warning: ${message}`), 'error'),
+  note: (message) => say(printable(`note: ${message}`), 'error'),
+  onProgress: drawProgress,
+} satisfies Listener;

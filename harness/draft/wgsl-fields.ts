@@ -5,7 +5,7 @@ import type { Field } from '../../src/manifest/schema.js';
 import type { WgslType } from '../../src/wgsl/language/types.js';
 import type { Draft } from './draft.js';
 import { isBufferMeaning, meaningOf } from './vocabulary.js';
-import type { Geometry } from './wgsl-geometry.js';
+import type { IndexLayout } from './wgsl-geometry.js';
 import { type Access, numberOf } from './wgsl-indices.js';
 
 const EXTENTS: Readonly<Record<string, string[]>> = { a: ['m', 'k'], b: ['k', 'n'], c: ['m', 'n'], d: ['m', 'n'] };
@@ -47,7 +47,7 @@ export function fillLists(
   draft: Draft,
   lists: Record<string, Field>,
   operands: ReadonlyMap<string, string>,
-  geometry: Geometry,
+  geometry: IndexLayout,
   /** Sizes that the shader gets in some other way. */
   given: readonly unknown[],
 ): Record<string, Field> {

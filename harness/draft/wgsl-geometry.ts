@@ -6,7 +6,7 @@ import type { Term } from './wgsl-indices.js';
 /** The terms of every index of each operand, counted in elements. */
 export type Indices = Readonly<Record<string, Term[]>>;
 
-export interface Geometry {
+export interface IndexLayout {
   tile: Tile;
   dispatch: string[];
   /** Whether the indices showed the tile and the dispatch. */
@@ -24,7 +24,7 @@ const AXES = ['@x', '@y', '@z'];
 const isNamed = (unknown: string): boolean => !/^[@#?]/.test(unknown);
 const isTurn = (unknown: string): boolean => unknown[0] === '#';
 
-export function geometryOf(indices: Indices, workgroupSize: readonly number[]): Geometry {
+export function indexLayoutOf(indices: Indices, workgroupSize: readonly number[]): IndexLayout {
   const along = (operand: string, axis?: string) =>
     (indices[operand] ?? []).filter(({ unknowns }) => axis && unknowns.includes(axis));
   const uses = (operand: string, axis?: string) => along(operand, axis).length > 0;
@@ -55,7 +55,7 @@ export function geometryOf(indices: Indices, workgroupSize: readonly number[]): 
   const kr = least([termOf('a', depth), termOf('b', depth)]) ?? 1;
 
   const columnMajor: string[] = [];
-  const strides: Geometry['strides'] = new Map();
+  const strides: IndexLayout['strides'] = new Map();
   const extents = { a: [rows, depth, 'k', 'm'], b: [depth, cols, 'n', 'k'], c: [rows, cols, 'n', 'm'] };
   for (const [operand, [down, across, width = '', height = '']] of Object.entries(extents)) {
     const [perRow, perColumn, perMatrix] = [down, across, batch].map((axis) => strideOf(termOf(operand, axis)));

@@ -11,7 +11,7 @@ import { scalarsIn, type WgslType } from '../../src/wgsl/language/types.js';
 import type { Draft } from './draft.js';
 import { activationIn, epilogueFor, isBufferMeaning, meaningOf, typesKey, withoutComments } from './vocabulary.js';
 import { fillLists, leavesIn, pathsOf } from './wgsl-fields.js';
-import { type Geometry, geometryOf } from './wgsl-geometry.js';
+import { type IndexLayout, indexLayoutOf } from './wgsl-geometry.js';
 import { type Access, accessesOf, numberOf } from './wgsl-indices.js';
 import { guessValue, STAND_INS } from './wgsl-text.js';
 
@@ -83,7 +83,7 @@ function fixedSizes({ declarations }: Module): [name: string, axis: string, size
 function guessBindings(
   draft: Draft,
   shader: { resources: Resource[]; accesses: Access[]; operands: Map<string, string> },
-  geometry: Geometry,
+  geometry: IndexLayout,
   given: unknown[],
 ) {
   const { resources, accesses, operands } = shader;
@@ -101,7 +101,7 @@ function guessBindings(
 }
 
 /** A comment is shown only for a key that has a value. */
-function markGuesses(draft: Draft, geometry: Geometry): void {
+function markGuesses(draft: Draft, geometry: IndexLayout): void {
   const basis = geometry.seen ? 'from how the workgroup ids enter the indices' : 'one cell for each invocation';
   draft.guess('tile', `what one workgroup computes: ${basis}`);
   draft.guess('dispatch', `${basis}; it must be what your host code dispatches`);
@@ -140,7 +140,10 @@ export function draftWgsl(draft: Draft, text: string): void {
     const terms = accessesTo(resource, accesses).flatMap(({ index }) => index);
     return [{ operand, type, lanes, terms: terms.map((term) => ({ ...term, factor: term.factor * lanes })) }];
   });
-  const geometry = geometryOf(Object.fromEntries(buffers.map(({ operand, terms }) => [operand, terms])), workgroupSize);
+  const geometry = indexLayoutOf(
+    Object.fromEntries(buffers.map(({ operand, terms }) => [operand, terms])),
+    workgroupSize,
+  );
   const types = Object.fromEntries(buffers.map(({ operand, type }) => [operand, type]));
   const integer = isInteger(types.a ?? 'f32') && isInteger(types.b ?? 'f32');
   const sumsInHalves = types.c === 'f16' && !/\bf32\b|vec\df\b/.test(code);

@@ -2,7 +2,7 @@
 
 import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
 
-/** What a running call can tell its caller. */
+/** The messages that a running call can send to its caller. */
 export interface CallContext<Note = never> {
   note(note: Note): void;
   /**
@@ -42,6 +42,29 @@ export class WorkerLost extends Error {
     message: string,
   ) {
     super(message);
+  }
+}
+
+/** Whether the error fails the kernel that was running, and is no fault of the request or of tilecheck. */
+export const blamesKernel = (error: unknown): error is KernelError | WorkerLost =>
+  error instanceof KernelError || error instanceof WorkerLost;
+
+/**
+ * Makes a call that may lose its worker. `onLoss` records the failure, and returns either a result to end with or
+ * nothing, to have the call made again in a new worker.
+ */
+export async function survivingLoss<T>(
+  call: () => Promise<T>,
+  onLoss: (loss: WorkerLost) => T | Promise<T> | undefined,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof WorkerLost)) throw error;
+      const result = onLoss(error);
+      if (result !== undefined) return result;
+    }
   }
 }
 

@@ -5,10 +5,10 @@ import type { KernelInfo } from '../../src/kernel/info.js';
 import { outlineOf, piecesOf } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
 import type { Verdict } from '../model/verdict.js';
-import { type Remote, WorkerLost } from './channel.js';
+import { type Remote, survivingLoss } from './channel.js';
 import type { JudgeSession, RunOptions } from './session.js';
 
-/** Each costs seconds, so a kernel that keeps doing it stops, failed. */
+/** Each lost worker costs seconds, so a kernel's run stops, failed, after this many. */
 const MOST_LOSSES = { timeout: 2, trap: 10 };
 
 type Question = 'plan' | 'refusals' | 'caseForData' | 'formula' | 'explain' | 'tensors';
@@ -21,7 +21,7 @@ export class IsolatedJudge {
 
   constructor(
     private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'>,
-    /** It holds one kernel that is made of functions, which no other process or command can be given. */
+    /** Whether the kernel is made of the caller's functions, which cannot be sent to a worker or named in a command. */
     readonly inProcess = false,
   ) {}
 
@@ -46,25 +46,28 @@ export class IsolatedJudge {
       onVerdict?.(verdict);
     };
     const losses = { timeout: 0, trap: 0 };
-    while (verdicts.length < ids.length) {
+    let isJudging = false;
+    const judgeRest = async () => {
+      if (verdicts.length === ids.length) return verdicts;
       await this.#revive();
-      try {
-        await this.remote.call(
-          'judge',
-          { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) },
-          take,
-        );
-        break;
-      } catch (error) {
-        if (!(error instanceof WorkerLost) || verdicts.length === ids.length) throw error;
-        take({ id: ids[verdicts.length], fault: { kind: error.kind, message: error.message } });
-        if (options.stopAtFirstFailure || ++losses[error.kind] >= MOST_LOSSES[error.kind]) break;
-      }
-    }
-    return verdicts;
+      isJudging = true;
+      await this.remote.call(
+        'judge',
+        { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) },
+        take,
+      );
+      return verdicts;
+    };
+    return survivingLoss(judgeRest, (loss) => {
+      // A worker lost outside any case fails the whole kernel.
+      if (!isJudging || verdicts.length === ids.length) throw loss;
+      isJudging = false;
+      take({ id: ids[verdicts.length], fault: { kind: loss.kind, message: loss.message } });
+      return options.stopAtFirstFailure || ++losses[loss.kind] >= MOST_LOSSES[loss.kind] ? verdicts : undefined;
+    });
   }
 
-  /** For good: work that is still under way starts no other worker. */
+  /** Closes the judge for good, so that work still under way cannot start another worker. */
   close(): void {
     this.#closed = true;
     this.remote.close();

@@ -1,23 +1,42 @@
-// Runs the checks for `test` and `gate`: the whole run or one shard, shown as it goes.
+// Runs the checks for `test` and `gate`: the whole run or one shard.
 
+import type { BackendKind } from '../../src/backend.js';
+import { UsageError } from '../../src/errors.js';
 import { digestOf } from '../../src/node/cache.js';
+import { checkSuiteNames } from '../check/accounting.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
-import { type RunChecksOptions, runChecks } from '../check/run.js';
-import type { KernelReport, Report, Shard } from '../model/report.js';
+import { freshSeed, type RunChecksOptions, runChecks } from '../check/run.js';
+import { parseCaseId } from '../model/case.js';
+import type { Report } from '../model/report.js';
+import { readData } from './data-files.js';
+import type { Listener } from './listener.js';
 import { nodePlatform } from './platform.js';
-import { formatKernel } from '../report/terminal.js';
-import { liveOutput, terminalStyle } from '../cli/output.js';
-import { print, type ReportFlags } from './publish.js';
+import { listedShapes, type ShapeFileOptions } from './shape-file.js';
 
-export interface RunFlags extends ReportFlags {
-  seed?: number;
-  jobs?: number;
-  shard?: Shard;
-  browser?: boolean;
+export interface RunRequest
+  extends ShapeFileOptions,
+    Partial<Pick<RunChecksOptions, 'seed' | 'repeat' | 'quick' | 'timeout' | 'jobs' | 'shard'>> {
+  backend?: BackendKind;
+  suite?: string[];
+  case?: string[];
+  /** The path of the user's operands. */
+  data?: string;
 }
 
-export function showKernel(kernel: KernelReport, { json }: ReportFlags): void {
-  if (!json) print(formatKernel(kernel, terminalStyle()));
+export type Runner = (entries: readonly KernelEntry[], options: RunChecksOptions) => Promise<Report>;
+
+/** Checks the request, and reads the files that it names. */
+export function runOptionsOf(request: RunRequest, listener: Listener): RunChecksOptions {
+  const { seed = freshSeed(), suite: suites, case: cases, repeat, quick, timeout, jobs, shard } = request;
+  cases?.forEach(parseCaseId);
+  checkSuiteNames({ suites });
+  if (request.shapes && suites && !suites.includes('models'))
+    throw new UsageError('--shapes run in the suite models, which --suite leaves out.');
+  const shapes = listedShapes(request, listener);
+  const data = request.data === undefined ? undefined : readData(request.data);
+  if (shard && shard.count > 1 && request.seed === undefined)
+    listener.note('shards can be merged only if all were given the same --seed.');
+  return { seed, suites, cases, repeat, quick, timeout, shapes, data, jobs, shard };
 }
 
 function settingsOf(entries: readonly KernelEntry[], options: CheckOptions): Report['settings'] {
@@ -36,27 +55,26 @@ function settingsOf(entries: readonly KernelEntry[], options: CheckOptions): Rep
   };
 }
 
-/** `show` is called as each kernel ends. */
-export async function checkLive(
+export async function checkRun(
   entries: readonly KernelEntry[],
-  options: CheckOptions,
-  flags: RunFlags,
-  show = (kernel: KernelReport) => showKernel(kernel, flags),
-): Promise<Report> {
-  const { shard, jobs } = flags;
-  // First, so that a run that is cut short can still be repeated.
-  if (!flags.json) print(`seed ${options.seed}`);
-  if (shard && shard.count > 1 && flags.seed === undefined)
-    console.error('note: shards can be merged only if all were given the same --seed.');
-  const live: RunChecksOptions = {
+  options: RunChecksOptions,
+  listener: Listener,
+  run: Runner = (...request) => runChecks(...request, nodePlatform),
+): Promise<Report & { notes: string[] }> {
+  const { shard } = options;
+  let finished = 0;
+  listener.onSeed?.(options.seed);
+  const report = await run(entries, {
     ...options,
-    jobs,
-    shard,
-    ...liveOutput(entries.length, show),
-  };
-  const report = flags.browser
-    ? await (await import('../browser/node/headless.js')).runInBrowser(entries, live)
-    : await runChecks(entries, live, nodePlatform);
+    onProgress({ name }, done, total, failed) {
+      const failures = failed ? `, ${failed} failed` : '';
+      listener.onProgress?.(`[${finished}/${entries.length}] ${name}  ${done}/${total} cases${failures}`);
+    },
+    onKernel(kernel) {
+      finished++;
+      listener.onKernel?.(kernel);
+    },
+  });
   const idle = report.kernels.every(({ status, cases }) => status === 'pass' && cases === 0);
   const empty = shard && idle && entries.length > 0;
   const notes = empty ? [`Shard ${shard.index}/${shard.count} is empty: no case falls in it.`] : [];

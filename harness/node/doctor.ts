@@ -8,7 +8,7 @@ import { installDriver } from '../../src/node/driver-install.js';
 import { allowedDrivers, type Driver, installFolder } from '../../src/node/drivers.js';
 import { createWasmBackend } from '../../src/node/wasm-backend.js';
 import { describeAdapter, USEFUL_FEATURES } from '../../src/wgsl/device.js';
-import { runChecks } from '../check/run.js';
+import { checkOne } from '../check/run.js';
 import { nodePlatform } from './platform.js';
 import { selectKernels } from './select-kernels.js';
 
@@ -38,9 +38,8 @@ export interface Examination {
 /** Having an engine or an adapter does not prove that it computes, so a shipped kernel is checked as `test` would. */
 async function problemWith(backend: BackendKind): Promise<string | undefined> {
   try {
-    const entries = await selectKernels([PROBES[backend]]);
-    const { kernels } = await runChecks(entries, { seed: 1, cases: PROBE_CASES }, nodePlatform);
-    const [{ name, reason, failures }] = kernels;
+    const [entry] = await selectKernels([PROBES[backend]]);
+    const { name, reason, failures } = await checkOne(entry, { seed: 1, cases: PROBE_CASES }, nodePlatform);
     return failures.length > 0 ? `${name} fails with ${failures[0].kind}: ${failures[0].message}` : reason;
   } catch (error) {
     return messageOf(error);

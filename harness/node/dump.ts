@@ -4,7 +4,7 @@ import { generateProblem } from '../cases/data/generate.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { MAX_ELEMENTS } from '../files/npy.js';
 import { arraysOfProblem, problemFromData } from '../files/problem-data.js';
-import { WorkerLost } from '../isolation/channel.js';
+import { survivingLoss } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import { parseCaseId } from '../model/case.js';
 import type { Failure, Report } from '../model/report.js';
@@ -14,17 +14,15 @@ import { cellCount } from '../reference/operands.js';
 import { writeDump } from './data-files.js';
 import { startJudge } from './platform.js';
 
-async function tensorsOf(judge: IsolatedJudge, { case: id, seed }: Failure, { timeout, data }: CheckOptions) {
-  try {
-    return await judge.ask('tensors', { id, seed, timeout, data });
-  } catch (error) {
-    if (!(error instanceof WorkerLost)) throw error;
-    // A kernel that hangs or crashes leaves no output, but its inputs are worth having.
+function tensorsOf(judge: IsolatedJudge, { case: id, seed }: Failure, { timeout, data }: CheckOptions) {
+  // A kernel that hangs or crashes leaves no output, but its inputs are worth having.
+  const inputsAlone = async () => {
     const testCase = parseCaseId(id);
     const formula = await judge.ask('formula', testCase);
     const problem = data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed);
     return { problem, outputs: {} };
-  }
+  };
+  return survivingLoss(() => judge.ask('tensors', { id, seed, timeout, data }), inputsAlone);
 }
 
 /** Returns a line for each file. */

@@ -6,7 +6,7 @@ import { UnavailableError, UsageError } from '../../src/errors.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import { correctRelaxedDot, enableRelaxedSimd } from '../../src/node/wasm-flags.js';
-import type { KernelEntry } from '../check/check-kernel.js';
+import { type KernelEntry, loadedEntry } from '../check/check-kernel.js';
 import { freshSeed, runChecks } from '../check/run.js';
 import { localJudge, type OpenSubject } from '../isolation/local-judge.js';
 import { MOST_REPEATS } from '../model/case.js';
@@ -47,7 +47,7 @@ async function entriesOf(source: KernelSource): Promise<KernelEntry[]> {
   if (typeof source === 'string' || source instanceof URL)
     return selectKernels([source instanceof URL ? fileURLToPath(source) : source], undefined, warn);
   if (!source?.abi) throw new UsageError('A kernel is a name, the path of a manifest, or the result of loadKernel.');
-  return [{ info: source, load: async () => source }];
+  return [loadedEntry(source)];
 }
 
 function checkEntries(entries: readonly KernelEntry[], options: LibraryOptions, open?: OpenSubject): Promise<Report> {

@@ -5,12 +5,12 @@ import { UsageError } from '../../src/errors.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { uniqueNames } from '../model/labels.js';
-import { selectKernels } from './select-kernels.js';
 import { alignColumns } from '../report/columns.js';
 import { printable } from '../report/printable.js';
-import { warnings } from './publish.js';
+import type { Listener } from './listener.js';
+import { selectKernels } from './select-kernels.js';
 
-export interface ListFlags {
+export interface ListRequest {
   backend?: BackendKind;
   source?: boolean;
   json?: boolean;
@@ -22,14 +22,14 @@ async function sourceOf({ info, load }: KernelEntry): Promise<string> {
   return familyOf(info.backend).print(await load());
 }
 
-export async function listKernels(names: readonly string[], flags: ListFlags): Promise<string> {
-  const entries = await selectKernels(names, flags.backend, names.length > 0 ? warnings().warn : undefined);
-  const sources = flags.source ? await Promise.all(entries.map(sourceOf)) : [];
+export async function listKernels(names: readonly string[], request: ListRequest, listener: Listener): Promise<string> {
+  const entries = await selectKernels(names, request.backend, names.length > 0 ? listener.warn : undefined);
+  const sources = request.source ? await Promise.all(entries.map(sourceOf)) : [];
   const kernels = entries.map(({ info: { name, backend, abi, tile, types, features, origin } }, index) => {
     return { name, backend, abi, tile, types, features, manifest: origin?.manifest, source: sources[index] };
   });
-  if (flags.json) return JSON.stringify({ schema: 1, kernels }, null, 2);
-  if (flags.source) return sources.join('\n');
+  if (request.json) return JSON.stringify({ schema: 1, kernels }, null, 2);
+  if (request.source) return sources.join('\n');
   const nameOf = uniqueNames(entries);
   const rows = kernels.map(({ backend, tile, types, features }, index) => [
     printable(nameOf(entries[index].info)),

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { readLimited } from '../../src/node/read-file.js';
 import { decodeText } from '../../src/text/decode-text.js';
+import type { Report } from '../model/report.js';
 import { mergeReports } from '../report/merge.js';
 import { parseReport } from '../report/read-report.js';
-import { showKernel } from './check-run.js';
-import { markUnfinished, publish, type ReportFlags } from './publish.js';
+import type { Listener } from './listener.js';
 
 const MAX_REPORT_BYTES = 64 << 20;
 
@@ -19,10 +19,9 @@ function reportsAt(path: string): string[] {
   return files.sort().map((file) => join(path, file));
 }
 
-export async function runMerge(paths: readonly string[], flags: ReportFlags): Promise<number> {
-  markUnfinished(flags);
+export function runMerge(paths: readonly string[], listener: Listener): Report {
   const read = (file: string) => ({ file, report: parseReport(file, decodeText(readLimited(file, MAX_REPORT_BYTES))) });
   const report = mergeReports(paths.flatMap(reportsAt).map(read));
-  for (const kernel of report.kernels) showKernel(kernel, flags);
-  return publish(report, flags);
+  for (const kernel of report.kernels) listener.onKernel?.(kernel);
+  return report;
 }

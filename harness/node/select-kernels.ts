@@ -10,7 +10,7 @@ import type { KernelInfo } from '../../src/kernel/info.js';
 import { digestOf } from '../../src/node/cache.js';
 import { packagePath } from '../../src/node/paths.js';
 import { nearest } from '../../src/suggest.js';
-import type { KernelEntry } from '../check/check-kernel.js';
+import { type KernelEntry, loadedEntry } from '../check/check-kernel.js';
 import { MANIFEST_SUFFIX, manifestsIn, someManifestIn } from './find-manifests.js';
 
 const MOST_NAMES_SHOWN = 5;
@@ -49,8 +49,7 @@ async function variant(name: string): Promise<KernelEntry[]> {
   if (!/^(wasm|wgsl)_\w+$/.test(name)) return [];
   await import('../../src/node/wasm-backend.js');
   try {
-    const kernel = await loadShipped(name);
-    return [{ info: kernel, load: async () => kernel }];
+    return [loadedEntry(await loadShipped(name))];
   } catch (error) {
     if (error instanceof UsageError) return [];
     throw error;

@@ -22,7 +22,11 @@ function stampOf(path: string): string {
   }
 }
 
-export async function watchKernels(names: readonly string[], run: () => Promise<unknown>): Promise<never> {
+export async function watchKernels(
+  names: readonly string[],
+  run: () => Promise<unknown>,
+  say: (line: string, stream?: 'error') => void,
+): Promise<never> {
   if (!names.some((name) => [name, name + MANIFEST_SUFFIX].some((path) => statSync(path, { throwIfNoEntry: false })))) {
     throw new UsageError('--watch needs a manifest or a folder that exists: shipped kernels do not change.');
   }
@@ -36,9 +40,9 @@ export async function watchKernels(names: readonly string[], run: () => Promise<
     } catch (error) {
       // A half-edited manifest is no reason to stop watching.
       if (!(error instanceof UsageError)) throw error;
-      console.error(`tilecheck: ${printableLines(error.message)}`);
+      say(`tilecheck: ${printableLines(error.message)}`, 'error');
     }
-    console.log('Watching for changes. Ctrl-C ends it.\n');
+    say('Watching for changes. Ctrl-C ends it.\n');
     while ([...stamps].every(([path, stamp]) => stampOf(path) === stamp)) await sleep(POLL_MS);
     await sleep(POLL_MS);
     for (const path of stamps.keys()) stamps.set(path, stampOf(path));

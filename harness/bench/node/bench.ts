@@ -2,78 +2,71 @@
 
 import type { BackendKind } from '../../../src/backend.js';
 import { tuningNote } from '../../../src/node/tuning.js';
-import { checkPeersInstalled } from './peers.js';
-import { startBench } from './start-bench.js';
-import { AUTO_KERNELS, type AutoName, hasType, type Level, shippedTypes } from '../plan.js';
-import { renderBenchHtml } from '../report/html.js';
-import { formatBench, formatCsv } from '../report/text.js';
-import { benchExitCode, runBench } from '../run.js';
 import { freshSeed } from '../../check/run.js';
+import { keepWarnings, type Listener } from '../../node/listener.js';
 import { checkReportPath, writeReport } from '../../node/output-files.js';
 import { nodePlatform } from '../../node/platform.js';
 import { narrowed, selectKernels, type Warn } from '../../node/select-kernels.js';
 import { PAGE_SIGNATURE } from '../../report/formats.js';
-import { progressLine } from '../../cli/output.js';
-import { backendsOf, checkTypes, type ProductFlags, shapesOf } from './products.js';
-import { warnings } from '../../node/publish.js';
+import { AUTO_KERNELS, type AutoName, type BenchLevel, hasType, shippedTypes } from '../plan.js';
+import { renderBenchHtml } from '../report/html.js';
+import type { BenchReport } from '../results.js';
+import { runBench } from '../run.js';
+import { checkPeersInstalled } from './peers.js';
+import { backendsOf, checkTypes, type ProductRequest, shapesOf } from './products.js';
+import { startBench } from './start-bench.js';
 
-export interface BenchFlags extends ProductFlags {
+export interface BenchRequest extends ProductRequest {
   threads?: number[];
-  level?: Level;
+  level?: BenchLevel;
   peers?: boolean;
   revectorize?: boolean;
   time: number;
   timeout?: number;
-  csv?: boolean;
   html?: string;
 }
 
-async function chooseField(names: string[], flags: BenchFlags, warn: Warn) {
+async function selectCandidates(names: string[], request: BenchRequest, warn: Warn) {
   const isAuto = (name: string): name is AutoName => Object.hasOwn(AUTO_KERNELS, name);
   const autos: AutoName[] = names.length === 0 ? ['auto'] : [...new Set(names.filter(isAuto))];
   const others = names.filter((name) => !isAuto(name));
-  const selected = others.length > 0 || names.length === 0 ? await selectKernels(others, flags.backend, warn) : [];
-  const autoTypes = autos.length > 0 ? backendsOf(flags).flatMap(shippedTypes) : [];
-  checkTypes(flags.type ?? [], [...autoTypes, ...selected.map(({ info }) => info.types)]);
-  const { type } = flags;
+  const selected = others.length > 0 || names.length === 0 ? await selectKernels(others, request.backend, warn) : [];
+  const autoTypes = autos.length > 0 ? backendsOf(request).flatMap(shippedTypes) : [];
+  checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => info.types)]);
+  const { type } = request;
   const entries = type ? narrowed(selected, `--type ${type}`, ({ types }) => hasType(types, type), warn) : selected;
   const isUsed = (backend: BackendKind) =>
     entries.some(({ info }) => info.backend === backend) || autos.some((name) => name === 'auto' || backend === 'wasm');
-  return { entries, autos, backends: backendsOf(flags).filter(isUsed) };
+  return { entries, autos, backends: backendsOf(request).filter(isUsed) };
 }
 
-export async function runBenchCommand(names: string[], flags: BenchFlags): Promise<number> {
-  const shapes = shapesOf(flags);
-  const { warn, notes } = warnings();
-  const { entries, autos, backends } = await chooseField(names, flags, warn);
-  if (flags.peers) checkPeersInstalled();
-  if (flags.html !== undefined) checkReportPath({ flag: 'html', signature: PAGE_SIGNATURE }, flags.html);
-  const progress = progressLine();
+export async function benchKernels(names: string[], request: BenchRequest, listener: Listener): Promise<BenchReport> {
+  const shapes = shapesOf(request, listener);
+  const { warn, warnings } = keepWarnings(listener);
+  const { entries, autos, backends } = await selectCandidates(names, request, warn);
+  if (request.peers) checkPeersInstalled();
+  if (request.html !== undefined) checkReportPath({ flag: 'html', signature: PAGE_SIGNATURE }, request.html);
   const report = await runBench(
     entries,
     {
       autos,
-      autoTypes: flags.type ?? ['f32'],
+      autoTypes: request.type ?? ['f32'],
       backends,
       shapes,
-      // Someone who names shapes is asking about those products.
-      levels: flags.level ? [flags.level] : shapes ? ['product'] : ['micro', 'product'],
-      threads: [...new Set(flags.threads ?? [1])],
-      peers: Boolean(flags.peers),
-      revectorize: flags.revectorize,
-      seconds: flags.time,
-      timeout: flags.timeout,
-      seed: flags.seed ?? freshSeed(),
-      onProgress: progress.draw,
+      level: request.level,
+      threads: [...new Set(request.threads ?? [1])],
+      peers: Boolean(request.peers),
+      revectorize: request.revectorize,
+      seconds: request.time,
+      timeout: request.timeout,
+      seed: request.seed ?? freshSeed(),
+      onProgress: listener.onProgress,
     },
     { ...nodePlatform, startBench },
-  ).finally(progress.clear);
+  );
   const ignoredTuning = autos.length > 0 && tuningNote();
   if (ignoredTuning) report.notes.push(ignoredTuning);
-  report.notes.push(...notes);
-  if (flags.html) writeReport(flags.html, renderBenchHtml(report));
-  process.stdout.write(
-    flags.json ? `${JSON.stringify(report, null, 2)}\n` : (flags.csv ? formatCsv : formatBench)(report),
-  );
-  return benchExitCode(report);
+  report.notes.push(...warnings);
+  if (request.html) writeReport(request.html, renderBenchHtml(report));
+  return report;
 }

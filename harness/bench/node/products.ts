@@ -3,29 +3,27 @@
 import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
 import type { KernelTypes } from '../../../src/kernel/info.js';
+import { parseShape } from '../../files/shapes.js';
+import type { Listener } from '../../node/listener.js';
+import { listedShapes, type ShapeFileOptions } from '../../node/shape-file.js';
 import { typeLabel } from '../comparison.js';
 import { type BenchShape, hasType } from '../plan.js';
-import { parseShape } from '../../files/shapes.js';
-import { listedShapes } from '../../cli/shape-flags.js';
 
-export interface ProductFlags {
+export interface ProductRequest extends ShapeFileOptions {
   backend?: BackendKind;
   shape?: string[];
-  shapes?: string;
-  order?: string;
   type?: string[];
   seed?: number;
-  json?: boolean;
 }
 
-export function shapesOf(flags: ProductFlags): BenchShape[] | undefined {
-  const shapes = [...(flags.shape ?? []).map(parseShape), ...(listedShapes(flags) ?? [])];
+export function shapesOf(request: ProductRequest, listener: Listener): BenchShape[] | undefined {
+  const shapes = [...(request.shape ?? []).map(parseShape), ...(listedShapes(request, listener) ?? [])];
   if (shapes.some(({ m, n, k }) => m * n * k === 0))
     throw new UsageError('A product with a size of 0 has no work to time.');
   return shapes.length > 0 ? shapes : undefined;
 }
 
-export const backendsOf = ({ backend }: ProductFlags): BackendKind[] => (backend ? [backend] : ['wasm', 'wgsl']);
+export const backendsOf = ({ backend }: ProductRequest): BackendKind[] => (backend ? [backend] : ['wasm', 'wgsl']);
 
 export function checkTypes(labels: readonly string[], offered: readonly KernelTypes[]): void {
   const unknown = labels.find((label) => !offered.some((types) => hasType(types, [label])));

@@ -3,7 +3,7 @@
 import { groupBy } from '../../group-by.js';
 import { html } from '../../report/html/markup.js';
 import { shapeLabel } from '../comparison.js';
-import { type BenchReport, entrantOf, type Result } from '../results.js';
+import { type BenchReport, candidateLabel, type Result } from '../results.js';
 import style from './chart.css.js';
 import { placeOf, rate, times } from './tables.js';
 
@@ -28,10 +28,10 @@ function tickStep(most: number): number {
   return power * ([1, 2, 5].find((factor) => factor * power * 7 >= most) ?? 10);
 }
 
-function legend(entrants: readonly Result[], top: number): { parts: string[]; bottom: number } {
+function legend(candidates: readonly Result[], top: number): { parts: string[]; bottom: number } {
   let [x, y] = [16, top];
-  const parts = entrants.flatMap((result, series) => {
-    const name = entrantOf(result).replace(/^auto/, 'tilecheck auto');
+  const parts = candidates.flatMap((result, series) => {
+    const name = candidateLabel(result).replace(/^auto/, 'tilecheck auto');
     const width = 30 + CHARACTER_WIDTH * name.length;
     if (x > 16 && x + width > WIDTH) [x, y] = [16, y + 20];
     const drawn = [mark(x + 6, y - 4, series, result, name), text(x + 17, y, '', name)];
@@ -44,8 +44,8 @@ function legend(entrants: readonly Result[], top: number): { parts: string[]; bo
 /** A row for each label, with a mark at the rate of each of its results. */
 function dotChart(title: string, subtitle: string, rows: [label: string, results: Result[]][], keyed: boolean): string {
   const all = rows.flatMap(([, results]) => results);
-  const entrants = keyed ? groupBy(all, entrantOf).map(([first]) => first) : [];
-  const key = legend(entrants, 70);
+  const candidates = keyed ? groupBy(all, candidateLabel).map(([first]) => first) : [];
+  const key = legend(candidates, 70);
   const top = keyed ? key.bottom + 16 : 60;
   const bottom = top + ROW * rows.length;
   const most = all.reduce((greatest, { gflops }) => Math.max(greatest, Number(gflops)), 0);
@@ -60,13 +60,13 @@ function dotChart(title: string, subtitle: string, rows: [label: string, results
   const body = rows.flatMap(([label, results], row) => {
     const y = top + ROW * (row + 0.5);
     const marks = results.map((result) => {
-      const series = Math.max(0, entrants.map(entrantOf).indexOf(entrantOf(result)));
+      const series = Math.max(0, candidates.map(candidateLabel).indexOf(candidateLabel(result)));
       return mark(
         xOf(Number(result.gflops)),
         y,
         series,
         result,
-        `${entrantOf(result)}: ${rate(result.gflops)} GFLOP/s`,
+        `${candidateLabel(result)}: ${rate(result.gflops)} GFLOP/s`,
       );
     });
     return [
@@ -99,9 +99,9 @@ export function chartsOf({ results, micro, environment }: BenchReport): string[]
     backend === 'wgsl' ? String(environment.adapter?.description) : `${environment.processor}, ${environment.engine}`;
   const timed = <R extends Result>(rows: R[]) => rows.filter(({ gflops }) => gflops);
   const products = groupBy(timed(results), ({ backend, type }) => `${backend} ${type}`).map((group) => {
-    // With more entrants than colours, the first few and the peers are drawn, and the table has the rest.
-    const names = [...new Set(group.filter(({ peer }) => !peer).map(entrantOf))].slice(0, COLOURS - 4);
-    const drawn = group.filter((result) => result.peer || names.includes(entrantOf(result)));
+    // With more candidates than colours, the first few and the peers are drawn, and the table has the rest.
+    const names = [...new Set(group.filter(({ peer }) => !peer).map(candidateLabel))].slice(0, COLOURS - 4);
+    const drawn = group.filter((result) => result.peer || names.includes(candidateLabel(result)));
     const rows = groupBy(drawn, shapeLabel).map((row): [string, Result[]] => [
       `${row[0].shapeName ?? ''} ${shapeLabel(row[0])}`.trim(),
       row,
@@ -109,7 +109,7 @@ export function chartsOf({ results, micro, environment }: BenchReport): string[]
     return dotChart(`${group[0].type} products on ${placeOf(group[0])}`, machine(group[0]), rows, true);
   });
   const tiles = groupBy(timed(micro.filter(({ part }) => part === 'tile')), ({ backend }) => backend).map((group) => {
-    const rows = group.map((result): [string, Result[]] => [entrantOf(result), [result]]);
+    const rows = group.map((result): [string, Result[]] => [candidateLabel(result), [result]]);
     return dotChart(`Micro-kernels on ${placeOf(group[0])}`, machine(group[0]), rows, false);
   });
   return [...products, ...tiles];

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../group-by.js';
 import { shapeLabel } from '../comparison.js';
-import { type BenchReport, entrantOf, type MicroResult, type Result } from '../results.js';
+import { type BenchReport, candidateLabel, type MicroResult, type Result } from '../results.js';
 
 export interface Table {
   title: string;
@@ -39,7 +39,7 @@ function table<Row>(title: string, rows: readonly Row[], labels: Column<Row>[], 
 }
 
 function microTable(results: readonly MicroResult[]): Table {
-  const kernels = groupBy(results, entrantOf).map((parts) => ({
+  const kernels = groupBy(results, candidateLabel).map((parts) => ({
     first: parts[0],
     ...(Object.fromEntries(parts.map((one) => [one.part, one])) as Partial<Record<MicroResult['part'], MicroResult>>),
   }));
@@ -47,7 +47,7 @@ function microTable(results: readonly MicroResult[]): Table {
     `Micro-kernels on ${placeOf(results[0])}`,
     kernels,
     [
-      ['kernel', ({ first }) => entrantOf(first)],
+      ['kernel', ({ first }) => candidateLabel(first)],
       ['shape', ({ first }) => shapeLabel(first)],
     ],
     [
@@ -75,7 +75,7 @@ function productTable(results: readonly Result[]): Table {
     rows,
     [
       ['shape', (row, index) => (isFirst(index) ? shapeLabel(row) : '')],
-      ['kernel', (row) => `${entrantOf(row)}${row.chosen ? ` = ${row.chosen}` : ''}${row.peer ? ' (peer)' : ''}`],
+      ['kernel', (row) => `${candidateLabel(row)}${row.chosen ? ` = ${row.chosen}` : ''}${row.peer ? ' (peer)' : ''}`],
     ],
     [
       ['GFLOP/s', ({ gflops, problem }) => (problem ? 'FAILED' : rate(gflops))],
@@ -94,7 +94,7 @@ export function summaryTable({ summary }: BenchReport): Table {
     'Speed as a multiple of the fastest peer on each shape, or of one thread',
     summary,
     [
-      ['kernel', (row) => `${entrantOf(row)} (${row.backend}, ${row.type})`],
+      ['kernel', (row) => `${candidateLabel(row)} (${row.backend}, ${row.type})`],
       ['against', ({ against }) => against],
       ['shapes', ({ shapes, count }) => `${shapes} (${count})`],
     ],
@@ -127,12 +127,12 @@ export function machineLines({ environment: { engine, processor, peers }, machin
   return [`${processor}; ${engine}; seed ${seed}`, ...ceilings, ...(peers ? [`peers: ${versions.join(', ')}`] : [])];
 }
 
-/** Problems, each once for an entrant, then what could not run, then notes. */
+/** Problems, each once for a candidate, then what could not run, then notes. */
 export function remarkLines({ micro, results, unavailable, notes }: BenchReport): string[] {
   const failed = [...micro, ...results].filter(({ problem }) => problem);
-  const problems = groupBy(failed, (row) => `${row.backend} ${entrantOf(row)}`).map(([row, ...more]) => {
+  const problems = groupBy(failed, (row) => `${row.backend} ${candidateLabel(row)}`).map(([row, ...more]) => {
     const where = `${row.backend} ${shapeLabel(row)}${more.length > 0 ? ` and ${more.length} more` : ''}`;
-    return `${row.peer ? 'peer failed:' : 'FAIL'} ${entrantOf(row)}, ${where}: ${row.problem}`;
+    return `${row.peer ? 'peer failed:' : 'FAIL'} ${candidateLabel(row)}, ${where}: ${row.problem}`;
   });
   return [...problems, ...unavailable.map((why) => `unavailable: ${why}`), ...notes.map((note) => `note: ${note}`)];
 }

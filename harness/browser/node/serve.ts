@@ -3,39 +3,33 @@
 import { spawn } from 'node:child_process';
 import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
-import { servedKernel } from '../job.js';
-import { startServer } from './server.js';
+import type { Listener } from '../../node/listener.js';
 import { selectKernels } from '../../node/select-kernels.js';
 import { packageVersion } from '../../node/version.js';
-import { warnings } from '../../node/publish.js';
+import { servedKernel } from '../job.js';
+import { startServer } from './server.js';
 
-export interface ServeFlags {
+export interface ServeRequest {
   backend?: BackendKind;
   host: string;
   port?: number;
-  open: boolean;
 }
 
 /** The address is printed too, so it does not matter if this fails. */
-function openInBrowser(url: string): void {
+export function openInBrowser(url: string): void {
   const opener = { darwin: 'open', win32: 'explorer' }[process.platform as string] ?? 'xdg-open';
   spawn(opener, [url], { stdio: 'ignore', detached: true })
     .on('error', () => {})
     .unref();
 }
 
-export async function runServe(names: readonly string[], { backend, host, port = 0, open }: ServeFlags): Promise<void> {
+/** Resolves to the page's address. */
+export async function runServe(names: readonly string[], request: ServeRequest, listener: Listener): Promise<string> {
+  const { backend, host, port = 0 } = request;
   // Node takes an empty host to mean every address.
   if (host === '') throw new UsageError('--host needs an address.');
-  const entries = await selectKernels(names, backend, warnings().warn);
+  const entries = await selectKernels(names, backend, listener.warn);
   const job = async () => ({ version: packageVersion(), kernels: await Promise.all(entries.map(servedKernel)) });
   await job();
-  const { url } = await startServer({ host, port, job });
-  console.log(`Serving ${url} until Ctrl-C.`);
-  if (!/^(127\.|::1$|localhost$)/.test(host)) {
-    console.log(
-      'Anyone who can reach it can read these kernels. Browsers offer WebGPU and threads only on localhost or over HTTPS.',
-    );
-  }
-  if (open && process.stdout.isTTY) openInBrowser(url);
+  return (await startServer({ host, port, job })).url;
 }

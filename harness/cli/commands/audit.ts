@@ -1,22 +1,31 @@
 // `tilecheck audit`: measures the checks by planting faults.
 
 import type { Command } from 'commander';
-import { backendOption, jsonOption, KERNELS_HELP, positiveNumber, wholeNumber } from '../options.js';
-import type { AuditFlags } from '../../audit/node/audit.js';
+import type { AuditRequest } from '../../audit/node/audit.js';
+import { jsonOption, kernelCommand, positiveNumber, wholeNumber } from '../options.js';
+import { clearProgress, say, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
-  program
-    .command('audit')
-    .description('plant faults in kernels, one at a time, and list those that the checks miss')
-    .argument('[kernels...]', KERNELS_HELP)
-    .addOption(backendOption())
+  kernelCommand(program, 'audit', 'plant faults in kernels, one at a time, and list those that the checks miss')
     .option('--budget <mutants>', 'faults to plant on each backend, shared among its kernels', wholeNumber(1), 200)
     .option('--seed <n>', 'the seed of the sample and of all random data (default: a fresh one)', wholeNumber(0))
     .option('--quick', 'measure the checks of `test --quick`')
     .option('--timeout <seconds>', 'for one case, as in `test`', positiveNumber)
     .option('--jobs <n>', 'mutants to run at once (default: one for each core)', wholeNumber(1, 256))
     .addOption(jsonOption())
-    .action(async (kernels: string[], flags: AuditFlags) => {
-      process.exitCode = await (await import('../../audit/node/audit.js')).runAudit(kernels, flags);
+    .action(async (kernels: string[], { json, ...flags }: AuditRequest & { json?: boolean }) => {
+      const { runAudit } = await import('../../audit/node/audit.js');
+      const { formatAudit, formatTotals } = await import('../../audit/format.js');
+      const style = (await import('../print-report.js')).terminalStyle();
+      const onKernel: AuditRequest['onKernel'] = (audit, unchanged) => {
+        if (!json || audit.status !== 'pass') say(formatAudit(audit, unchanged, style), json ? 'error' : 'log');
+      };
+      const onSeed = (seed: number) => json || say(`seed ${seed}`);
+      const { report, exitCode } = await runAudit(kernels, { ...flags, onKernel }, { ...terminal, onSeed }).finally(
+        clearProgress,
+      );
+      if (json) sayJson(report);
+      else for (const line of formatTotals(report.kernels)) say(line);
+      process.exitCode = exitCode;
     });
 }

@@ -1,25 +1,27 @@
 // `tilecheck bench`: times kernels against the machine's ceilings, each other and other libraries.
 
 import { type Command, Option } from 'commander';
+import type { BenchRequest } from '../../bench/node/bench.js';
 import {
-  backendOption,
   collect,
   jsonOption,
   KERNELS_HELP,
+  kernelCommand,
   listOf,
   orderOption,
   positiveNumber,
   seedOption,
   wholeNumber,
 } from '../options.js';
-import type { BenchFlags } from '../../bench/node/bench.js';
+import { clearProgress, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
-  program
-    .command('bench')
-    .description('time kernels')
-    .argument('[kernels...]', `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`)
-    .addOption(backendOption())
+  kernelCommand(
+    program,
+    'bench',
+    'time kernels',
+    `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`,
+  )
     .option('--shape <MxNxK>', 'time this product (may be repeated)', collect)
     .option('--shapes <file>', 'time these shapes in place of the built-in model shapes')
     .addOption(orderOption())
@@ -44,7 +46,12 @@ export function define(program: Command): void {
     .addOption(jsonOption().conflicts('csv'))
     .option('--csv', 'print CSV')
     .option('--html <file>', 'also write a page with plots')
-    .action(async (kernels: string[], flags: BenchFlags) => {
-      process.exitCode = await (await import('../../bench/node/bench.js')).runBenchCommand(kernels, flags);
+    .action(async (kernels: string[], flags: BenchRequest & { json?: boolean; csv?: boolean }) => {
+      const { benchKernels } = await import('../../bench/node/bench.js');
+      const { formatBench, formatCsv } = await import('../../bench/report/text.js');
+      const report = await benchKernels(kernels, flags, terminal).finally(clearProgress);
+      if (flags.json) sayJson(report);
+      else process.stdout.write((flags.csv ? formatCsv : formatBench)(report));
+      process.exitCode = (await import('../../bench/run.js')).benchExitCode(report);
     });
 }

@@ -1,12 +1,13 @@
 // `tilecheck gate`: admits or refuses kernels in CI.
 
 import { type Command, InvalidArgumentError } from 'commander';
+import type { GateRequest } from '../../gate/node/gate.js';
 import {
   addReportOptions,
-  backendOption,
   collect,
   jobsOption,
   KERNELS_HELP,
+  kernelCommand,
   listOf,
   orderOption,
   repeatOption,
@@ -14,7 +15,7 @@ import {
   shardOption,
   timeoutOption,
 } from '../options.js';
-import type { GateFlags } from '../../gate/node/gate.js';
+import type { ReportFlags } from '../print-report.js';
 
 function percentage(text: string): number {
   if (/^\d{1,6}(\.\d+)?%?$/.test(text)) return Number.parseFloat(text);
@@ -22,11 +23,12 @@ function percentage(text: string): number {
 }
 
 export function define(program: Command): void {
-  const command = program
-    .command('gate')
-    .description('admit or refuse kernels in CI')
-    .argument('[kernels...]', KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)'))
-    .addOption(backendOption())
+  const command = kernelCommand(
+    program,
+    'gate',
+    'admit or refuse kernels in CI',
+    KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)'),
+  )
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
     .option(
       '--allow <name>',
@@ -42,7 +44,9 @@ export function define(program: Command): void {
     .addOption(timeoutOption())
     .addOption(jobsOption())
     .addOption(shardOption());
-  addReportOptions(command).action(async (kernels: string[], flags: GateFlags) => {
-    process.exitCode = await (await import('../../gate/node/gate.js')).runGate(kernels, flags);
+  addReportOptions(command).action(async (kernels: string[], flags: GateRequest & ReportFlags) => {
+    const { printReport } = await import('../print-report.js');
+    const { runGate } = await import('../../gate/node/gate.js');
+    await printReport(flags, (listener) => runGate(kernels, flags, listener));
   });
 }

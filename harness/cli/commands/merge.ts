@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { addReportOptions } from '../options.js';
-import type { ReportFlags } from '../../node/publish.js';
+import type { ReportFlags } from '../print-report.js';
 
 export function define(program: Command): void {
   const command = program
@@ -10,6 +10,8 @@ export function define(program: Command): void {
     .description('join the JSON reports of shards')
     .argument('<reports...>', 'what `test --json` or `gate --json` printed for each shard, or folders of those');
   addReportOptions(command).action(async (reports: string[], flags: ReportFlags) => {
-    process.exitCode = await (await import('../../node/merge.js')).runMerge(reports, flags);
+    const { printReport } = await import('../print-report.js');
+    const { runMerge } = await import('../../node/merge.js');
+    await printReport(flags, (listener) => runMerge(reports, listener));
   });
 }

@@ -1,12 +1,12 @@
 // `tilecheck test`: compares kernels with the reference.
 
 import { type Command, Option } from 'commander';
+import type { TestRequest } from '../../node/test.js';
 import {
   addReportOptions,
-  backendOption,
   collect,
   jobsOption,
-  KERNELS_HELP,
+  kernelCommand,
   listOf,
   orderOption,
   repeatOption,
@@ -14,14 +14,13 @@ import {
   shardOption,
   timeoutOption,
 } from '../options.js';
-import type { TestFlags } from '../../node/test.js';
+import { say } from '../output.js';
+import type { ReportFlags } from '../print-report.js';
+
+type TestFlags = TestRequest & ReportFlags & { watch?: boolean; browser?: boolean };
 
 export function define(program: Command): void {
-  const command = program
-    .command('test')
-    .description('check kernels against the reference')
-    .argument('[kernels...]', KERNELS_HELP)
-    .addOption(backendOption())
+  const command = kernelCommand(program, 'test', 'check kernels against the reference')
     .option('--suite <name>', 'only this suite (may be repeated)', listOf(String))
     .addOption(
       new Option('--case <id>', 'only this case (may be repeated)').argParser(collect).conflicts(['suite', 'shapes']),
@@ -45,6 +44,11 @@ export function define(program: Command): void {
     .addOption(jobsOption())
     .addOption(shardOption());
   addReportOptions(command).action(async (kernels: string[], flags: TestFlags) => {
-    process.exitCode = await (await import('../../node/test.js')).runTest(kernels, flags);
+    const { printReport } = await import('../print-report.js');
+    const { runTest } = await import('../../node/test.js');
+    const runner = flags.browser ? (await import('../../browser/node/headless.js')).runInBrowser : undefined;
+    const request = { ...flags, runner, onDump: (line: string) => say(line, 'error') };
+    const run = () => printReport(flags, (listener) => runTest(kernels, request, listener));
+    await (flags.watch ? (await import('../../node/watch.js')).watchKernels(kernels, run, say) : run());
   });
 }

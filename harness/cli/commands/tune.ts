@@ -1,8 +1,9 @@
 // `tilecheck tune`: finds the fastest kernels on this machine, and saves them for the library's choice.
 
 import type { Command } from 'commander';
+import type { TuneRequest } from '../../bench/node/tune.js';
 import { backendOption, collect, jsonOption, listOf, orderOption, positiveNumber, seedOption } from '../options.js';
-import type { TuneFlags } from '../../bench/node/tune.js';
+import { say, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
   program
@@ -17,7 +18,17 @@ export function define(program: Command): void {
     .option('--dry-run', 'save nothing')
     .addOption(seedOption())
     .addOption(jsonOption())
-    .action(async (flags: TuneFlags) => {
-      process.exitCode = await (await import('../../bench/node/tune.js')).runTune(flags);
+    .action(async (flags: TuneRequest & { json?: boolean }) => {
+      const { runTune } = await import('../../bench/node/tune.js');
+      const { formatTuned } = await import('../../bench/report/text.js');
+      const onRemark = (line: string) => say(line, flags.json ? 'error' : 'log');
+      const { report, exitCode } = await runTune(flags, {
+        ...terminal,
+        onRemark,
+        onResult: (result) => onRemark(formatTuned(result)),
+      });
+      if (flags.json) sayJson(report);
+      else if (report.file) say(`Saved in ${report.file}`);
+      process.exitCode = exitCode;
     });
 }

@@ -1,18 +1,17 @@
 // Times a kernel that has passed its checks against its old version, and adds the outcome to its report.
 
-import { KernelError, UsageError } from '../../../src/errors.js';
+import { UsageError } from '../../../src/errors.js';
 import type { KernelInfo, Shape } from '../../../src/kernel/info.js';
-import type { CheckOptions } from '../../check/check-kernel.js';
-import { runChecks } from '../../check/run.js';
-import { WorkerLost } from '../../isolation/channel.js';
+import { startBench } from '../../bench/node/start-bench.js';
+import { type CheckOptions, loadedEntry } from '../../check/check-kernel.js';
+import { checkOne } from '../../check/run.js';
+import { blamesKernel } from '../../isolation/channel.js';
 import { parseCaseId } from '../../model/case.js';
 import type { Failure, KernelReport, Timing } from '../../model/report.js';
 import type { Fault } from '../../model/verdict.js';
-import { startWorker } from '../../node/child-process.js';
 import { nodePlatform } from '../../node/platform.js';
 import { measureSlowdown } from '../slowdown.js';
 import { timingCases } from '../timing-cases.js';
-import type { timingSession } from '../timing-session.js';
 
 export interface SpeedOptions extends Pick<CheckOptions, 'seed' | 'timeout'> {
   /** The loss to accept, in percent. */
@@ -33,25 +32,20 @@ const describeTiming = ({ m, n, k, ratio, least, greatest }: Timing) =>
 
 const notTimed = (why: string): SpeedResult => ({ notes: [`not timed, since ${why}`], failures: [], timings: [] });
 
-async function check(kernel: KernelInfo, options: CheckOptions): Promise<KernelReport> {
-  return (await runChecks([{ info: kernel, load: async () => kernel }], options, nodePlatform)).kernels[0];
-}
+const check = (kernel: KernelInfo, options: CheckOptions) => checkOne(loadedEntry(kernel), options, nodePlatform);
 
 async function timingsOf(old: KernelInfo, now: KernelInfo, ids: string[], options: SpeedOptions): Promise<Timing[]> {
-  const measure = async (run: number) => {
-    const remote = startWorker<ReturnType<typeof timingSession>>(new URL('../timing-session.js', import.meta.url));
-    const swapped = run % 2 === 1;
-    try {
-      const ratios = await remote.call('ratios', {
-        kernels: swapped ? [now, old] : [old, now],
-        ids,
-        seed: options.seed,
-      });
-      return ratios.map((ratio) => (swapped ? 1 / ratio : ratio));
-    } finally {
-      remote.close();
+  const bench = startBench();
+  const ratiosOf = async (isSwapped: boolean) => {
+    const ratios: number[] = [];
+    for (const id of ids) {
+      const ratio = await bench.ratio({ kernels: isSwapped ? [now, old] : [old, now], id, seed: options.seed });
+      ratios.push(isSwapped ? 1 / ratio : ratio);
     }
+    return ratios;
   };
+  // Closing the worker after each run gives the next run a new process.
+  const measure = (run: number) => ratiosOf(run % 2 === 1).finally(() => bench.close());
   const intervals = await measureSlowdown(measure, 1 + options.threshold / 100);
   return ids.map(parseCaseId).map(({ m, n, k }, index) => ({ m, n, k, ...intervals[index] }));
 }
@@ -71,12 +65,8 @@ export async function compareSpeed(
   if (failures.length > 0) return { notes: [], failures, timings: [] };
   const flawOfOld = async (only: Partial<CheckOptions>) => {
     try {
-      const {
-        status,
-        reason,
-        failures: [first],
-      } = await check(old, { seed, timeout, ...only });
-      return status === 'pass' ? undefined : (reason ?? `it fails with ${first.kind}`);
+      const { status, reason, failures } = await check(old, { seed, timeout, ...only });
+      return status === 'pass' ? undefined : (reason ?? `it fails with ${failures[0].kind}`);
     } catch (error) {
       if (error instanceof UsageError) return error.message;
       throw error;
@@ -93,7 +83,7 @@ export async function compareSpeed(
   try {
     timings = await timingsOf(old, now, cases, options);
   } catch (error) {
-    if (!(error instanceof KernelError || error instanceof WorkerLost)) throw error;
+    if (!blamesKernel(error)) throw error;
     const message = `it or its base broke down when called repeatedly for timing: ${error.message}`;
     return { notes: [], failures: [failure(cases[0], { kind: error.kind, message })], timings: [] };
   }

@@ -6,33 +6,27 @@ import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { pathWithin } from '../../../src/node/paths.js';
-import type { CheckOptions, KernelEntry } from '../../check/check-kernel.js';
-import { freshSeed } from '../../check/run.js';
+import type { KernelEntry } from '../../check/check-kernel.js';
+import type { RunChecksOptions } from '../../check/run.js';
 import { fallsIn } from '../../check/shard.js';
 import { counted } from '../../counted.js';
 import { parseShape } from '../../files/shapes.js';
+import { concluded } from '../../model/outcome.js';
+import type { KernelReport, Report } from '../../model/report.js';
+import { checkRun, type RunRequest, runOptionsOf } from '../../node/check-run.js';
+import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
+import { keepWarnings, type Listener } from '../../node/listener.js';
+import { selectKernels, type Warn } from '../../node/select-kernels.js';
+import { shellWord } from '../../report/replay.js';
 import { BaseKernels, isOwnRepository } from './base-kernels.js';
 import { compareSpeed } from './compare-speed.js';
 import { GitBase, repositoryFolderOf } from './git.js';
-import { concluded } from '../../model/outcome.js';
-import type { KernelReport, Report } from '../../model/report.js';
-import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
-import { selectKernels, type Warn } from '../../node/select-kernels.js';
-import { shellWord } from '../../report/replay.js';
-import { checkLive, type RunFlags, showKernel } from '../../node/check-run.js';
-import { markUnfinished, publish, warnings } from '../../node/publish.js';
-import { listedShapes } from '../../cli/shape-flags.js';
 
-export interface GateFlags extends RunFlags {
-  backend?: BackendKind;
+export interface GateRequest extends RunRequest {
   base?: string;
   allow?: string[];
   threshold?: number;
   shape?: string[];
-  shapes?: string;
-  order?: string;
-  repeat: number;
-  timeout?: number;
 }
 
 const DEFAULT_THRESHOLD = 5;
@@ -72,30 +66,37 @@ async function findChanges(ref: string, names: readonly string[], backend: Backe
   return { commit: base.commit, changed, notes };
 }
 
-function replayOf(manifest: string, commit: string, seed: number, flags: GateFlags): string {
+function replayOf(manifest: string, commit: string, seed: number, request: GateRequest): string {
   const words = ['tilecheck', 'gate', manifest.replace(/^-/, './-'), '--base', commit, '--seed', String(seed)];
-  if (flags.threshold !== undefined) words.push('--threshold', String(flags.threshold));
-  return [...words, ...(flags.shape ?? []).flatMap((shape) => ['--shape', shape])].map(shellWord).join(' ');
+  if (request.threshold !== undefined) words.push('--threshold', String(request.threshold));
+  return [...words, ...(request.shape ?? []).flatMap((shape) => ['--shape', shape])].map(shellWord).join(' ');
 }
 
-async function gateChanges(ref: string, names: readonly string[], options: CheckOptions, flags: GateFlags, warn: Warn) {
+async function gateChanges(
+  ref: string,
+  names: readonly string[],
+  options: RunChecksOptions,
+  request: GateRequest,
+  listener: Listener,
+) {
   const { seed, timeout } = options;
-  const { threshold = DEFAULT_THRESHOLD, shard } = flags;
-  const shapes = flags.shape?.map((text) => parseShape(text));
-  const { commit, changed, notes } = await findChanges(ref, names, flags.backend, warn);
+  const { threshold = DEFAULT_THRESHOLD, shard } = request;
+  const shapes = request.shape?.map((text) => parseShape(text));
+  const { commit, changed, notes } = await findChanges(ref, names, request.backend, listener.warn);
   const toTime: { kernel: KernelReport; entry: KernelEntry; old: KernelInfo }[] = [];
   const entries = changed.map(({ entry }) => entry);
-  const report = await checkLive(entries, options, flags, (kernel) => {
+  const onKernel = (kernel: KernelReport) => {
     const isIt = ({ info }: KernelEntry) => info.name === kernel.name && info.origin?.manifest === kernel.manifest;
     const { entry, change, loosened, notes: remarks, old } = changed[entries.findIndex(isIt)];
     kernel.base = { change, loosened, timings: [] };
     kernel.notes.unshift(...remarks);
     if (old && kernel.status === 'pass' && (!shard || fallsIn(shard, kernel.name))) toTime.push({ kernel, entry, old });
-    else showKernel(kernel, flags);
-  });
-  // One at a time, and only now, so that the gate's own checks are no part of the noise.
+    else listener.onKernel?.(kernel);
+  };
+  const report = await checkRun(entries, options, { ...listener, onKernel });
+  // Kernels are timed one at a time and after all checks, so that the gate's own work adds no noise.
   for (const { kernel, entry, old } of toTime) {
-    const replay = replayOf(kernel.manifest ?? kernel.name, commit, seed, flags);
+    const replay = replayOf(kernel.manifest ?? kernel.name, commit, seed, request);
     const speed = await compareSpeed(old, await entry.load({ optimize: true }), kernel.adapter, {
       seed,
       timeout,
@@ -108,25 +109,22 @@ async function gateChanges(ref: string, names: readonly string[], options: Check
     kernel.failures.push(...speed.failures);
     kernel.failed += speed.failures.length;
     if (kernel.failed > 0) kernel.status = 'fail';
-    showKernel(kernel, flags);
+    listener.onKernel?.(kernel);
   }
   const settings = { ...report.settings, threshold, shape: shapes };
-  return { report: { ...report, settings, notes: [...notes, ...(report.notes ?? [])] }, commit };
+  return { report: { ...report, settings, notes: [...notes, ...report.notes] }, commit };
 }
 
-export async function runGate(names: readonly string[], flags: GateFlags): Promise<number> {
-  markUnfinished(flags);
-  const { base, allow = [], repeat, timeout } = flags;
-  if (base === undefined && (flags.threshold !== undefined || flags.shape))
+export async function runGate(names: readonly string[], request: GateRequest, caller: Listener): Promise<Report> {
+  const { base, allow = [] } = request;
+  if (base === undefined && (request.threshold !== undefined || request.shape))
     throw new UsageError('--threshold and --shape are for timing old against new, which needs --base.');
-  const options = { seed: flags.seed ?? freshSeed(), repeat, timeout, shapes: listedShapes(flags) };
-  const { warn, notes } = warnings();
-  const { report, commit }: { report: Report; commit?: string } =
+  const options = runOptionsOf(request, caller);
+  const { warn, warnings } = keepWarnings(caller);
+  const listener = { ...caller, warn };
+  const { report, commit } =
     base === undefined
-      ? { report: await checkLive(await selectKernels(names, flags.backend, warn), options, flags) }
-      : await gateChanges(base, names, options, flags, warn);
-  return publish(
-    concluded({ ...report, notes: [...notes, ...(report.notes ?? [])], gate: { allow, base: commit } }),
-    flags,
-  );
+      ? { report: await checkRun(await selectKernels(names, request.backend, warn), options, listener) }
+      : await gateChanges(base, names, options, request, listener);
+  return concluded({ ...report, notes: [...warnings, ...report.notes], gate: { allow, base: commit } });
 }

@@ -47,15 +47,19 @@ test('a peak taken in a busy spell rises once a kernel passes it, and only to wh
 const types = { a: 'f32', b: 'f32', acc: 'f32', c: 'f32' };
 const ceiling = { arithmetic: 'f32', gflops: 50, paired: [], bandwidth: [{ bytes: 2 ** 28, read: 10, copy: 8 }] };
 
-function finish(name, kind, ms, shape = { m: 100, n: 100, k: 100 }) {
-  const entry = { name, contestant: { kind }, backend: 'wasm', threads: 1, types, shape, part: 'product' };
+function measurement(name, kind, ms, shape = { m: 100, n: 100, k: 100 }) {
+  const entry = { name, candidate: { kind }, backend: 'wasm', threads: 1, types, shape, part: 'product' };
   return { entry, outcome: { status: 'timed', ms: [ms, ms, ms], clock: 'host', ceiling } };
 }
 
-const score = (heat) => productResults(heat, machinesOf(heat));
+const score = (comparison) => productResults(comparison, machinesOf(comparison));
 
 test('a rate above the peak gets no time, and is no rival', () => {
-  const [own, cheat, peer] = score([finish('k', 'kernel', 0.05), finish('c', 'peer', 0.01), finish('p', 'peer', 0.1)]);
+  const [own, cheat, peer] = score([
+    measurement('k', 'kernel', 0.05),
+    measurement('c', 'peer', 0.01),
+    measurement('p', 'peer', 0.1),
+  ]);
   assert.equal([own.gflops, own.peakFraction, own.versusPeers], [40, 0.8, 2]);
   assert.equal([cheat.gflops, cheat.verified], [null, false]);
   assert.match(cheat.problem, "above this machine's peak");
@@ -65,8 +69,12 @@ test('a rate above the peak gets no time, and is no rival', () => {
 test('one row is held to the bandwidth, and the summary compares with the fastest peer on each shape', () => {
   const row = { m: 1, n: 1000, k: 1000 };
   const results = [
-    ...score([finish('k', 'kernel', 0.1), finish('p', 'peer', 0.8), finish('q', 'peer', 0.9)]),
-    ...score([finish('k', 'kernel', 0.8016, row), finish('p', 'peer', 4, row), finish('q', 'peer', 1.6032, row)]),
+    ...score([measurement('k', 'kernel', 0.1), measurement('p', 'peer', 0.8), measurement('q', 'peer', 0.9)]),
+    ...score([
+      measurement('k', 'kernel', 0.8016, row),
+      measurement('p', 'peer', 4, row),
+      measurement('q', 'peer', 1.6032, row),
+    ]),
   ];
   assert.equal([results[3].rooflineFraction, results[3].bandwidthFraction], [0.5, 0.625]);
   const ratios = summaryOf(results).map(({ shapes, geometricMean, minimum }) => [shapes, geometricMean, minimum]);
@@ -79,17 +87,17 @@ test('one row is held to the bandwidth, and the summary compares with the fastes
 
 test('a revectorized row is held to twice the plain peak, whether or not its own probe was widened', () => {
   for (const gflops of [50, 100]) {
-    const wide = { ...finish('k', 'kernel', 0.025), revectorized: true };
+    const wide = { ...measurement('k', 'kernel', 0.025), revectorized: true };
     wide.outcome.ceiling = { ...ceiling, gflops };
-    assert.is(score([finish('k', 'kernel', 0.05), wide])[1].peakFraction, 0.8);
+    assert.is(score([measurement('k', 'kernel', 0.05), wide])[1].peakFraction, 0.8);
   }
 });
 
 test("a kernel's name stays text in every format", () => {
   const name = '=cmd("a,b")<script>\u001b[2J';
-  const heat = [finish(name, 'kernel', 0.1)];
+  const comparison = [measurement(name, 'kernel', 0.1)];
   const lists = { micro: [], summary: [], notes: [], unavailable: [] };
-  const report = { seed: 1, environment: {}, machines: machinesOf(heat), results: score(heat), ...lists };
+  const report = { seed: 1, environment: {}, machines: machinesOf(comparison), results: score(comparison), ...lists };
   const [row] = parse(formatCsv(report), { columns: true });
   assert.equal([row.kernel, row.gflops], [`'=cmd("a,b")<script>\\u001b[2J`, '20']);
   assert.not.match(formatBench(report), '\u001b');

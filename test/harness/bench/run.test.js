@@ -3,7 +3,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startBench } from '#harness/bench/node/start-bench.js';
-import { entryOf, microHeat } from '#harness/bench/plan.js';
+import { entryOf, microComparison } from '#harness/bench/plan.js';
 import { Workload } from '#harness/bench/workload.js';
 import { expect } from '#harness/reference/expect.js';
 import { loadShipped } from '#src/fused/shipped.js';
@@ -58,7 +58,7 @@ test('a wrong or hanging entry fails alone, and every part of a right one is tim
   const [wrong, hanging] = await Promise.all(
     ['third_lane_repeats', 'k_zero_spins'].map((name) => loadKernel(`test/kernels/faulty/${name}.kernel.json`)),
   );
-  const parts = microHeat(await loadShipped('wasm_f32_4x8'), false);
+  const parts = microComparison(await loadShipped('wasm_f32_4x8'), false);
   const faulty = [entryOf(wrong, { m: 2, n: 3, k: 8 }), entryOf(hanging, { m: 2, n: 4, k: 0 })];
   const [first, second, ...rest] = await outcomesOf([...faulty, ...parts]);
   assert.match(first.why, 'wrong result');

@@ -50,7 +50,7 @@ test('the fastest candidate that the judge accepts wins', async () => {
     { backend: 'wasm', types, shape },
     {
       seed: 1,
-      runHeat: async ({ entries }) =>
+      runComparison: async ({ entries }) =>
         entries.map(({ name }) => ({ status: 'timed', ms: [speeds[name] ?? 2], chosen: 'wasm_f32_4x8' })),
       check: async ({ name }) => (name === 'wasm_f32_3x12' ? 'wrong' : undefined),
       isOver: () => tried++ >= 6,

@@ -1,17 +1,18 @@
-// Times two kernels against each other, inside a worker.
+// The ratio of two kernels' times on one case, measured finely enough for the gate to see a loss of a few percent.
 
 import type { BackendKind } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { measureInterleaved, summarize, type Timer } from '../bench/measure.js';
 import { generateProblem } from '../cases/data/generate.js';
 import type { CallContext } from '../isolation/channel.js';
 import { parseCaseId } from '../model/case.js';
-import type { Host, Subject, Trial } from '../model/subject.js';
-import { openSubject } from '../subjects/open-subject.js';
+import type { Host, Subject } from '../model/subject.js';
+import { measureInterleaved, summarize, type Timer } from './measure.js';
+import { prepareSubject } from './prepare-subject.js';
+import { owning } from './prepared.js';
 
-export interface TimingRequest {
+export interface RatioRequest {
   kernels: readonly [KernelInfo, KernelInfo];
-  ids: readonly string[];
+  id: string;
   seed: number;
 }
 
@@ -28,7 +29,7 @@ const ENOUGH_MS = 5000;
 const SECONDS_FOR_A_CASE = 300;
 
 /** Interference only ever adds time, so the ratio comes from the half of the pairs that took the least together. */
-async function timeRatio(timers: readonly Timer[], backend: BackendKind): Promise<number> {
+async function calmRatio(timers: readonly Timer[], backend: BackendKind): Promise<number> {
   const { sampleMs, pairs: wanted } = SAMPLING[backend];
   const pairs: [number, number][] = [];
   const started = performance.now();
@@ -44,43 +45,22 @@ async function timeRatio(timers: readonly Timer[], backend: BackendKind): Promis
   return summarize(calmest.map(([first, second]) => second / first)).median;
 }
 
-async function ratioOn(subjects: readonly Subject[], id: string, request: TimingRequest, context: CallContext) {
+/** The second kernel's time over the first's. The caller has already checked both on this case. */
+export async function timeRatio(
+  host: Host,
+  { kernels, id, seed }: RatioRequest,
+  context: CallContext,
+): Promise<number> {
   const testCase = parseCaseId(id);
-  const trials: Trial[] = [];
-  try {
-    for (const subject of subjects) {
-      const problem = generateProblem(subject.formula(testCase), testCase, request.seed);
-      trials.push(await subject.prepare({ testCase, problem, expected: [] }));
-    }
-    const timers = trials.map(
-      (trial): Timer =>
-        (repeats) =>
-          trial.time(repeats),
-    );
+  const jobsOf = (subject: Subject) => [
+    { testCase, problem: generateProblem(subject.formula(testCase), testCase, seed), expected: [] },
+  ];
+  const { ratio, dispose } = await owning(async (own) => {
+    const timers: Timer[] = [];
+    for (const kernel of kernels) timers.push(own(await prepareSubject(kernel, host, seed, jobsOf)).time);
     await context.allow(SECONDS_FOR_A_CASE);
-    return await timeRatio(timers, request.kernels[0].backend);
-  } finally {
-    for (const trial of trials) trial.dispose();
-  }
+    return { ratio: await calmRatio(timers, kernels[0].backend) };
+  });
+  dispose();
+  return ratio;
 }
-
-export function timingSession(host: Host) {
-  return {
-    /** For each case, the second kernel's time over the first's. */
-    async ratios(request: TimingRequest, context: CallContext): Promise<number[]> {
-      const subjects: Subject[] = [];
-      try {
-        for (const kernel of request.kernels) subjects.push(await openSubject(kernel, host));
-        const ratios: number[] = [];
-        for (const id of request.ids) ratios.push(await ratioOn(subjects, id, request, context));
-        return ratios;
-      } finally {
-        for (const subject of subjects) subject.dispose();
-      }
-    },
-  };
-}
-
-export type TimingSession = ReturnType<typeof timingSession>;
-
-export default timingSession;
