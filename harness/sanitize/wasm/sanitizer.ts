@@ -6,7 +6,7 @@ import { UnknownInstructionError } from '../../../src/wasm/binary/instructions.j
 import { instructionsOf, PAGE_BYTES, type WasmModule } from '../../../src/wasm/binary/module.js';
 import { Footprint, type Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
-import { describeAccess } from './describe-access.js';
+import { describeAccess } from '../describe-access.js';
 import { fma } from './fma.js';
 import { type FindExport, HookedEditor } from './hooks.js';
 import { instrument, type Site } from './instrument.js';

@@ -1,6 +1,6 @@
 // Remembers enough of the accesses to each word of a variable to find every race at a constant cost.
 
-import type { Machine } from './machine.js';
+import type { Machine } from './dispatch-state.js';
 
 /** Two records for each word: a second invocation's is needed to catch a later access by the first. */
 export class AccessLog {

@@ -2,8 +2,8 @@
 
 import type { WgslType } from '../../../src/wgsl/language/types.js';
 import { AccessLog } from './access-log.js';
+import type { Machine } from './dispatch-state.js';
 import { Finding } from './findings.js';
-import type { Machine } from './machine.js';
 import { pathTo, type SharedVariable, spanAt } from './shared-variable.js';
 
 function holdsF16(type: WgslType): boolean {

@@ -3,10 +3,10 @@
 import type { Span } from '../../../src/wgsl/language/syntax.js';
 import type { Typed } from '../../../src/wgsl/language/typed.js';
 import { scalarsIn, type WgslType } from '../../../src/wgsl/language/types.js';
+import type { Machine } from './dispatch-state.js';
 import type { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
 import { copyStep, type Lanes, type Register } from './lanes.js';
-import type { Machine } from './machine.js';
 import type { Access, SharedVariable } from './shared-variable.js';
 
 /** A function or private variable: each invocation has its own. */

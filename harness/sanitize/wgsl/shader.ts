@@ -11,8 +11,8 @@ import {
   WgslError,
 } from '../../../src/wgsl/language/syntax.js';
 import { checkValueSize, type Named } from '../../../src/wgsl/language/typed.js';
+import { coordinatesOf, Machine, type Triple } from './dispatch-state.js';
 import { type Register, runSteps } from './lanes.js';
-import { coordinatesOf, Machine, type Triple } from './machine.js';
 import type { OwnVariable } from './references.js';
 import { SharedVariable } from './shared-variable.js';
 import { type CompiledFunction, compileFunction } from './statements.js';

@@ -3,9 +3,9 @@
 import { CODECS } from '../../../src/wgsl/language/bits.js';
 import type { ScalarName, WgslType } from '../../../src/wgsl/language/types.js';
 import { Footprint, type Region } from '../../model/regions.js';
+import type { Machine } from './dispatch-state.js';
 import { type Finding, strayAccess } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
-import type { Machine } from './machine.js';
 import { RaceDetector } from './races.js';
 
 /** A NaN as f32, as two f16 and as two bf16, and far from zero in every byte. */

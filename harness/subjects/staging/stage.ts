@@ -8,7 +8,7 @@ import { isStored, rolesOf } from '../../model/problem.js';
 import type { Region, RegionAxis } from '../../model/regions.js';
 import type { Job, Observation } from '../../model/subject.js';
 import type { Fault } from '../../model/verdict.js';
-import { describeAccess } from '../../sanitize/wasm/describe-access.js';
+import { describeAccess } from '../../sanitize/describe-access.js';
 import { GuardedBuffer, INPUT_GUARD, OUTPUT_GUARD, type Placement } from './guarded-buffer.js';
 
 /** Also the alignment of a WebGPU binding. */

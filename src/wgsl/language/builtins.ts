@@ -3,7 +3,6 @@
 import { clamp, range } from '../../integers.js';
 import { NARROW, OPERATORS, type ScalarFunction } from './arithmetic.js';
 import { CODECS } from './bits.js';
-import { dot, GEOMETRY } from './geometry.js';
 import { BIT_FUNCTIONS, extractBits, FLOAT_FUNCTIONS, insertBits, NUMERIC_FUNCTIONS } from './scalar-builtins.js';
 import { type Span, WgslError } from './syntax.js';
 import {
@@ -18,6 +17,7 @@ import {
   unify,
 } from './typed.js';
 import { type ScalarName, scalar, scalarOf, struct, vector, type WgslType, withScalar } from './types.js';
+import { dot, GEOMETRY } from './vector-builtins.js';
 
 function mapped(operation: ScalarFunction, prepare = (arg: Typed) => arg): Builtin {
   return (given, span) => {

@@ -1,7 +1,7 @@
 // Puts a stray access into words: which operand, where in it, and what would excuse it.
 
-import { counted } from '../../counted.js';
-import { Footprint, type Region } from '../../model/regions.js';
+import { counted } from '../counted.js';
+import { Footprint, type Region } from '../model/regions.js';
 
 export interface StrayAccess {
   address: number;
