@@ -15,7 +15,7 @@ import { describeWhen } from './when.js';
 export type Finding = Omit<Failure, 'seed' | 'replay'>;
 
 /** Seconds for shrinking one finding, and again for diagnosing it. A software GPU builds pipelines slowly. */
-const BUDGET = { wasm: 10, wgsl: 20 };
+const SECONDS_ALLOWED = { wasm: 10, wgsl: 20 };
 
 /** Running these again costs a timeout, or tells nothing new. */
 const NOT_RERUN = ['timeout', 'compile'];
@@ -48,9 +48,9 @@ async function smallestOf(inquiry: Inquiry, symptom: string, mayShrink: boolean)
 
 async function investigate(inquiry: Inquiry, symptom: string, mayShrink: boolean) {
   const { kernel } = inquiry;
-  inquiry.allow(BUDGET[kernel.backend]);
+  inquiry.allow(SECONDS_ALLOWED[kernel.backend]);
   const smallest = await smallestOf(inquiry, symptom, mayShrink);
-  inquiry.allow(BUDGET[kernel.backend]);
+  inquiry.allow(SECONDS_ALLOWED[kernel.backend]);
   const seen = NOT_RERUN.includes(symptom) ? undefined : await inquiry.lookAt(smallest);
   // A race may not show again, and then the first verdict stands without a grid.
   const fault = (seen?.verdict.fault ?? inquiry.faultOf(smallest)) as Fault;

@@ -1,4 +1,4 @@
-// Runs further cases on a failing kernel, within a time budget, and remembers how each came out.
+// Runs further cases on a failing kernel, within a time limit, and remembers how each came out.
 
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { WorkerLost } from '../isolation/channel.js';

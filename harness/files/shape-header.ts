@@ -3,7 +3,7 @@
 import { UsageError } from '../../src/errors.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
-import { type Axis, parseOrder } from './shape-notation.js';
+import { parseOrder, type ShapeAxis } from './shape-notation.js';
 
 /** A row of titles. */
 export interface Header {
@@ -38,7 +38,7 @@ export function headerOf(row: Row): Header | undefined {
 }
 
 /** The order that a title or comment gives, as in `Shapes (MxKxN)` or `# sizes are m k n`. */
-export function orderSpeltIn(row: Row): Axis[] | undefined {
+export function orderSpeltIn(row: Row): ShapeAxis[] | undefined {
   const axes = SPELT_ORDER.exec(row.text)?.slice(1);
   return axes && parseOrder(axes.join(''));
 }

@@ -4,7 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 
-export type Axis = keyof Shape;
+export type ShapeAxis = keyof Shape;
 
 const MAX_SIZE = 2 ** 31 - 1;
 const TIMES = ' ?[x×*] ?';
@@ -12,13 +12,13 @@ const PRODUCT = new RegExp(`^(\\d+)${TIMES}(\\d+)${TIMES}(\\d+)$`, 'i');
 /** benchdnn's `[Bx]MxK:[Bx]KxN[:MxN]`, with an optional `_n"name"`. */
 const OPERANDS = /^((?:\d+x)+\d+):((?:\d+x)+\d+)(?::((?:\d+x)+\d+))?(?:_?n"?([^"]*)"?)?$/i;
 
-export function parseOrder(order: string): Axis[] {
-  const axes = [...order.toLowerCase().replace(/[\s,x×]/g, '')] as Axis[];
+export function parseOrder(order: string): ShapeAxis[] {
+  const axes = [...order.toLowerCase().replace(/[\s,x×]/g, '')] as ShapeAxis[];
   if (axes.length === 3 && SHAPE_AXES.every((axis) => axes.includes(axis))) return axes;
   throw new UsageError(`--order must name m, n and k once each, as in mkn, but is "${order}".`);
 }
 
-export function shapeFrom(sizes: readonly number[], order: readonly Axis[]): Shape {
+export function shapeFrom(sizes: readonly number[], order: readonly ShapeAxis[]): Shape {
   return { m: sizes[order.indexOf('m')], n: sizes[order.indexOf('n')], k: sizes[order.indexOf('k')] };
 }
 
@@ -57,14 +57,14 @@ function fromOperands([text, ...parts]: RegExpExecArray): WrittenShape {
 function fromLabels(text: string): WrittenShape | undefined {
   const label = /(?<![a-z])([mnk])"? ?[=:] ?([^\s,;|)}\]]+(?:,\d+)*)/gi;
   const pairs = [...text.matchAll(/^(?:[mnk]\d+_?){3}$/i.test(text.trim()) ? /([mnk])(\d+)/gi : label)];
-  const axes = pairs.map((pair) => pair[1].toLowerCase() as Axis);
+  const axes = pairs.map((pair) => pair[1].toLowerCase() as ShapeAxis);
   if (axes.length !== 3 || !SHAPE_AXES.every((axis) => axes.includes(axis))) return undefined;
   const sizes = pairs.map((pair) => parseSize(pair[2]));
   return { ...shapeFrom(sizes, axes), labelled: true };
 }
 
 /** A whole shape in one piece of text, or undefined if it is in no known notation. */
-export function writtenShape(text: string, order: readonly Axis[]): WrittenShape | undefined {
+export function writtenShape(text: string, order: readonly ShapeAxis[]): WrittenShape | undefined {
   const product = PRODUCT.exec(text);
   if (product)
     return {

@@ -5,7 +5,7 @@ import type { Shape } from '../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
 import { type Header, headerOf, orderSpeltIn, titlesOf } from './shape-header.js';
-import { type Axis, checkedShape, parseSize, shapeFrom, writtenShape } from './shape-notation.js';
+import { checkedShape, parseSize, type ShapeAxis, shapeFrom, writtenShape } from './shape-notation.js';
 
 export interface NamedShape extends Shape {
   /** `MxNxK` where the list gives none. */
@@ -28,7 +28,7 @@ export class RowReader {
   readonly notes = new Set<string>();
   failure?: { line: number; message: string };
   #header?: Header;
-  #spelt?: { order: Axis[]; line: number };
+  #spelt?: { order: ShapeAxis[]; line: number };
   /** The last line before the shapes, if it is no full header. */
   #title?: Row;
   /** In these columns `32,000` means 32000. */
@@ -37,7 +37,7 @@ export class RowReader {
   constructor(
     rows: Row[],
     readonly separator: string,
-    readonly order?: readonly Axis[],
+    readonly order?: readonly ShapeAxis[],
   ) {
     let line = 0;
     try {

@@ -25,28 +25,28 @@ function nearest(regions: readonly Region[], address: number): Region | undefine
 }
 
 /** The last run that starts at or before `offset`, and how far past its start that is. */
-function runAt({ axes = [] }: Region, offset: number): { steps: string[]; within: number } {
+function runAt({ axes = [] }: Region, offset: number): { indices: string[]; within: number } {
   let within = offset;
-  const steps = axes
+  const indices = axes
     .filter(({ name, count, stride }) => stride > 0 && count > (name === 'matrix' ? 1 : 0))
     .sort((a, b) => b.stride - a.stride)
     .map(({ name, count, stride }) => {
-      const step = Math.min(Math.floor(within / stride), count - 1);
-      within -= step * stride;
-      return `${name} ${step}`;
+      const index = Math.min(Math.floor(within / stride), count - 1);
+      within -= index * stride;
+      return `${name} ${index}`;
     });
-  return { steps, within };
+  return { indices, within };
 }
 
 function position(region: Region, offset: number): string {
   const { name, axes = [], elementBytes } = region;
   if (offset < 0) return `${name}-${-offset}`;
-  const { steps, within } = runAt(region, offset);
+  const { indices, within } = runAt(region, offset);
   const free = ['row', 'column'].filter((axis) => !axes.some((given) => given.name === axis));
   if (elementBytes && free.length > 0) {
-    steps.push(`${free.length === 1 ? free[0] : 'element'} ${Math.floor(within / elementBytes)}`);
+    indices.push(`${free.length === 1 ? free[0] : 'element'} ${Math.floor(within / elementBytes)}`);
   }
-  return `${name}+${offset}${steps.length > 0 ? ` (${steps.join(', ')})` : ''}`;
+  return `${name}+${offset}${indices.length > 0 ? ` (${indices.join(', ')})` : ''}`;
 }
 
 function offence(region: Region, { address, bytes, writes }: StrayAccess): string {
@@ -58,9 +58,9 @@ function offence(region: Region, { address, bytes, writes }: StrayAccess): strin
   if (writes && footprint.covers(address, end)) return `but ${name} is an input`;
   const outside = footprint.reach(address, end);
   if (outside >= footprint.end) return `reaching ${count(end - footprint.end)} past the end of ${name}`;
-  const { steps, within } = runAt(region, outside - region.address);
+  const { indices, within } = runAt(region, outside - region.address);
   const past = within - region.bytes + (end - outside);
-  return `reaching ${count(past)} past the end of ${steps.join(', ')} of ${name}, into the gap after it`;
+  return `reaching ${count(past)} past the end of ${indices.join(', ')} of ${name}, into the gap after it`;
 }
 
 function excuse(region: Region, { address, bytes, writes }: StrayAccess): string {

@@ -62,11 +62,11 @@ export class HookedEditor extends ModuleEditor {
       `i32.const ${NAMES.indexOf(name)} call_indirect ${this.addType(SIGNATURES[name])} ${table}`;
     this.calls = { check: call('check'), fma: call('fma') };
 
-    const steps = NAMES.map((_, slot) => `i32.const ${slot} local.get ${slot} table.set ${table}`);
+    const code = NAMES.map((_, slot) => `i32.const ${slot} local.get ${slot} table.set ${table}`);
     // The start function needs the hooks as any other does, so it waits for them.
-    if (module.start !== undefined) steps.push(`call ${module.start}`);
+    if (module.start !== undefined) code.push(`call ${module.start}`);
     this.removeSection(SECTION_IDS.start);
-    const connect = this.addFunction({ params: NAMES.map(() => 'funcref'), results: [] }, [], steps.join(' '));
+    const connect = this.addFunction({ params: NAMES.map(() => 'funcref'), results: [] }, [], code.join(' '));
     while (module.exports.some(({ name }) => name === this.#connector)) this.#connector += '_';
     this.addExport(this.#connector, 'function', connect);
   }

@@ -1,4 +1,17 @@
-// Runs a wasm module with every access checked, under a chosen relaxed-SIMD behaviour, or as it is; and locates faults.
+// The wasm sanitizer: runs a module with every access checked, under a chosen relaxed-SIMD machine, or as it is.
+//
+// The module is rewritten once. Each instruction that touches memory is a *site*, and gets a call of the `check` hook
+// before it (instrument.ts). Each relaxed instruction becomes a call of ordinary code that behaves as one machine does
+// (relaxed-code.ts). The hook first asks a cache, in wasm, whether the access lies in the rows that its site touched
+// last (site-cache.ts). Only a miss reaches JavaScript, which searches the regions of the call. An access outside them
+// all stops the call, and the stack of that moment leads to the lines of source (source-lines.ts).
+//
+// Invariants:
+// - The rewrite only appends to the module, so functions keep their indices, and offsets map back to the original.
+// - An access is checked before it happens, so a stray write damages nothing.
+// - The cache is empty between calls, so the regions of one call never allow an access of the next.
+// - The kernel can reach neither the hooks nor the cache, and cannot hide a fault by catching the exception.
+// - Code that cannot be rewritten runs as it is, and is listed in `notChecked`.
 
 import { KernelError, messageOf } from '../../../src/errors.js';
 import type { EditedModule } from '../../../src/wasm/binary/editor.js';

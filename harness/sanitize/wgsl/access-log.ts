@@ -1,6 +1,6 @@
 // Remembers enough of the accesses to each word of a variable to find every race at a constant cost.
 
-import type { Machine } from './dispatch-state.js';
+import type { DispatchState } from './dispatch-state.js';
 
 /** Two records for each word: a second invocation's is needed to catch a later access by the first. */
 export class AccessLog {
@@ -11,7 +11,7 @@ export class AccessLog {
 
   constructor(
     words: number,
-    private readonly machine: Machine,
+    private readonly state: DispatchState,
     private readonly space: 'workgroup' | 'storage',
   ) {
     this.#who = new Float64Array(2 * words);
@@ -25,11 +25,11 @@ export class AccessLog {
 
   /** No barrier orders workgroups, and only one on this address space orders invocations within one. */
   #isUnordered(record: number, lane: number): boolean {
-    const { machine } = this;
+    const { state } = this;
     const who = this.#who[record];
     if (who === 0) return false;
-    const otherLane = who - 1 - machine.workgroup * machine.width;
-    return otherLane < 0 || (otherLane !== lane && this.#when[record] === machine.barriers[this.space]);
+    const otherLane = who - 1 - state.workgroup * state.width;
+    return otherLane < 0 || (otherLane !== lane && this.#when[record] === state.barriers[this.space]);
   }
 
   /** A record of another invocation's access that nothing orders before this lane's, or −1. */
@@ -45,8 +45,8 @@ export class AccessLog {
 
   add(word: number, lane: number, site: number): void {
     const record = this.#isUnordered(2 * word, lane) ? 2 * word + 1 : 2 * word;
-    this.#who[record] = this.machine.invocation(lane) + 1;
-    this.#when[record] = this.machine.barriers[this.space];
+    this.#who[record] = this.state.invocation(lane) + 1;
+    this.#when[record] = this.state.barriers[this.space];
     this.#site[record] = site;
   }
 

@@ -1,26 +1,41 @@
-// The sanitizer as a WGSL backend that needs no GPU, so that the same lowering and comparison run on it.
+// The WGSL sanitizer: an interpreter that finds races and stray indices. It is a backend that needs no GPU, so the
+// same lowering and comparison run on it as on a device.
+//
+// An entry point is compiled once into closures (shader.ts, statements.ts). Workgroups run one after another, each in
+// lock step: a closure acts on all the invocations that reach it, its *lanes*, which part at a branch and rejoin where
+// it ends (lanes.ts). Every index is checked, and every access to a buffer is held against the declared regions
+// (references.ts, shared-variable.ts). Each word of shared memory logs its readers and writers with the count of
+// barriers passed. Two accesses race if one writes, their invocations differ, and no barrier orders them (races.ts).
+//
+// Invariants:
+// - A race is found from the log, not from its effect, so the order in which invocations run cannot hide it.
+// - An index out of range is a fault only once its reference is read or written.
+// - A run stops at its first fault, unless the contract could excuse it. Then it goes on in search of a worse one,
+//   and a stray load yields a poison, so that a result which depends on the load is wrong.
+// - A second run, with zero for the poison or with another subgroup size, leaves the buffers as the first left them.
+// - A valid shader that the interpreter cannot run is `notChecked`, never a fault.
 
 import type { DeviceBuffer, WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, type SourcePlace, UsageError } from '../../../src/errors.js';
 import { clamp, roundUp } from '../../../src/integers.js';
 import type { Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
-import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf, refusalOf } from './findings.js';
+import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf } from './findings.js';
 import { Shader } from './shader.js';
 
 export interface SanitizerOptions {
   /** If given, the launches also run at another size, to tell whether their results depend on it. */
   subgroupSize?: number;
-  /** Absent for a kernel that has no contract, and whose faults so have no excuse to suggest. */
+  /** Absent if the kernel has no contract: its faults then suggest no excuse. */
   excuses?: Excuses;
-  /** From a place in a launch's source to one in the user's file. */
+  /** Maps a place in a launch's source to the user's file. */
   locate?(line: number, column: number, source: string): SourcePlace;
 }
 
 export interface Findings {
   faults: Fault[];
   notChecked: NotChecked[];
-  /** What a wrong value would mean. */
+  /** The fault to report if the values turn out wrong. */
   blame?: Fault;
   /** Whether the buffers hold results to compare. */
   completed: boolean;
@@ -72,6 +87,7 @@ class HostBuffer implements DeviceBuffer {
   }
 }
 
+/** Reports the adapter, features and limits of `device`, so that a kernel is lowered as it is for the device. */
 export class Sanitizer implements WgslBackend {
   readonly kind = 'wgsl';
   readonly adapter: Device['adapter'];
@@ -123,20 +139,15 @@ export class Sanitizer implements WgslBackend {
       const { excuse } = stop.cause;
       findings.completed = excuse !== undefined;
       const isExcusable = excuse === 'sameValueRaces' || (excuse === 'overread' && !differsWith({ poison: false }));
-      const notes = [subgroupSize && `Subgroups had ${subgroupSize} invocations.`, isExcusable && EXCUSE_HINTS[excuse]];
-      findings.faults.push(
-        faultOf(
-          stop.cause,
-          stop.launch.source,
-          this.#locator(stop.launch),
-          notes.filter((note) => typeof note === 'string'),
-        ),
-      );
+      const notes = subgroupSize ? [`Subgroups had ${subgroupSize} invocations.`] : [];
+      if (isExcusable) notes.push(EXCUSE_HINTS[excuse]);
+      findings.faults.push(faultOf(stop.cause, stop.launch.source, this.#locator(stop.launch), notes));
     } else {
       findings.completed = false;
       const locate = this.#locator(stop.launch);
       const refusal = await this.device.prepare([stop.launch]).catch((error: unknown) => error);
-      if (refusal instanceof KernelError) findings.faults.push(refusalOf(refusal, locate));
+      if (refusal instanceof KernelError)
+        findings.faults.push({ kind: refusal.kind, message: refusal.message, places: refusal.places.map(locate) });
       else findings.notChecked.push(notCheckedOf(stop.cause, stop.launch.source, locate));
     }
   }
@@ -145,7 +156,7 @@ export class Sanitizer implements WgslBackend {
     throw new UsageError('A sanitized case cannot be timed. Leave out its run=sanitized.');
   }
 
-  /** Those of the runs since the last call. Runs stop at the first fault. */
+  /** The findings of the runs since the last call. Runs stop at the first fault. */
   takeFindings(): Findings {
     const findings = this.#findings;
     this.#findings = { faults: [], notChecked: [], completed: true };
@@ -170,7 +181,7 @@ export class Sanitizer implements WgslBackend {
     return new Map([...this.#buffers].map((buffer) => [buffer, buffer.bytes.slice()]));
   }
 
-  /** Whether the launches, run again from `before`, leave anything else than the buffers now hold and go on holding. */
+  /** Whether the launches, run again from `before`, give other results than the buffers hold. The buffers are restored. */
   #differs(launches: readonly WgslLaunch[], before: Map<HostBuffer, Uint8Array>, conditions: Conditions): boolean {
     const after = [...this.#contents()];
     for (const [buffer, bytes] of before) buffer.bytes.set(bytes);
@@ -188,7 +199,7 @@ export class Sanitizer implements WgslBackend {
     return { kind: 'portability', message };
   }
 
-  /** What stopped the launches, or else the first fault that the contract could excuse. */
+  /** The error that stopped the launches, or else the first fault that the contract could excuse. */
   #runAll(launches: readonly WgslLaunch[], conditions: Conditions): Stop | undefined {
     let excusable: Stop | undefined;
     for (const launch of launches) {
@@ -215,22 +226,17 @@ export class Sanitizer implements WgslBackend {
       const shifted = regions?.map((region) => ({ ...region, address: region.address - byteOffset }));
       variable.bind(bytes.subarray(byteOffset, byteOffset + byteLength), shifted);
     }
-    const { machine } = shader;
+    const { state } = shader;
     // The shapes of subgroup matrices belong to one adapter, so a shader with them may count on its subgroup sizes too.
-    machine.subgroupSize =
-      shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
-    machine.excuses = this.options.excuses;
-    machine.poison = poison;
-    machine.excusable = undefined;
+    state.subgroupSize = shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
+    state.excuses = this.options.excuses;
+    state.poison = poison;
+    state.excusable = undefined;
     shader.dispatch(launch.grid);
-    return machine.excusable;
+    return state.excusable;
   }
 
   #locator({ source }: WgslLaunch): Locate {
     return (place) => (place.line && this.options.locate?.(place.line, place.column ?? 1, source)) || place;
   }
 }
-
-/** It tells of itself what `device` does, so that a kernel is lowered for it in the same way. */
-export const createSanitizer = (device: Device, options: SanitizerOptions = {}): Sanitizer =>
-  new Sanitizer(device, options);

@@ -38,7 +38,7 @@ export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): Le
 }
 
 export function subgroupSizeOf({ subgroup }: Traits): number | undefined {
-  if (subgroup === undefined || SUBGROUP_SIZES.includes(Number(subgroup)))
-    return subgroup === undefined ? undefined : Number(subgroup);
+  if (subgroup === undefined) return undefined;
+  if (SUBGROUP_SIZES.includes(Number(subgroup))) return Number(subgroup);
   throw new UsageError(`subgroup=${subgroup} is not a subgroup size. Use one of ${SUBGROUP_SIZES.join(', ')}.`);
 }

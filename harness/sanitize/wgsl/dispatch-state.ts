@@ -1,8 +1,8 @@
-// The state of a running dispatch that the steps of a shader share.
+// The state of a running dispatch that the closures of a shader share.
 
 import type { Span } from '../../../src/wgsl/language/syntax.js';
 import { type Excuses, Finding, strayAccess } from './findings.js';
-import type { Lanes, Register } from './lanes.js';
+import type { Lanes } from './lanes.js';
 
 export type Triple = readonly [number, number, number];
 
@@ -16,26 +16,22 @@ export const coordinatesOf = (index: number, [x, y]: Triple): Triple => [
 export interface Stray {
   index: number;
   length: number;
-  /** What was indexed, as the source has it. */
+  /** The source text of the indexed expression. */
   base: string;
 }
 
-/** What a pointer points into. Offsets count bytes in shared memory and scalars in an invocation's own. */
-export interface Variable {
-  readonly name: string;
-}
-
-export class Machine {
+export class DispatchState {
   readonly width: number;
-  readonly variables: Variable[] = [];
+  /** The targets of pointers. Offsets count bytes in shared memory, and scalars in an invocation's own. */
+  readonly variables: { name: string }[] = [];
   grid: Triple = [1, 1, 1];
   workgroup = 0;
   subgroupSize = 32;
   /** How many barriers on each address space this workgroup has passed. */
   readonly barriers = { workgroup: 0, storage: 0 };
-  /** The offset −1 − i stands for the ith. */
+  /** A reference made with strays[i] has the offset −1 − i. */
   readonly strays: Stray[] = [];
-  /** The register of a subgroup matrix holds its position here, from 1. */
+  /** The register of a subgroup matrix holds 1 + its index in this list. */
   readonly matrices: Float64Array[] = [];
   /** Whether an excused load yields a poison, or zero. */
   poison = true;
@@ -59,7 +55,7 @@ export class Machine {
     return `invocation (${local.join(', ')}) of workgroup (${group.join(', ')})`;
   }
 
-  /** Returns if the run may go on. */
+  /** Records a fault that the contract could excuse. Throws it if the kernel has no contract. */
   forgive(excuse: keyof Excuses, finding: () => Finding): void {
     if (!this.excuses) throw finding();
     if (this.excuses[excuse] || this.excusable) return;
@@ -67,7 +63,13 @@ export class Machine {
     this.excusable = new Finding(kind, message, spans, excuse);
   }
 
-  strayFinding(variable: Variable, offset: number, lane: number, access: 'read' | 'write', span: Span): Finding {
+  strayFinding(
+    variable: { name: string },
+    offset: number,
+    lane: number,
+    access: 'read' | 'write',
+    span: Span,
+  ): Finding {
     const { index, length, base } = this.strays[-1 - offset];
     const named = base.startsWith(variable.name) ? '' : ` (in ${variable.name})`;
     const who = this.describe(this.invocation(lane));
@@ -83,9 +85,5 @@ export class Machine {
       groups.push(lanes.subarray(start, end));
     }
     return groups;
-  }
-
-  register(): Register {
-    return new Float64Array(this.width);
   }
 }

@@ -1,8 +1,8 @@
-// Collects the steps of one function, and hands out its registers.
+// Collects the closures of one function, and hands out its registers.
 
 import type { ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
 import type { Typed } from '../../../src/wgsl/language/typed.js';
-import { applyStep, copyStep, type Register, type Step } from './lanes.js';
+import { applyClosure, type Closure, copyClosure, type Register } from './lanes.js';
 import type { Shader } from './shader.js';
 
 /** WGSL has no recursion, so a function's registers are its own for good, and a statement's serve the next. */
@@ -11,7 +11,7 @@ export class Emitter {
   readonly names = new Map<Typed, Register[]>();
   readonly #pool: Register[] = [];
   #inUse = 0;
-  #steps: Step[] = [];
+  #closures: Closure[] = [];
 
   constructor(readonly shader: Shader) {}
 
@@ -29,29 +29,29 @@ export class Emitter {
     return result;
   }
 
-  add(step: Step): void {
-    this.#steps.push(step);
+  add(closure: Closure): void {
+    this.#closures.push(closure);
   }
 
-  /** The steps that the work adds, kept apart for a branch or a loop to run. */
-  collect(work: () => void): Step[] {
-    const outer = this.#steps;
-    this.#steps = [];
+  /** The closures that the work adds, kept apart for a branch or a loop to run. */
+  collect(work: () => void): Closure[] {
+    const outer = this.#closures;
+    this.#closures = [];
     work();
-    const steps = this.#steps;
-    this.#steps = outer;
-    return steps;
+    const closures = this.#closures;
+    this.#closures = outer;
+    return closures;
   }
 
   readonly apply = (operation: ScalarFunction, ...args: Register[]): Register => {
     const [out] = this.allocate(1);
-    this.add(applyStep(operation, out, args));
+    this.add(applyClosure(operation, out, args));
     return out;
   };
 
   copyOf(values: readonly Register[]): Register[] {
     const copies = this.allocate(values.length);
-    this.add(copyStep(values, copies));
+    this.add(copyClosure(values, copies));
     return copies;
   }
 }

@@ -1,31 +1,27 @@
-// Turns typed expressions into steps.
+// Turns typed expressions into closures.
 
 import type { Typed } from '../../../src/wgsl/language/typed.js';
 import type { Emitter } from './emitter.js';
 import { emitIntrinsic } from './intrinsics.js';
-import { copyStep, type Register, runSteps, split } from './lanes.js';
+import { copyClosure, type Register, runClosures, split } from './lanes.js';
 import { emitLoad, emitReference } from './references.js';
 
 function emitShortCircuit(emitter: Emitter, { op, left, right }: Typed & { kind: 'short-circuit' }): Register[] {
   const result = emitter.copyOf(emitValue(emitter, left));
-  const rest = emitter.collect(() => emitter.add(copyStep(emitValue(emitter, right), result)));
+  const rest = emitter.collect(() => emitter.add(copyClosure(emitValue(emitter, right), result)));
   const undecided = op === '&&' ? 0 : 1;
   emitter.add((lanes) => {
-    runSteps(rest, split(lanes, result[0])[undecided]);
+    runClosures(rest, split(lanes, result[0])[undecided]);
   });
   return result;
 }
 
 function emitCall(emitter: Emitter, { callee, args }: Typed & { kind: 'call' }): Register[] {
-  const { parameters, steps, result } = emitter.shader.functionFor(callee);
-  emitter.add(
-    copyStep(
-      args.flatMap((arg) => emitValue(emitter, arg)),
-      parameters.flat(),
-    ),
-  );
+  const { parameters, closures, result } = emitter.shader.functionFor(callee);
+  const values = args.flatMap((arg) => emitValue(emitter, arg));
+  emitter.add(copyClosure(values, parameters.flat()));
   emitter.add((lanes) => {
-    runSteps(steps, lanes);
+    runClosures(closures, lanes);
   });
   return emitter.copyOf(result);
 }

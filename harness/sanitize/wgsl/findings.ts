@@ -1,12 +1,12 @@
-// What the sanitizer finds, and how it is told in terms of the user's file.
+// The sanitizer's findings, and their messages in terms of the user's file.
 
-import { type KernelError, messageOf, type SourcePlace } from '../../../src/errors.js';
+import { messageOf, type SourcePlace } from '../../../src/errors.js';
 import { describePlace, placeAt } from '../../../src/text/code-frame.js';
 import { SHADER_FILE } from '../../../src/wgsl/device.js';
 import { type Span, WgslError } from '../../../src/wgsl/language/syntax.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 
-/** What the manifest's contract allows. */
+/** The faults that the manifest's contract excuses. */
 export interface Excuses {
   overread?: boolean;
   sameValueRaces?: boolean;
@@ -26,10 +26,10 @@ export class Finding extends Error {
   }
 }
 
-/** `what` is a sentence about the place, and `who` names the invocation. */
-export function strayAccess(what: string, access: 'read' | 'write', who: string, span: Span): Finding {
+/** `sentence` describes the place that was touched. */
+export function strayAccess(sentence: string, access: 'read' | 'write', invocation: string, span: Span): Finding {
   const done = access === 'read' ? 'read' : 'written';
-  return new Finding(`stray-${access}`, `${what} It is ${done} on line {0} by ${who}.`, [span]);
+  return new Finding(`stray-${access}`, `${sentence} It is ${done} on line {0} by ${invocation}.`, [span]);
 }
 
 export const EXCUSE_HINTS: Record<keyof Excuses, string> = {
@@ -47,13 +47,7 @@ export function faultOf({ kind, message, spans }: Finding, source: string, locat
   return { kind, message: [told, ...notes].join(' '), places: [...distinct.values()] };
 }
 
-export const refusalOf = ({ kind, message, places }: KernelError, locate: Locate): Fault => ({
-  kind,
-  message,
-  places: places.map(locate),
-});
-
-/** Whatever stops the sanitizer on a valid shader, even one too deep for the stack, is no evidence against it. */
+/** An error of the sanitizer's own on a valid shader, even a stack overflow, is no evidence against the shader. */
 export function notCheckedOf(error: unknown, source: string, locate: Locate): NotChecked {
   const where =
     error instanceof WgslError ? describePlace(locate(placeAt(SHADER_FILE, source, error.span.start))) : 'this shader';

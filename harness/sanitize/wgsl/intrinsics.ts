@@ -1,9 +1,9 @@
-// Steps for the built-in functions that need memory or other invocations: barriers, atomics and `arrayLength`.
+// Closures for the built-in functions that need memory or other invocations: barriers, atomics and `arrayLength`.
 
 import { NARROW, OPERATORS, type ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
-import { isBarrier } from '../../../src/wgsl/language/intrinsics.js';
-import { type Call, WgslError } from '../../../src/wgsl/language/syntax.js';
-import type { Typed } from '../../../src/wgsl/language/typed.js';
+import { isBarrier, unknownFunction } from '../../../src/wgsl/language/intrinsics.js';
+import type { Call } from '../../../src/wgsl/language/syntax.js';
+import type { Intrinsic } from '../../../src/wgsl/language/typed.js';
 import type { ScalarName } from '../../../src/wgsl/language/types.js';
 import type { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
@@ -14,22 +14,18 @@ import type { SharedVariable } from './shared-variable.js';
 import { emitSubgroupMatrix } from './subgroup-matrices.js';
 import { emitSubgroupOperation } from './subgroups.js';
 
-export type Intrinsic = Typed & { kind: 'intrinsic' };
-
-export const unknownFunction = (call: Call): WgslError => new WgslError(`the function ${call.callee.name}`, call);
-
 function emitBarrier(emitter: Emitter, call: Call, space: string): void {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   emitter.add((lanes) => {
-    if (lanes.length < machine.width) {
-      const message = `Only ${lanes.length} of ${machine.width} invocations reach the ${call.callee.name} on line {0}: WGSL requires all.`;
+    if (lanes.length < state.width) {
+      const message = `Only ${lanes.length} of ${state.width} invocations reach the ${call.callee.name} on line {0}: WGSL requires all.`;
       throw new Finding('compile', message, [call]);
     }
-    if (space === 'workgroup' || space === 'storage') machine.barriers[space]++;
+    if (space === 'workgroup' || space === 'storage') state.barriers[space]++;
   });
 }
 
-/** What each stores, given the old value and its operands. */
+/** The value that each atomic function stores, given the old value and its operands. */
 function atomicUpdates(name: ScalarName): Map<string, ScalarFunction> {
   const operators = OPERATORS[name];
   return new Map<string, ScalarFunction>([
@@ -51,7 +47,7 @@ function emitAtomicUpdate(
   target: Reference,
   [first, second = first]: Register[],
 ): Register[] {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const name = target.type.kind === 'atomic' ? target.type.element.name : undefined;
   const update = name && atomicUpdates(name).get(call.callee.name);
   if (!update || !first) throw unknownFunction(call);
@@ -59,7 +55,7 @@ function emitAtomicUpdate(
   const [load, store] = [accessTo(target, [old], call), accessTo(target, [updated], call)];
   const single = new Int32Array(1);
   emitter.add((lanes) => {
-    const variable = variableAt<SharedVariable>(machine, target.variable, lanes);
+    const variable = variableAt<SharedVariable>(state, target.variable, lanes);
     for (const lane of lanes) {
       single[0] = lane;
       variable.checkStore(lane, store);
@@ -74,7 +70,7 @@ function emitAtomicUpdate(
 }
 
 export function emitIntrinsic(emitter: Emitter, node: Intrinsic): Register[] {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const { call } = node;
   const { name } = call.callee;
   const args = node.args.map((arg) => emitValue(emitter, arg));
@@ -90,7 +86,7 @@ export function emitIntrinsic(emitter: Emitter, node: Intrinsic): Register[] {
   if (name === 'arrayLength' && target.type.kind === 'array') {
     const { stride } = target.type;
     const length = (variable: number, offset: number) =>
-      lengthAt(machine.variables[variable] as SharedVariable, offset, stride);
+      lengthAt(state.variables[variable] as SharedVariable, offset, stride);
     return [emitter.apply(length, ...args[0])];
   }
   if (name === 'workgroupUniformLoad') {

@@ -1,4 +1,4 @@
-// A workgroup runs in lock step: each step of a shader acts on all the invocations that reach it, its lanes.
+// A workgroup runs in lock step: each closure of a shader acts on all the invocations that reach it, its lanes.
 
 import type { ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
 
@@ -8,14 +8,14 @@ export type Lanes = Int32Array;
 /** One scalar for each invocation of the workgroup. */
 export type Register = Float64Array;
 
-/** Returns the lanes that go on to the next step, if some may not. */
-export type Step = ((lanes: Lanes) => Lanes) | ((lanes: Lanes) => void);
+/** One operation of a shader. If it can stop lanes, it returns the lanes that go on. */
+export type Closure = ((lanes: Lanes) => Lanes) | ((lanes: Lanes) => void);
 
 export const NO_LANES: Lanes = new Int32Array(0);
 
-export function runSteps(steps: readonly Step[], entering: Lanes): Lanes {
+export function runClosures(closures: readonly Closure[], entering: Lanes): Lanes {
   let lanes = entering;
-  for (let index = 0; index < steps.length && lanes.length > 0; index++) lanes = steps[index](lanes) ?? lanes;
+  for (let index = 0; index < closures.length && lanes.length > 0; index++) lanes = closures[index](lanes) ?? lanes;
   return lanes;
 }
 
@@ -32,7 +32,7 @@ export function split(lanes: Lanes, condition: Register): [Lanes, Lanes] {
   return [sorted.subarray(0, count), sorted.subarray(count)];
 }
 
-/** Brings together again those that are left of `whole`. */
+/** Merges the parts, which hold the lanes of `whole` that are still running. */
 export function rejoin(whole: Lanes, parts: readonly Lanes[]): Lanes {
   const count = parts.reduce((sum, part) => sum + part.length, 0);
   if (count === whole.length) return whole;
@@ -45,18 +45,18 @@ export function rejoin(whole: Lanes, parts: readonly Lanes[]): Lanes {
   return joined.sort();
 }
 
-export function copy(lanes: Lanes, from: Register, to: Register): void {
-  if (lanes.length === to.length) to.set(from);
-  else for (let index = 0; index < lanes.length; index++) to[lanes[index]] = from[lanes[index]];
-}
-
-export function copyStep(from: readonly Register[], to: readonly Register[]): Step {
+export function copyClosure(from: readonly Register[], to: readonly Register[]): Closure {
   return (lanes) => {
-    for (let index = 0; index < to.length; index++) copy(lanes, from[index], to[index]);
+    for (let index = 0; index < to.length; index++) {
+      const source = from[index];
+      const target = to[index];
+      if (lanes.length === target.length) target.set(source);
+      else for (let at = 0; at < lanes.length; at++) target[lanes[at]] = source[lanes[at]];
+    }
   };
 }
 
-export function applyStep(operation: ScalarFunction, out: Register, [a, b = a, c = a, d = a]: Register[]): Step {
+export function applyClosure(operation: ScalarFunction, out: Register, [a, b = a, c = a, d = a]: Register[]): Closure {
   return (lanes) => {
     for (let index = 0; index < lanes.length; index++) {
       const lane = lanes[index];

@@ -2,7 +2,7 @@
 
 import type { WgslType } from '../../../src/wgsl/language/types.js';
 import { AccessLog } from './access-log.js';
-import type { Machine } from './dispatch-state.js';
+import type { DispatchState } from './dispatch-state.js';
 import { Finding } from './findings.js';
 import { pathTo, type SharedVariable, spanAt } from './shared-variable.js';
 
@@ -29,14 +29,14 @@ export class RaceDetector {
   readonly #contested = new Map<number, () => Finding>();
 
   constructor(
-    private readonly machine: Machine,
+    private readonly state: DispatchState,
     private readonly variable: SharedVariable,
   ) {
     this.#space = variable.space === 'workgroup' ? 'workgroup' : 'storage';
     this.#shift = holdsF16(variable.type) ? 1 : 2;
     const words = variable.byteLength >>> this.#shift;
-    this.#reads = new AccessLog(words, machine, this.#space);
-    this.#writes = new AccessLog(words, machine, this.#space);
+    this.#reads = new AccessLog(words, state, this.#space);
+    this.#writes = new AccessLog(words, state, this.#space);
   }
 
   clear(): void {
@@ -71,21 +71,21 @@ export class RaceDetector {
     if (changed) throw race();
     const read = this.#reads.any(word);
     if (read >= 0) throw readAfterAll(race(), this.#reads.recall(read).site);
-    this.machine.forgive('sameValueRaces', race);
+    this.state.forgive('sameValueRaces', race);
     this.#contested.set(word, race);
   }
 
   #race(word: number, before: string, log: AccessLog, record: number, now: string, lane: number, site: number) {
-    const { machine, variable } = this;
-    const [first, second] = [log.recall(record), machine.invocation(lane)];
-    const fix = FIXES[first.invocation < machine.invocation(0) ? 'workgroups' : this.#space];
+    const { state, variable } = this;
+    const [first, second] = [log.recall(record), state.invocation(lane)];
+    const fix = FIXES[first.invocation < state.invocation(0) ? 'workgroups' : this.#space];
     return () => {
       const whole = [first.site, site].some((at) => this.#componentSites.has(at));
       const path = pathTo(variable.type, word << this.#shift);
       const message = [
         `Race on ${variable.name}${whole ? path.replace(/\.[xyzw]$/, '') : path} in ${this.#space} memory:`,
-        `${before} on line {0} by ${machine.describe(first.invocation)},`,
-        `and ${now} on line {1} by ${machine.describe(second)}. ${fix}`,
+        `${before} on line {0} by ${state.describe(first.invocation)},`,
+        `and ${now} on line {1} by ${state.describe(second)}. ${fix}`,
         ...(whole ? ['A write to one component of a vector is a write to all of it.'] : []),
       ];
       return new Finding('race', message.join(' '), [spanAt(first.site), spanAt(site)]);

@@ -1,12 +1,12 @@
-// Steps that index, load and store, checking every index.
+// Closures that index, load and store, checking every index.
 
 import type { Span } from '../../../src/wgsl/language/syntax.js';
 import type { Typed } from '../../../src/wgsl/language/typed.js';
 import { scalarsIn, type WgslType } from '../../../src/wgsl/language/types.js';
-import type { Machine } from './dispatch-state.js';
+import type { DispatchState } from './dispatch-state.js';
 import type { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
-import { copyStep, type Lanes, type Register } from './lanes.js';
+import { copyClosure, type Lanes, type Register } from './lanes.js';
 import type { Access, SharedVariable } from './shared-variable.js';
 
 /** A function or private variable: each invocation has its own. */
@@ -16,7 +16,7 @@ export interface OwnVariable {
 }
 
 export interface Reference {
-  /** Its position among the machine's variables, which is the same in every lane. */
+  /** Its position among the state's variables, which is the same in every lane. */
   variable: Register;
   offsets: Register;
   type: WgslType;
@@ -27,10 +27,10 @@ export interface Reference {
 const isShared = (space?: string) => space !== undefined && space !== 'function' && space !== 'private';
 
 export const variableAt = <Kind extends OwnVariable | SharedVariable>(
-  machine: Machine,
+  state: DispatchState,
   variable: Register,
   lanes: Lanes,
-) => machine.variables[variable[lanes[0]]] as Kind;
+) => state.variables[variable[lanes[0]]] as Kind;
 
 export function referenceFrom([variable, offsets]: Register[], type: WgslType, space?: string): Reference {
   return { variable, offsets, type, shared: isShared(space) };
@@ -63,7 +63,7 @@ export const elementAt = (emitter: Emitter, base: Reference, index: number): Ref
   elementOf(base, advance(emitter, base.offsets, index * strideOf(base)));
 
 function emitElement(emitter: Emitter, node: Typed & { kind: 'element' }): Reference {
-  const { machine, source } = emitter.shader;
+  const { state, source } = emitter.shader;
   const base = emitReference(emitter, node.base);
   const count = 'count' in base.type ? base.type.count : 0;
   const stride = strideOf(base);
@@ -77,13 +77,13 @@ function emitElement(emitter: Emitter, node: Typed & { kind: 'element' }): Refer
     .slice(0, 80);
   const starts = base.offsets;
   emitter.add((lanes) => {
-    const length = count ?? lengthAt(variableAt(machine, base.variable, lanes), starts[lanes[0]], stride);
+    const length = count ?? lengthAt(variableAt(state, base.variable, lanes), starts[lanes[0]], stride);
     for (let position = 0; position < lanes.length; position++) {
       const lane = lanes[position];
       const index = indices[lane];
       if (starts[lane] < 0) offsets[lane] = starts[lane];
       else if (index >= 0 && index < length) offsets[lane] = starts[lane] + index * stride;
-      else offsets[lane] = -machine.strays.push({ index, length, base: text });
+      else offsets[lane] = -state.strays.push({ index, length, base: text });
     }
   });
   return elementOf(base, offsets);
@@ -94,11 +94,9 @@ export function emitReference(emitter: Emitter, node: Typed): Reference {
   const { shader } = emitter;
   if (node.kind === 'element') return emitElement(emitter, node);
   if (node.kind === 'dereference') return referenceFrom(emitValue(emitter, node.pointer), node.type, node.space);
-  if (node.kind === 'member' && node.base.type.kind === 'struct') {
+  if (node.kind === 'member') {
     const base = emitReference(emitter, node.base);
-    const { members } = node.base.type;
-    const scalarsBefore = members.slice(0, node.member).reduce((sum, { type }) => sum + type.scalars, 0);
-    const distance = base.shared ? members[node.member].offset : scalarsBefore;
+    const distance = base.shared ? node.member.offset : node.member.firstScalar;
     return { ...base, type: node.type, offsets: advance(emitter, base.offsets, distance) };
   }
   const pointer =
@@ -109,22 +107,14 @@ export function emitReference(emitter: Emitter, node: Typed): Reference {
 }
 
 export function accessTo({ type, offsets, vector }: Reference, values: Register[], span: Span): Access {
-  return {
-    site: span.start,
-    scalars: scalarsIn(type),
-    bytes: type.size,
-    offsets,
-    vector,
-    values,
-    atomic: type.kind === 'atomic',
-  };
+  return { site: span.start, scalars: scalarsIn(type), type, offsets, vector, values };
 }
 
 /** The variable's own registers, if they are known before the run. */
 function registersAt({ shader }: Emitter, { variable, offsets, type }: Reference): Register[] | undefined {
   const [position, offset] = [shader.constantIn(variable), shader.constantIn(offsets)];
   if (position === undefined || offset === undefined) return undefined;
-  return (shader.machine.variables[position] as OwnVariable).registers.slice(offset, offset + type.scalars);
+  return (shader.state.variables[position] as OwnVariable).registers.slice(offset, offset + type.scalars);
 }
 
 function emitAccess(
@@ -134,27 +124,27 @@ function emitAccess(
   span: Span,
   kind: 'read' | 'write',
 ): void {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const { variable, offsets } = reference;
   const reading = kind === 'read';
   if (reference.shared) {
     const access = accessTo(reference, values, span);
     emitter.add((lanes) =>
-      variableAt<SharedVariable>(machine, variable, lanes)[reading ? 'load' : 'store'](lanes, access),
+      variableAt<SharedVariable>(state, variable, lanes)[reading ? 'load' : 'store'](lanes, access),
     );
     return;
   }
   const known = registersAt(emitter, reference);
   if (known) {
-    emitter.add(reading ? copyStep(known, values) : copyStep(values, known));
+    emitter.add(reading ? copyClosure(known, values) : copyClosure(values, known));
     return;
   }
   emitter.add((lanes) => {
-    const own = variableAt<OwnVariable>(machine, variable, lanes);
+    const own = variableAt<OwnVariable>(state, variable, lanes);
     for (let position = 0; position < lanes.length; position++) {
       const lane = lanes[position];
       const start = offsets[lane];
-      if (start < 0) throw machine.strayFinding(own, start, lane, kind, span);
+      if (start < 0) throw state.strayFinding(own, start, lane, kind, span);
       for (let part = 0; part < values.length; part++) {
         if (reading) values[part][lane] = own.registers[start + part][lane];
         else own.registers[start + part][lane] = values[part][lane];

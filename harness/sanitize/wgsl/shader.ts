@@ -1,4 +1,4 @@
-// An entry point made ready to run: its functions as steps, and the variables that they use.
+// An entry point made ready to run: its functions as closures, and the variables that they use.
 
 import { ceilDiv, range } from '../../../src/integers.js';
 import { parse } from '../../../src/wgsl/language/parse.js';
@@ -11,8 +11,8 @@ import {
   WgslError,
 } from '../../../src/wgsl/language/syntax.js';
 import { checkValueSize, type Named } from '../../../src/wgsl/language/typed.js';
-import { coordinatesOf, Machine, type Triple } from './dispatch-state.js';
-import { type Register, runSteps } from './lanes.js';
+import { coordinatesOf, DispatchState, type Triple } from './dispatch-state.js';
+import { type Register, runClosures } from './lanes.js';
 import type { OwnVariable } from './references.js';
 import { SharedVariable } from './shared-variable.js';
 import { type CompiledFunction, compileFunction } from './statements.js';
@@ -22,17 +22,17 @@ const MAX_INVOCATIONS = 4096;
 const MAX_WORKGROUP_BYTES = 2 ** 20;
 const MAX_REGISTER_SCALARS = 2 ** 25;
 
-type BuiltinValue = (machine: Machine, lane: number) => readonly number[];
+type BuiltinValue = (state: DispatchState, lane: number) => readonly number[];
 
-const localId: BuiltinValue = (machine, lane) => coordinatesOf(lane, machine.workgroupSize);
-const workgroupId: BuiltinValue = (machine) => coordinatesOf(machine.workgroup, machine.grid);
-const globalId: BuiltinValue = (machine, lane) => {
-  const group = workgroupId(machine, lane);
-  return localId(machine, lane).map((local, axis) => group[axis] * machine.workgroupSize[axis] + local);
+const localId: BuiltinValue = (state, lane) => coordinatesOf(lane, state.workgroupSize);
+const workgroupId: BuiltinValue = (state) => coordinatesOf(state.workgroup, state.grid);
+const globalId: BuiltinValue = (state, lane) => {
+  const group = workgroupId(state, lane);
+  return localId(state, lane).map((local, axis) => group[axis] * state.workgroupSize[axis] + local);
 };
-const globalIndex: BuiltinValue = (machine, lane) => {
-  const [x, y, z] = globalId(machine, lane);
-  const [width, height] = machine.grid.map((count, axis) => count * machine.workgroupSize[axis]);
+const globalIndex: BuiltinValue = (state, lane) => {
+  const [x, y, z] = globalId(state, lane);
+  const [width, height] = state.grid.map((count, axis) => count * state.workgroupSize[axis]);
   return [x + width * (y + height * z)];
 };
 
@@ -42,27 +42,27 @@ const BUILTIN_VALUES = new Map<string, BuiltinValue>([
   ['global_invocation_id', globalId],
   ['global_invocation_index', globalIndex],
   ['workgroup_id', workgroupId],
-  ['workgroup_index', (machine) => [machine.workgroup]],
-  ['num_workgroups', (machine) => machine.grid],
-  ['subgroup_size', (machine) => [machine.subgroupSize]],
-  ['subgroup_invocation_id', (machine, lane) => [lane % machine.subgroupSize]],
-  ['subgroup_id', (machine, lane) => [Math.floor(lane / machine.subgroupSize)]],
-  ['num_subgroups', (machine) => [ceilDiv(machine.width, machine.subgroupSize)]],
+  ['workgroup_index', (state) => [state.workgroup]],
+  ['num_workgroups', (state) => state.grid],
+  ['subgroup_size', (state) => [state.subgroupSize]],
+  ['subgroup_invocation_id', (state, lane) => [lane % state.subgroupSize]],
+  ['subgroup_id', (state, lane) => [Math.floor(lane / state.subgroupSize)]],
+  ['num_subgroups', (state) => [ceilDiv(state.width, state.subgroupSize)]],
 ]);
 
 export class Shader {
-  readonly machine: Machine;
+  readonly state: DispatchState;
   readonly resources: { group: number; binding: number; variable: SharedVariable }[] = [];
   readonly #scope: ModuleScope;
   readonly #entry: FunctionDeclaration;
   readonly #main: CompiledFunction;
   readonly #inputs: BuiltinValue[];
-  /** Undefined while it is being compiled. */
+  /** A function maps to undefined while it is being compiled. */
   readonly #functions = new Map<FunctionDeclaration, CompiledFunction | undefined>();
   readonly #globals = new Map<Named, Register[]>();
   readonly #constants = new Map<number | string, Register>();
   readonly #constantRegisters = new Set<Register>();
-  /** What gives the private and workgroup variables their first values. */
+  /** Each gives a private or workgroup variable its initial value. */
   readonly #resets: (() => void)[] = [];
   #registerScalars = 0;
 
@@ -74,8 +74,8 @@ export class Shader {
   ) {
     this.#scope = new ModuleScope(parse(source), constants);
     this.#entry = findEntry(this.#scope.module, entry);
-    this.machine = new Machine(workgroupSizeOf(this.#scope, this.#entry));
-    if (this.machine.width > MAX_INVOCATIONS)
+    this.state = new DispatchState(workgroupSizeOf(this.#scope, this.#entry));
+    if (this.state.width > MAX_INVOCATIONS)
       throw new WgslError(`a workgroup of more than ${MAX_INVOCATIONS} invocations`, this.#entry);
     this.#inputs = this.#entry.parameters.flatMap((field) => this.#inputsOf(field));
     this.#main = this.functionFor(this.#entry);
@@ -94,27 +94,26 @@ export class Shader {
 
   /** Throws a Finding at the first fault that no contract could excuse. The resources must be bound. */
   dispatch(grid: Triple): void {
-    const { machine } = this;
-    const lanes = Int32Array.from(range(machine.width));
+    const { state } = this;
+    const lanes = Int32Array.from(range(state.width));
     const parameters = this.#main.parameters.flat();
-    machine.grid = grid;
-    for (machine.workgroup = 0; machine.workgroup < grid[0] * grid[1] * grid[2]; machine.workgroup++) {
-      machine.strays.length = machine.matrices.length = 0;
+    state.grid = grid;
+    for (state.workgroup = 0; state.workgroup < grid[0] * grid[1] * grid[2]; state.workgroup++) {
+      state.strays.length = state.matrices.length = 0;
       for (const reset of this.#resets) reset();
       for (const lane of lanes) {
         let position = 0;
-        for (const input of this.#inputs)
-          for (const value of input(machine, lane)) parameters[position++][lane] = value;
+        for (const input of this.#inputs) for (const value of input(state, lane)) parameters[position++][lane] = value;
       }
-      runSteps(this.#main.steps, lanes);
+      runClosures(this.#main.closures, lanes);
     }
   }
 
   newRegister(): Register {
-    this.#registerScalars += this.machine.width + 16;
+    this.#registerScalars += this.state.width + 16;
     if (this.#registerScalars > MAX_REGISTER_SCALARS)
       throw new WgslError('so much function and private memory', this.#entry);
-    return this.machine.register();
+    return new Float64Array(this.state.width);
   }
 
   constant(value: number): Register {
@@ -131,7 +130,7 @@ export class Shader {
   }
 
   pointerTo(variable: OwnVariable | SharedVariable): Register[] {
-    return [this.constant(this.machine.variables.push(variable) - 1), this.constant(0)];
+    return [this.constant(this.state.variables.push(variable) - 1), this.constant(0)];
   }
 
   pointerToGlobal(named: Named): Register[] {
@@ -174,7 +173,7 @@ export class Shader {
       return { name, registers };
     }
     const writable = space === 'workgroup' || qualifier(declaration, 1) === 'read_write';
-    const variable = new SharedVariable(this.machine, name, type, space, writable);
+    const variable = new SharedVariable(this.state, name, type, space, writable);
     if (space === 'workgroup' && type.size <= MAX_WORKGROUP_BYTES) {
       variable.bind(new Uint8Array(type.size));
       this.#resets.push(() => variable.reset());

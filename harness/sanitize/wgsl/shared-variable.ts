@@ -3,7 +3,7 @@
 import { CODECS } from '../../../src/wgsl/language/bits.js';
 import type { ScalarName, WgslType } from '../../../src/wgsl/language/types.js';
 import { Footprint, type Region } from '../../model/regions.js';
-import type { Machine } from './dispatch-state.js';
+import type { DispatchState } from './dispatch-state.js';
 import { type Finding, strayAccess } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
 import { RaceDetector } from './races.js';
@@ -18,12 +18,11 @@ export interface Access {
   /** Its offset in the source. */
   site: number;
   scalars: { name: ScalarName; offset: number }[];
-  bytes: number;
+  type: WgslType;
   offsets: Register;
   /** For a component of a vector: where the vector starts, and its size. */
   vector?: { offsets: Register; bytes: number };
   values: Register[];
-  atomic?: boolean;
 }
 
 export const spanAt = (site: number) => ({ start: site, end: site });
@@ -61,7 +60,7 @@ export class SharedVariable {
   #isInput = false;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly state: DispatchState,
     readonly name: string,
     readonly type: WgslType,
     readonly space: string,
@@ -74,11 +73,11 @@ export class SharedVariable {
 
   /** The addresses of the regions count from the start of `bytes`. Without any, all of it may be touched. */
   bind(bytes: Uint8Array, regions?: readonly Region[]): void {
-    const { machine, space } = this;
+    const { state, space } = this;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#operands = regions?.map((region) => ({ region, footprint: new Footprint(region) }));
     this.#isInput = space !== 'workgroup' && (regions?.every((region) => !region.writable) ?? !this.writable);
-    this.#races = this.writable ? new RaceDetector(machine, this) : undefined;
+    this.#races = this.writable ? new RaceDetector(state, this) : undefined;
   }
 
   /** For workgroup memory, between workgroups. */
@@ -89,11 +88,11 @@ export class SharedVariable {
 
   load(lanes: Lanes, access: Access): void {
     const { scalars, offsets, values, site } = access;
-    const races = access.atomic ? undefined : this.#races;
+    const races = access.type.kind === 'atomic' ? undefined : this.#races;
     for (let index = 0; index < lanes.length; index++) {
       const lane = lanes[index];
       const start = offsets[lane];
-      if (start < 0 || (this.#operands && !this.#touchesOperand(start, start + access.bytes))) {
+      if (start < 0 || (this.#operands && !this.#touchesOperand(start, start + access.type.size))) {
         this.#loadStray(lane, access);
         continue;
       }
@@ -107,14 +106,14 @@ export class SharedVariable {
 
   checkStore(lane: number, access: Access): void {
     const start = access.offsets[lane];
-    if (start < 0) throw this.machine.strayFinding(this, start, lane, 'write', spanAt(access.site));
-    if (this.#operands && !this.#touchesOperand(start, start + access.bytes, true))
+    if (start < 0) throw this.state.strayFinding(this, start, lane, 'write', spanAt(access.site));
+    if (this.#operands && !this.#touchesOperand(start, start + access.type.size, true))
       throw this.#outside(lane, access, 'write');
   }
 
   store(lanes: Lanes, access: Access): void {
     const { scalars, offsets, values, site, vector } = access;
-    const races = access.atomic ? undefined : this.#races;
+    const races = access.type.kind === 'atomic' ? undefined : this.#races;
     for (let index = 0; index < lanes.length; index++) {
       const lane = lanes[index];
       const start = offsets[lane];
@@ -137,13 +136,13 @@ export class SharedVariable {
     return false;
   }
 
-  #outside(lane: number, { offsets, site, bytes }: Access, access: 'read' | 'write'): Finding {
+  #outside(lane: number, { offsets, site, type }: Access, access: 'read' | 'write'): Finding {
     const start = offsets[lane];
     const operand = this.#operands?.at(-1)?.region.name ?? 'every operand';
-    const where = this.#touchesOperand(start, start + bytes)
+    const where = this.#touchesOperand(start, start + type.size)
       ? `belongs to the input ${operand}`
       : `lies outside ${operand}, in a gap or in padding`;
-    const who = this.machine.describe(this.machine.invocation(lane));
+    const who = this.state.describe(this.state.invocation(lane));
     return strayAccess(`${this.name}${pathTo(this.type, start)} ${where}.`, access, who, spanAt(site));
   }
 
@@ -151,12 +150,12 @@ export class SharedVariable {
     const offset = access.offsets[lane];
     const finding = () =>
       offset < 0
-        ? this.machine.strayFinding(this, offset, lane, 'read', spanAt(access.site))
+        ? this.state.strayFinding(this, offset, lane, 'read', spanAt(access.site))
         : this.#outside(lane, access, 'read');
     if (!this.#isInput) throw finding();
-    this.machine.forgive('overread', finding);
+    this.state.forgive('overread', finding);
     for (const [part, { name }] of access.scalars.entries()) {
-      access.values[part][lane] = this.machine.poison ? poisonOf(name) : 0;
+      access.values[part][lane] = this.state.poison ? poisonOf(name) : 0;
     }
   }
 }

@@ -1,4 +1,4 @@
-// Turns a function's statements into steps. Lanes part at a branch and meet again where it ends.
+// Turns a function's statements into closures. Lanes part at a branch and meet again where it ends.
 
 import { binary } from '../../../src/wgsl/language/operators.js';
 import { resolveType } from '../../../src/wgsl/language/resolve-type.js';
@@ -19,13 +19,13 @@ import { checkValueSize, constant, convert, type Named, type Typed } from '../..
 import { opaque, scalar, type WgslType } from '../../../src/wgsl/language/types.js';
 import { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
-import { copyStep, type Lanes, NO_LANES, type Register, rejoin, runSteps, type Step, split } from './lanes.js';
+import { type Closure, copyClosure, type Lanes, NO_LANES, type Register, rejoin, runClosures, split } from './lanes.js';
 import { elementAt, emitLoad, emitReference, emitStore, type Reference } from './references.js';
 import type { Shader } from './shader.js';
 
 export interface CompiledFunction {
   parameters: Register[][];
-  steps: Step[];
+  closures: Closure[];
   result: Register[];
 }
 
@@ -44,20 +44,11 @@ const within = (context: Context, changes?: Partial<Context>): Context => ({
   scope: new BlockScope(context.scope),
 });
 
-function stepsOf(context: Context, statements: (Statement | undefined)[]): Step[] {
-  return context.emitter.collect(() => {
-    for (const statement of statements) if (statement) emitStatement(context, statement);
-  });
-}
+const closuresOf = (context: Context, statements: (Statement | undefined)[]): Closure[] =>
+  context.emitter.collect(() => emitStatements(context, statements));
 
-/** The steps that compute a condition, and the register that then holds it. */
-function conditionOf({ emitter, scope }: Context, expression: Expression): { steps: Step[]; holds: Register } {
-  let holds!: Register;
-  const steps = emitter.collect(() => {
-    [holds] = emitValue(emitter, convert(checkValue(scope, expression), scalar('bool'), expression));
-  });
-  return { steps, holds };
-}
+const emitCondition = ({ emitter, scope }: Context, condition: Expression): Register =>
+  emitValue(emitter, convert(checkValue(scope, condition), scalar('bool'), condition))[0];
 
 function nameFor(emitter: Emitter, name: string, type: WgslType, registers: Register[], space?: string): Named {
   const named: Named = { kind: 'named', name, type, space };
@@ -76,12 +67,12 @@ function emitDeclaration({ emitter, scope }: Context, variable: Variable): void 
     return;
   }
   const registers = emitter.allocate(type.scalars);
-  emitter.temporarily(() => emitter.add(copyStep(emitValue(emitter, value), registers)));
+  emitter.temporarily(() => emitter.add(copyClosure(emitValue(emitter, value), registers)));
   if (keyword === 'let') scope.declare(name, nameFor(emitter, name, type, registers));
   else scope.declare(name, nameFor(emitter, name, type, emitter.shader.pointerTo({ name, registers }), 'function'));
 }
 
-/** What an assignment writes: one place, or each component of a swizzle such as `v.zx`. */
+/** The targets of an assignment: one place, or each component of a swizzle such as `v.zx`. */
 function placesOf({ emitter, scope }: Context, target: Expression): { type: WgslType; places: Reference[] } {
   const place = checkExpression(scope, target);
   if (place.space) return { type: place.type, places: [emitReference(emitter, place)] };
@@ -111,19 +102,26 @@ function emitAssignment(context: Context, statement: Assignment): void {
 }
 
 function emitIf(context: Context, { clauses, otherwise }: If): void {
+  const { emitter } = context;
   const branches = clauses.map(({ condition, body }) =>
-    context.emitter.temporarily(() => ({ test: conditionOf(context, condition), body: stepsOf(context, [body]) })),
+    emitter.temporarily(() => {
+      let holds!: Register;
+      const test = emitter.collect(() => {
+        holds = emitCondition(context, condition);
+      });
+      return { test, holds, body: closuresOf(context, [body]) };
+    }),
   );
-  const last = stepsOf(context, [otherwise]);
+  const last = closuresOf(context, [otherwise]);
   context.emitter.add((lanes) => {
     const leaving: Lanes[] = [];
     let untried = lanes;
-    for (const { test, body } of branches) {
-      const [taken, rest] = split(runSteps(test.steps, untried), test.holds);
-      leaving.push(runSteps(body, taken));
+    for (const { test, holds, body } of branches) {
+      const [taken, rest] = split(runClosures(test, untried), holds);
+      leaving.push(runClosures(body, taken));
       untried = rest;
     }
-    return rejoin(lanes, [...leaving, runSteps(last, untried)]);
+    return rejoin(lanes, [...leaving, runClosures(last, untried)]);
   });
 }
 
@@ -139,17 +137,13 @@ function emitSwitch(context: Context, { selector, clauses }: Switch): void {
   );
   const fallback = clauses.findIndex(({ isDefault }) => isDefault);
   const chosen = emitter.apply((value) => clauseOf.get(value) ?? fallback, selected);
-  const bodies = clauses.map(({ body }) => stepsOf({ ...context, breaking }, [body]));
+  const bodies = clauses.map(({ body }) => closuresOf({ ...context, breaking }, [body]));
   emitter.add((lanes) => {
     breaking.length = 0;
     for (let rest = lanes; rest.length > 0; ) {
       const clause = chosen[rest[0]];
-      breaking.push(
-        runSteps(
-          bodies[clause] ?? [],
-          rest.filter((lane) => chosen[lane] === clause),
-        ),
-      );
+      const taking = rest.filter((lane) => chosen[lane] === clause);
+      breaking.push(runClosures(bodies[clause] ?? [], taking));
       rest = rest.filter((lane) => chosen[lane] !== clause);
     }
     return rejoin(lanes, breaking);
@@ -159,33 +153,31 @@ function emitSwitch(context: Context, { selector, clauses }: Switch): void {
 function emitLoop(outer: Context, loop: Loop): void {
   const [breaking, continuing]: Lanes[][] = [[], []];
   const head = within(outer, { breaking, continuing });
-  if (loop.init) emitStatement(head, loop.init);
-  const test = loop.condition && conditionOf(head, loop.condition);
+  emitStatements(head, [loop.init]);
+  const test = outer.emitter.collect(() => loop.condition && emitJump(head, breaking, loop.condition, false));
   const inner = within(head);
-  const body = stepsOf(inner, loop.body);
-  const tail = [...stepsOf(inner, [loop.continuing]), ...stepsOf(head, [loop.update])];
+  const body = closuresOf(inner, loop.body);
+  const tail = [...closuresOf(inner, [loop.continuing]), ...closuresOf(head, [loop.update])];
   outer.emitter.add((lanes) => {
     breaking.length = 0;
     for (let looping = lanes; looping.length > 0; ) {
-      if (test) {
-        const [staying, leaving] = split(runSteps(test.steps, looping), test.holds);
-        if (leaving.length > 0) breaking.push(leaving);
-        looping = staying;
-      }
+      looping = runClosures(test, looping);
       continuing.length = 0;
-      continuing.push(runSteps(body, looping));
-      looping = runSteps(tail, rejoin(looping, continuing));
+      continuing.push(runClosures(body, looping));
+      looping = runClosures(tail, rejoin(looping, continuing));
     }
     return rejoin(lanes, breaking);
   });
 }
 
-function emitJump(context: Context, waiting: Lanes[], condition?: Expression): void {
-  const test = condition && conditionOf(context, condition);
+/** Sets lanes aside in `waiting`: all of them, or the lanes whose condition equals `when`. */
+function emitJump(context: Context, waiting: Lanes[], condition?: Expression, when = true): void {
+  const holds = condition && emitCondition(context, condition);
   context.emitter.add((lanes) => {
-    const [jumping, rest] = test ? split(runSteps(test.steps, lanes), test.holds) : [lanes, NO_LANES];
+    const parts = holds ? split(lanes, holds) : [lanes, NO_LANES];
+    const jumping = parts[when ? 0 : 1];
     if (jumping.length > 0) waiting.push(jumping);
-    return rest;
+    return parts[when ? 1 : 0];
   });
 }
 
@@ -193,7 +185,7 @@ function emitAction(context: Context, statement: Exclude<Statement, Variable>): 
   const { emitter, scope, result } = context;
   switch (statement.kind) {
     case 'block':
-      for (const step of stepsOf(within(context), statement.body)) emitter.add(step);
+      emitStatements(within(context), statement.body);
       break;
     case 'assign':
       emitAssignment(context, statement);
@@ -218,7 +210,7 @@ function emitAction(context: Context, statement: Exclude<Statement, Variable>): 
       break;
     case 'return': {
       const value = statement.value && convert(checkValue(scope, statement.value), result.type, statement);
-      if (value) emitter.add(copyStep(emitValue(emitter, value), result.registers));
+      if (value) emitter.add(copyClosure(emitValue(emitter, value), result.registers));
       emitter.add(() => NO_LANES);
       break;
     }
@@ -227,9 +219,11 @@ function emitAction(context: Context, statement: Exclude<Statement, Variable>): 
   }
 }
 
-function emitStatement(context: Context, statement: Statement): void {
-  if (statement.kind === 'variable') emitDeclaration(context, statement);
-  else context.emitter.temporarily(() => emitAction(context, statement));
+function emitStatements(context: Context, statements: (Statement | undefined)[]): void {
+  for (const statement of statements) {
+    if (statement?.kind === 'variable') emitDeclaration(context, statement);
+    else if (statement) context.emitter.temporarily(() => emitAction(context, statement));
+  }
 }
 
 export function compileFunction(shader: Shader, module: Scope, declaration: FunctionDeclaration): CompiledFunction {
@@ -243,6 +237,6 @@ export function compileFunction(shader: Shader, module: Scope, declaration: Func
   });
   const type = declaration.result ? resolveType(module, declaration.result) : opaque('nothing');
   const result = { type, registers: emitter.allocate(type.scalars) };
-  const steps = stepsOf({ emitter, scope, result, breaking: [], continuing: [] }, [declaration.body]);
-  return { parameters, steps, result: result.registers };
+  const closures = closuresOf({ emitter, scope, result, breaking: [], continuing: [] }, [declaration.body]);
+  return { parameters, closures, result: result.registers };
 }

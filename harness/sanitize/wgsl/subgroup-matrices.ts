@@ -1,11 +1,12 @@
-// Steps for Dawn's experimental subgroup matrices. A subgroup's first lane makes its accesses and holds its sums.
+// Closures for Dawn's experimental subgroup matrices. A subgroup's first lane makes its accesses and holds its sums.
 
 import { roundDown } from '../../../src/integers.js';
 import { NARROW, OPERATORS } from '../../../src/wgsl/language/arithmetic.js';
+import { unknownFunction } from '../../../src/wgsl/language/intrinsics.js';
 import { extractBits, insertBits } from '../../../src/wgsl/language/scalar-builtins.js';
+import type { Intrinsic } from '../../../src/wgsl/language/typed.js';
 import { type ScalarName, type SubgroupMatrixType, scalar } from '../../../src/wgsl/language/types.js';
 import type { Emitter } from './emitter.js';
-import { type Intrinsic, unknownFunction } from './intrinsics.js';
 import type { Lanes, Register } from './lanes.js';
 import { accessTo, lengthAt, referenceFrom, variableAt } from './references.js';
 import type { SharedVariable } from './shared-variable.js';
@@ -16,21 +17,15 @@ type Operation = (first: Lanes) => Float64Array | undefined;
 const isByte = (type: SubgroupMatrixType) => type.element.endsWith('8');
 const scalarOfMatrix = ({ element }: SubgroupMatrixType) => element.replace('8', '32') as ScalarName;
 
-function matrixIn(
-  { shader: { machine } }: Emitter,
-  { rows, cols }: SubgroupMatrixType,
-  [register]: Register[],
-  lane: number,
-) {
-  return machine.matrices[register[lane] - 1] ?? new Float64Array(rows * cols);
-}
+const matrixIn = ({ shader }: Emitter, type: SubgroupMatrixType, [register]: Register[], lane: number) =>
+  shader.state.matrices[register[lane] - 1] ?? new Float64Array(type.rows * type.cols);
 
 /**
  * The current form has `row_major` or `col_major` in its template list and counts in elements of the array. The older
  * has a `col_major` argument before the stride and counts in components of the matrix.
  */
 function transfer(emitter: Emitter, { call, args: typed, type: result }: Intrinsic, args: Register[][]): Operation {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const storing = result.kind !== 'subgroup-matrix';
   const [pointer, type] = [typed[0]?.type, storing ? typed[2]?.type : result];
   const array = pointer?.kind === 'pointer' ? pointer.element : undefined;
@@ -46,7 +41,7 @@ function transfer(emitter: Emitter, { call, args: typed, type: result }: Intrins
   const [[offset], [olderOrder], [stride]] = [args[1], args[arity - 2], args[arity - 1]];
   return (first) => {
     const [lane] = first;
-    const variable = variableAt<SharedVariable>(machine, target.variable, first);
+    const variable = variableAt<SharedVariable>(state, target.variable, first);
     const start = target.offsets[lane];
     const length = array.count ?? lengthAt(variable, start, array.stride);
     const byColumns = order ? order.kind === 'name' && order.name === 'col_major' : olderOrder[lane];
@@ -57,7 +52,7 @@ function transfer(emitter: Emitter, { call, args: typed, type: result }: Intrins
       const index = Math.floor(byte / array.stride);
       if (start < 0) offsets[lane] = start;
       else if (index >= 0 && index < length) offsets[lane] = start + roundDown(byte, word.size);
-      else offsets[lane] = -machine.strays.push({ index, length, base: variable.name });
+      else offsets[lane] = -state.strays.push({ index, length, base: variable.name });
       const shift = 8 * (byte % word.size);
       if (storing) variable.checkStore(lane, access);
       if (!storing || cellBytes === 1) variable.load(first, access);
@@ -111,14 +106,14 @@ function operationFor(emitter: Emitter, node: Intrinsic, args: Register[][]): Op
 }
 
 export function emitSubgroupMatrix(emitter: Emitter, node: Intrinsic, args: Register[][]): Register[] {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const operation = operationFor(emitter, node, args);
   const result = emitter.allocate(node.type.scalars);
   emitter.add((lanes) => {
-    for (const subgroup of machine.subgroups(lanes)) {
+    for (const subgroup of state.subgroups(lanes)) {
       const matrix = operation(subgroup.subarray(0, 1));
       if (!matrix) continue;
-      const position = machine.matrices.push(matrix);
+      const position = state.matrices.push(matrix);
       for (const lane of subgroup) result[0][lane] = position;
     }
   });

@@ -1,10 +1,11 @@
-// Steps for subgroup and quad operations, which see only the lanes that reach them together.
+// Closures for subgroup and quad operations, which see only the lanes that reach them together.
 
 import { range } from '../../../src/integers.js';
 import { NARROW, OPERATORS, type ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
+import { unknownFunction } from '../../../src/wgsl/language/intrinsics.js';
+import type { Intrinsic } from '../../../src/wgsl/language/typed.js';
 import { type ScalarName, scalarOf } from '../../../src/wgsl/language/types.js';
 import type { Emitter } from './emitter.js';
-import { type Intrinsic, unknownFunction } from './intrinsics.js';
 import type { Lanes, Register } from './lanes.js';
 import { poisonOf } from './shared-variable.js';
 
@@ -28,12 +29,12 @@ const SOURCES = new Map<string, (own: number, operand: number, first: number) =>
 const COMBINERS: Record<string, string> = { Add: '+', Mul: '*', And: '&', Or: '|', Xor: '^', All: '&', Any: '|' };
 
 function combination(name: string, type: ScalarName): Operation | undefined {
-  const [, scan, what] = /^subgroup(Exclusive|Inclusive)?(Add|Mul|And|Or|Xor|All|Any|Min|Max)$/.exec(name) ?? [];
-  const extreme: ScalarFunction = (a, b) => (what === 'Min' ? Math.min(a, b) : Math.max(a, b));
-  const combine = what in COMBINERS ? OPERATORS[type][COMBINERS[what]] : what && extreme;
+  const [, scan, verb] = /^subgroup(Exclusive|Inclusive)?(Add|Mul|And|Or|Xor|All|Any|Min|Max)$/.exec(name) ?? [];
+  const extreme: ScalarFunction = (a, b) => (verb === 'Min' ? Math.min(a, b) : Math.max(a, b));
+  const combine = verb in COMBINERS ? OPERATORS[type][COMBINERS[verb]] : verb && extreme;
   if (!combine) return undefined;
   return (lanes, values, out) => {
-    let total = Number(what === 'Mul');
+    let total = Number(verb === 'Mul');
     for (const [position, lane] of lanes.entries()) {
       const before = total;
       total = position === 0 ? values[lane] : combine(total, values[lane], 0, 0);
@@ -43,7 +44,7 @@ function combination(name: string, type: ScalarName): Operation | undefined {
   };
 }
 
-/** What comes from a lane that is inactive or absent is indeterminate, so it is a poison. */
+/** A value taken from an inactive or absent lane is indeterminate, so the result is a poison. */
 function exchange(name: string, type: ScalarName, operands: Register): Operation | undefined {
   const sourceOf = SOURCES.get(name);
   if (!sourceOf) return undefined;
@@ -73,7 +74,7 @@ const elect: Operation = (lanes, _, out) => {
 };
 
 export function emitSubgroupOperation(emitter: Emitter, { call, type }: Intrinsic, args: Register[][]): Register[] {
-  const { machine } = emitter.shader;
+  const { state } = emitter.shader;
   const { name } = call.callee;
   const [values = [emitter.shader.constant(1)], operands = values] = args;
   const element = scalarOf(type) ?? 'bool';
@@ -86,9 +87,9 @@ export function emitSubgroupOperation(emitter: Emitter, { call, type }: Intrinsi
   });
   const result = emitter.allocate(type.scalars);
   emitter.add((lanes) => {
-    for (const subgroup of machine.subgroups(lanes)) {
+    for (const subgroup of state.subgroups(lanes)) {
       for (const [component, operation] of operations.entries()) {
-        operation(subgroup, values[component % values.length], result[component], machine.subgroupSize);
+        operation(subgroup, values[component % values.length], result[component], state.subgroupSize);
       }
     }
   });

@@ -17,7 +17,7 @@ import { batchOf, type Case } from '../../model/case.js';
 import type { Formula } from '../../model/problem.js';
 import type { CasePlan, Job, Observation, PlanOptions, Subject, Trial } from '../../model/subject.js';
 import type { Fault } from '../../model/verdict.js';
-import { createSanitizer } from '../../sanitize/wgsl/backend.js';
+import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import { SUBGROUP_SIZES, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { idleFactor } from './budget.js';
@@ -150,7 +150,7 @@ export class DirectWgslSubject implements Subject {
 
   #sanitized(job: Job, call: Call, shader: Shader): Trial {
     const { overread, races } = this.kernel.contract;
-    const sanitizer = createSanitizer(this.backend, {
+    const sanitizer = new Sanitizer(this.backend, {
       subgroupSize: subgroupSizeOf(job.testCase.traits),
       excuses: { overread: overread === 'any', sameValueRaces: races === 'same-value' },
       locate: (line, column) => placeOf(shader.source, line, column),

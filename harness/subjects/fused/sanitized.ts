@@ -7,7 +7,7 @@ import { type FusedWgslKernel, placeInKernel } from '../../../src/wgsl/kernel.js
 import { type Level, merge, product } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { type Case, choiceOf } from '../../model/case.js';
-import { createSanitizer } from '../../sanitize/wgsl/backend.js';
+import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import { sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import { matrixTypesOf } from './formula.js';
 import type { Instrumented } from './instrumentation.js';
@@ -51,7 +51,7 @@ export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase
   // A GPU and a software driver get different shaders. Here either can be checked on any machine.
   const software = choiceOf(testCase, 'shader', ['gpu', 'software']) === 'software';
   const adapter = { ...device.adapter, software };
-  const backend = createSanitizer(
+  const backend = new Sanitizer(
     { adapter, limits: device.limits, features: device.features, prepare: (launches) => device.prepare(launches) },
     {
       subgroupSize: subgroupSizeOf(testCase.traits),

@@ -17,7 +17,7 @@ import {
   unify,
 } from './typed.js';
 import { type ScalarName, scalar, scalarOf, struct, vector, type WgslType, withScalar } from './types.js';
-import { dot, GEOMETRY } from './vector-builtins.js';
+import { dot, VECTOR_BUILTINS } from './vector-builtins.js';
 
 function mapped(operation: ScalarFunction, prepare = (arg: Typed) => arg): Builtin {
   return (given, span) => {
@@ -61,14 +61,7 @@ function bytePacking(signed: boolean): [string, Builtin][] {
     [`pack4x${letter}8`, packer(4, name, (value) => value)],
     [`pack4x${letter}8Clamp`, packer(4, name, (value) => clamp(value, low, low + 255))],
     [`unpack4x${letter}8`, unpack],
-    [
-      `dot4${letter}8Packed`,
-      (args, span) =>
-        dot(
-          args.map((arg) => unpack([arg], span)),
-          span,
-        ),
-    ],
+    [`dot4${letter}8Packed`, ([a, b], span) => dot([unpack([a], span), unpack([b], span)], span)],
   ];
 }
 
@@ -129,7 +122,7 @@ export const BUILTINS = new Map<string, Builtin>([
   ['unpack2x16float', unpacker(2, 'f32', false, CODECS.f16.decode)],
   ['extractBits', bitField((name) => (x, offset, count) => extractBits(name === 'i32', x, offset, count))],
   ['insertBits', bitField((name) => (x, bits, offset, count) => NARROW[name](insertBits(x, bits, offset, count)))],
-  ...GEOMETRY,
+  ...VECTOR_BUILTINS,
   ['all', reduction('&')],
   ['any', reduction('|')],
   ['frexp', splitter('exp', (x) => x / 2 ** exponentOf(x), exponentOf)],
@@ -138,7 +131,7 @@ export const BUILTINS = new Map<string, Builtin>([
   ['select', select],
 ]);
 
-/** Too few would break a formula above. Any other wrong count is for the real compiler to report. */
+/** Too few arguments would break a formula above. Any other wrong count is for the real compiler to report. */
 export const leastArguments = (name: string): number =>
   /^(?:select|refract|faceForward)$|tBits$/.test(name) ? 3 : /^(?:ldexp|reflect|distance|dot|cross)/.test(name) ? 2 : 1;
 

@@ -6,7 +6,10 @@ import { opaque, scalar, struct, vector, type WgslType } from './types.js';
 
 export const isBarrier = (name: string): boolean => /^(?:workgroup|storage|texture)Barrier$/.test(name);
 
-function resultType(name: string, args: Typed[], given?: WgslType): WgslType | undefined {
+export const unknownFunction = (call: Call): WgslError => new WgslError(`the function ${call.callee.name}`, call);
+
+/** `given` is the type in the call's template list. Undefined for an unknown function. */
+export function intrinsicType(name: string, args: Typed[], given?: WgslType): WgslType | undefined {
   const first = args[0]?.type;
   const stored = first?.kind === 'pointer' ? first.element : undefined;
   const held = stored?.kind === 'atomic' ? stored.element : stored;
@@ -30,11 +33,4 @@ function resultType(name: string, args: Typed[], given?: WgslType): WgslType | u
     return { ...first, name: 'subgroup_matrix_result', element: given.name, cols: second.cols };
   }
   return /^(?:subgroup|quad)/.test(name) ? first : undefined;
-}
-
-/** `given` is the type in the call's template list. */
-export function intrinsicType(call: Call, args: Typed[], given?: WgslType): WgslType {
-  const type = resultType(call.callee.name, args, given);
-  if (!type) throw new WgslError(`the function ${call.callee.name}`, call);
-  return type;
 }

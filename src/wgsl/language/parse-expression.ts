@@ -2,11 +2,10 @@
 
 import type { Expression, Name } from './syntax.js';
 import type { Token, Tokens } from './tokens.js';
-import type { ScalarName } from './types.js';
+import { SUFFIXES } from './types.js';
 
 const LOOSEST_FIRST = ['||', '&&', '|', '^', '&', '== != < <= > >=', '<< >>', '+ -', '* / %'];
-const PRECEDENCE = new Map(LOOSEST_FIRST.flatMap((ops, level) => ops.split(' ').map((op) => [op, level] as const)));
-const SUFFIXES: Record<string, ScalarName> = { i: 'i32', u: 'u32', f: 'f32', h: 'f16' };
+const PRECEDENCE = new Map(LOOSEST_FIRST.flatMap((ops, rank) => ops.split(' ').map((op) => [op, rank] as const)));
 
 function numberLiteral({ text, start, end }: Token): Expression {
   const hex = /^0x([\da-f]*)(\.[\da-f]*)?(?:p([+-]?\d+))?([iufh]?)$/i.exec(text);
@@ -69,10 +68,10 @@ export function parseExpression(tokens: Tokens, loosest = 0): Expression {
   return tokens.nested(() => {
     for (let left = parseUnary(tokens); ; tokens.deepen()) {
       const doubled = tokens.next.text === '--';
-      const level = PRECEDENCE.get(doubled ? '-' : tokens.next.text);
-      if (level === undefined || level < loosest) return left;
+      const rank = PRECEDENCE.get(doubled ? '-' : tokens.next.text);
+      if (rank === undefined || rank < loosest) return left;
       const { text: op, start, end } = doubled ? tokens.takeFirstCharacter() : tokens.take();
-      const right = parseExpression(tokens, level + 1);
+      const right = parseExpression(tokens, rank + 1);
       left = { kind: 'binary', op, opSpan: { start, end }, left, right, ...tokens.spanFrom(left) };
     }
   });

@@ -10,6 +10,7 @@ import type {
   If,
   Loop,
   Module,
+  Name,
   Statement,
   Switch,
   Variable,
@@ -27,25 +28,16 @@ function parseAttributes(tokens: Tokens): Attributes {
 
 function parseVariable(tokens: Tokens, attributes: Attributes): Variable {
   const head = parseName(tokens);
-  const keyword = head.name as Variable['keyword'];
+  const { name: keyword, template } = head as Name & { name: Variable['keyword'] };
   const name = tokens.word();
   const type = tokens.accept(':') ? parseName(tokens) : undefined;
   const needsValue = !type || keyword === 'let' || keyword === 'const';
   if (needsValue && tokens.next.text !== '=') tokens.fail('"="');
   const value = tokens.accept('=') ? parseExpression(tokens) : undefined;
-  return {
-    kind: 'variable',
-    keyword,
-    name,
-    template: head.template,
-    type,
-    value,
-    attributes,
-    ...tokens.spanFrom(head),
-  };
+  return { kind: 'variable', attributes, keyword, template, name, type, value, ...tokens.spanFrom(head) };
 }
 
-/** What may stand in the head of a `for`: a declaration, an assignment or a call. */
+/** A statement that may stand in the head of a `for`: a declaration, an assignment or a call. */
 function parseSimpleStatement(tokens: Tokens): Statement {
   const first = tokens.next;
   if (['var', 'let', 'const'].includes(first.text)) return parseVariable(tokens, new Map());
@@ -82,14 +74,12 @@ function parseBlock(tokens: Tokens): Block {
 function parseIf(tokens: Tokens): If {
   const first = tokens.take();
   const clauses: If['clauses'] = [];
-  let otherwise: Block | undefined;
-  for (;;) {
+  let hasElse: boolean;
+  do {
     clauses.push({ condition: parseExpression(tokens), body: parseBlock(tokens) });
-    if (!tokens.accept('else')) break;
-    if (tokens.accept('if')) continue;
-    otherwise = parseBlock(tokens);
-    break;
-  }
+    hasElse = tokens.accept('else');
+  } while (hasElse && tokens.accept('if'));
+  const otherwise = hasElse ? parseBlock(tokens) : undefined;
   return { kind: 'if', clauses, otherwise, ...tokens.spanFrom(first) };
 }
 
@@ -167,7 +157,7 @@ function parseField(tokens: Tokens): Field {
   const first = tokens.next;
   const name = tokens.word();
   tokens.expect(':');
-  return { kind: 'field', name, type: parseName(tokens), attributes, ...tokens.spanFrom(first) };
+  return { kind: 'field', attributes, name, type: parseName(tokens), ...tokens.spanFrom(first) };
 }
 
 function parseDeclaration(tokens: Tokens): Declaration {
@@ -179,7 +169,7 @@ function parseDeclaration(tokens: Tokens): Declaration {
     const parameters = tokens.list(')', () => parseField(tokens));
     const result = tokens.accept('->') && parseAttributes(tokens) ? parseName(tokens) : undefined;
     const body = parseBlock(tokens);
-    return { kind: 'function', name, parameters, result, body, attributes, ...tokens.spanFrom(first) };
+    return { kind: 'function', attributes, name, parameters, result, body, ...tokens.spanFrom(first) };
   }
   if (tokens.accept('struct')) {
     const name = tokens.word();

@@ -1,4 +1,4 @@
-// What a shader asks of its host: entry points, overrides, features, resources and workgroup memory.
+// Reflects a shader's needs: entry points, overrides, features, resources and workgroup memory.
 
 import { KernelError, UsageError } from '../../errors.js';
 import { roundUp } from '../../integers.js';
@@ -34,13 +34,13 @@ export interface Resource {
 
 export interface Reflection extends ModuleReflection {
   entry: string;
-  /** Those that the entry point uses and that have no value. While there are any, the two sizes may be absent. */
+  /** The overrides that the entry point uses and that have no value. If there are any, the sizes may be absent. */
   missingOverrides: string[];
   workgroupSize?: [number, number, number];
   /** As counted against `maxComputeWorkgroupStorageSize`. */
   workgroupBytes?: number;
   usesSubgroups: boolean;
-  /** Those that the entry point statically uses. */
+  /** The resources that the entry point statically uses. */
   resources: Resource[];
 }
 

@@ -10,13 +10,13 @@ import {
   pointer,
   type ScalarName,
   type ScalarType,
+  SUFFIXES,
   scalar,
   struct,
   vector,
   type WgslType,
 } from './types.js';
 
-const SHORTHAND: Record<string, ScalarName> = { i: 'i32', u: 'u32', f: 'f32', h: 'f16' };
 const MAX_BYTES = 2 ** 32;
 
 export function wholeNumber(scope: Scope, expression: Expression, least: number): number {
@@ -33,7 +33,7 @@ export function shapeNamed(name: string): { of(element: ScalarType): WgslType; s
   const column = (element: ScalarType) => vector(element, Number(match[2]));
   return {
     of: match[1] ? (element) => matrix(column(element), Number(match[1])) : column,
-    shorthand: SHORTHAND[match[3]],
+    shorthand: SUFFIXES[match[3]],
   };
 }
 
@@ -67,7 +67,7 @@ function predeclaredType(scope: Scope, node: Name): WgslType | undefined {
   return /^(?:texture_|texel_|sampler|binding_array$|buffer$)/.test(name) ? opaque(name) : undefined;
 }
 
-/** Undefined if the name is not that of a type. */
+/** Undefined if the name does not name a type. */
 export function typeNamed(scope: Scope, node: Name): WgslType | undefined {
   const meaning = scope.lookUp(node.name);
   const type = meaning ? (meaning.kind === 'type' ? meaning.type : undefined) : predeclaredType(scope, node);

@@ -1,4 +1,4 @@
-// What names mean in a shader. Module-scope declarations are resolved when first needed.
+// Resolves the names in a shader. Module-scope declarations are resolved when first needed.
 
 import { NARROW } from './arithmetic.js';
 import { resolveStruct, resolveType } from './resolve-type.js';
@@ -103,14 +103,8 @@ export class ModuleScope implements Scope {
     if (declaration.kind === 'alias') return { kind: 'type', type: resolveType(this, declaration.type) };
     if (declaration.kind === 'struct') return { kind: 'type', type: resolveStruct(this, declaration) };
     const { name, keyword } = declaration;
-    if (keyword === 'var') {
-      return {
-        kind: 'named',
-        name,
-        type: declaredType(this, declaration),
-        space: qualifier(declaration, 0) ?? 'handle',
-      };
-    }
+    const space = qualifier(declaration, 0) ?? 'handle';
+    if (keyword === 'var') return { kind: 'named', name, type: declaredType(this, declaration), space };
     const supplied = keyword === 'override' ? this.supplied(declaration) : undefined;
     if (supplied !== undefined) {
       const type = declaredType(this, declaration);

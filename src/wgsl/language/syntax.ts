@@ -55,7 +55,7 @@ export interface Field extends Span {
 
 export type Block = Span & { kind: 'block'; body: Statement[] };
 
-/** `op` is that of a compound assignment. `x++` is `x += 1`, and `_ = x` has no target. */
+/** `op` is the operator of a compound assignment. `x++` is `x += 1`, and `_ = x` has no target. */
 export type Assignment = Span & { kind: 'assign'; target?: Expression; op?: string; opSpan: Span; value: Expression };
 
 /** `for`, `while` and `loop`. */
@@ -112,57 +112,17 @@ export interface Module {
 
 export type SyntaxNode = Expression | Statement | Declaration | Field;
 
-const present = (...nodes: (SyntaxNode | undefined)[]) => nodes.filter((node) => node !== undefined);
-const argumentsOf = (attributes: Attributes) =>
-  [...attributes].flatMap(([name, args]) => (name === 'builtin' ? [] : args));
+/** The arguments of `@builtin` are left out: they look like names, but no declaration can shadow them. */
+function collectNodes(value: unknown, nodes: SyntaxNode[]): void {
+  if (typeof value !== 'object' || value === null) return;
+  if ('kind' in value) nodes.push(value as SyntaxNode);
+  else if (value instanceof Map) for (const [name, args] of value) collectNodes(name !== 'builtin' && args, nodes);
+  else for (const part of Object.values(value)) collectNodes(part, nodes);
+}
 
-/** In the order in which declarations come into scope. */
+/** In the order of the source, which is the order in which the parser sets a node's fields. */
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {
-  switch (node.kind) {
-    case 'literal':
-    case 'continue':
-    case 'discard':
-      return [];
-    case 'name':
-      return node.template;
-    case 'call':
-      return [node.callee, ...node.args];
-    case 'binary':
-      return [node.left, node.right];
-    case 'group':
-      return [node.inner];
-    case 'unary':
-      return [node.operand];
-    case 'index':
-      return [node.base, node.index];
-    case 'member':
-      return [node.base];
-    case 'variable':
-      return [...argumentsOf(node.attributes), ...present(node.type, node.value)];
-    case 'field':
-      return [...argumentsOf(node.attributes), node.type];
-    case 'block':
-      return node.body;
-    case 'assign':
-      return present(node.target, node.value);
-    case 'loop':
-      return [...present(node.init, node.condition, node.update), ...node.body, ...present(node.continuing)];
-    case 'if':
-      return [...node.clauses.flatMap(({ condition, body }) => [condition, body]), ...present(node.otherwise)];
-    case 'switch':
-      return [node.selector, ...node.clauses.flatMap(({ values, body }) => [...values, body])];
-    case 'evaluate':
-      return [node.call];
-    case 'return':
-      return present(node.value);
-    case 'break':
-    case 'assert':
-      return present(node.condition);
-    case 'function':
-      return [...argumentsOf(node.attributes), ...present(node.result), ...node.parameters, node.body];
-    case 'struct':
-      return node.members;
-    case 'alias':
-      return [node.type];
-  }
+  const children: SyntaxNode[] = [];
+  collectNodes(Object.values(node), children);
+  return children;
 }

@@ -142,7 +142,7 @@ export class Tokens {
     return { start: first.start, end: this.#tokens[this.#position - 1].end };
   }
 
-  /** Counts one more level of the tree, until the enclosing `nested` returns. */
+  /** Counts one more layer of nesting, until the enclosing `nested` returns. */
   deepen(): void {
     if (++this.#depth > MAX_DEPTH) throw new WgslError(`this is nested more than ${MAX_DEPTH} deep`, this.next);
   }

@@ -2,7 +2,7 @@
 
 import { NARROW } from './arithmetic.js';
 import { BUILTINS, bitcast, leastArguments } from './builtins.js';
-import { intrinsicType } from './intrinsics.js';
+import { intrinsicType, unknownFunction } from './intrinsics.js';
 import { binary, unary } from './operators.js';
 import { resolveType, shapeNamed, typeNamed } from './resolve-type.js';
 import type { Scope } from './scope.js';
@@ -10,7 +10,7 @@ import { type Binary, type Call, type Expression, type Span, WgslError } from '.
 import { cast, checkValueSize, commonScalar, concrete, constant, convert, pure, type Typed, unify } from './typed.js';
 import { array, opaque, pointer, scalar, scalarOf, typeName, vector, type WgslType } from './types.js';
 
-export function load(from: Typed, span: Span): Typed {
+function load(from: Typed, span: Span): Typed {
   if (!from.space) return from;
   checkValueSize(from.type, span);
   return { kind: 'load', type: from.type, from, span };
@@ -55,12 +55,12 @@ function member(base: Typed, name: string, span: Span, baseSpan: Span): Typed {
       picks.map((pick) => values[pick]),
     );
   }
-  const position = type.kind === 'struct' ? type.members.findIndex((found) => found.name === name) : -1;
-  if (type.kind !== 'struct' || position < 0) throw new WgslError(`${typeName(type)} has no member ${name}`, span);
-  const result = type.members[position].type;
-  if (space) return { kind: 'member', type: result, space, base, member: position };
-  const first = type.members.slice(0, position).reduce((sum, before) => sum + before.type.scalars, 0);
-  return pure(result, [base], (_, values) => values.slice(first, first + result.scalars));
+  const found = type.kind === 'struct' && type.members.find((candidate) => candidate.name === name);
+  if (!found) throw new WgslError(`${typeName(type)} has no member ${name}`, span);
+  if (space) return { kind: 'member', type: found.type, space, base, member: found };
+  return pure(found.type, [base], (_, values) =>
+    values.slice(found.firstScalar, found.firstScalar + found.type.scalars),
+  );
 }
 
 function construct(type: WgslType, args: Typed[], call: Call): Typed {
@@ -112,12 +112,9 @@ function checkCall(scope: Scope, call: Call): Typed {
   const given = first?.kind === 'name' ? typeNamed(scope, first) : undefined;
   if (callee.name === 'bitcast' && given && args.length === 1) return bitcast(given, args[0], call);
   const fixed = args.map(concrete);
-  return {
-    kind: 'intrinsic',
-    type: intrinsicType(call, fixed, given),
-    call,
-    args: args.map((arg, at) => (at > 0 ? arg : fixed[0])),
-  };
+  const result = intrinsicType(callee.name, fixed, given);
+  if (!result) throw unknownFunction(call);
+  return { kind: 'intrinsic', type: result, call, args: args.map((arg, at) => (at > 0 ? arg : fixed[0])) };
 }
 
 function checkBinary(scope: Scope, node: Binary): Typed {

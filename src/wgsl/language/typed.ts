@@ -2,9 +2,9 @@
 
 import { conversion, type ScalarFunction } from './arithmetic.js';
 import { type Call, type FunctionDeclaration, type Span, WgslError } from './syntax.js';
-import { isAbstract, type ScalarName, scalarOf, typeName, type WgslType, withScalar } from './types.js';
+import { isAbstract, type Member, type ScalarName, scalarOf, typeName, type WgslType, withScalar } from './types.js';
 
-/** Applies a function to scalars: numbers when folding, and whatever stands for them in a run. */
+/** Applies a function to scalars: numbers when folding, and registers in a run. */
 export type Apply<Scalar> = (operation: ScalarFunction, ...args: Scalar[]) => Scalar;
 
 /** Computes the scalars of a result from those of each argument. */
@@ -15,19 +15,22 @@ export type Constant = { kind: 'constant'; type: WgslType; values: number[] };
 /** A variable, a `let` or a parameter. Its identity tells it from others of the same name. */
 export type Named = { kind: 'named'; type: WgslType; space?: string; name: string };
 
+/** A call of a built-in function that needs memory or other invocations. */
+export type Intrinsic = { kind: 'intrinsic'; type: WgslType; call: Call; args: Typed[] };
+
 /** With a `space` it is a reference to a `type` in that address space, else a value. */
 export type Typed = { space?: string } & (
   | Constant
   | Named
   | { kind: 'pure'; type: WgslType; args: Typed[]; formula: Formula }
   | { kind: 'element'; type: WgslType; base: Typed; index: Typed; span: Span; baseSpan: Span }
-  | { kind: 'member'; type: WgslType; base: Typed; member: number }
+  | { kind: 'member'; type: WgslType; base: Typed; member: Member }
   | { kind: 'load'; type: WgslType; from: Typed; span: Span }
   | { kind: 'address'; type: WgslType; of: Typed }
   | { kind: 'dereference'; type: WgslType; pointer: Typed }
   | { kind: 'short-circuit'; type: WgslType; op: string; left: Typed; right: Typed }
   | { kind: 'call'; type: WgslType; callee: FunctionDeclaration; args: Typed[] }
-  | { kind: 'intrinsic'; type: WgslType; call: Call; args: Typed[] }
+  | Intrinsic
 );
 
 export type Builtin = (args: Typed[], span: Span) => Typed;

@@ -4,6 +4,9 @@ import { range, roundUp } from '../../integers.js';
 
 export type ScalarName = 'bool' | 'i32' | 'u32' | 'f32' | 'f16' | 'abstract-int' | 'abstract-float';
 
+/** The last letter of a literal such as `1u`, or of a type such as `vec4f`. */
+export const SUFFIXES: Record<string, ScalarName> = { i: 'i32', u: 'u32', f: 'f32', h: 'f16' };
+
 interface Layout {
   /** Bytes, counting a runtime-sized array as none. */
   size: number;
@@ -32,6 +35,8 @@ export interface Member {
   name: string;
   type: WgslType;
   offset: number;
+  /** How many scalars of the struct come before it. */
+  firstScalar: number;
 }
 
 export type WgslType =
@@ -77,7 +82,7 @@ export function struct(
     layout.size = offset + size;
     layout.align = Math.max(layout.align, align);
     layout.scalars += type.scalars;
-    return { name, type, offset };
+    return { name, type, offset, firstScalar: layout.scalars - type.scalars };
   });
   return { kind: 'struct', name, members, ...layout, size: roundUp(layout.size, layout.align) };
 }
@@ -99,7 +104,7 @@ export const isAbstract = (name: ScalarName | undefined): boolean =>
 
 export const isFloat = (name: ScalarName): boolean => name === 'f32' || name === 'f16' || name === 'abstract-float';
 
-/** What a scalar, vector, matrix or array is made of. */
+/** The scalar type of a scalar, vector, matrix or array. */
 export function scalarOf(type: WgslType): ScalarName | undefined {
   if (type.kind === 'scalar') return type.name;
   return 'stride' in type ? scalarOf(type.element) : undefined;

@@ -28,7 +28,7 @@ export function usesOf(module: Module, entry: FunctionDeclaration): Uses {
   const declarations = new Set<Declaration>([entry]);
   const builtins = new Set<string>();
   const lengthTaken = new Set<Origin>();
-  /** For a `let` or a parameter that holds a pointer, what it may point into. */
+  /** For a `let` or a parameter that holds a pointer, the variables that it may point into. */
   const pointsTo = new Map<Origin, Origin[]>();
 
   const lookUp = (name: string, locals?: Locals): Origin | undefined =>

@@ -7,15 +7,13 @@ import { WgslError } from './syntax.js';
 import { type Apply, type Builtin, floating, pure, unify } from './typed.js';
 import { matrix, type ScalarName, scalar, vector } from './types.js';
 
-type Geometry = <Scalar>(apply: Apply<Scalar>, name: ScalarName, ...args: Scalar[][]) => Scalar[];
+type VectorFormula = <Scalar>(apply: Apply<Scalar>, name: ScalarName, ...args: Scalar[][]) => Scalar[];
 
 /** Its result is a scalar, or has the type of the widest argument. */
-function ofFloats(result: 'scalar' | 'vector', geometry: Geometry): Builtin {
+function ofFloats(result: 'scalar' | 'vector', formula: VectorFormula): Builtin {
   return (given, span) => {
     const { name, type, args } = unify(given.map(floating), span);
-    return pure(result === 'scalar' ? scalar(name) : type, args, (apply, ...values) =>
-      geometry(apply, name, ...values),
-    );
+    return pure(result === 'scalar' ? scalar(name) : type, args, (apply, ...values) => formula(apply, name, ...values));
   };
 }
 
@@ -24,16 +22,16 @@ export const dot: Builtin = (given, span) => {
   return pure(scalar(name), args, (apply, a, b) => [dotProduct(apply, name, a, b)]);
 };
 
-const length: Geometry = (apply, name, values) => [
+const length: VectorFormula = (apply, name, values) => [
   apply((square) => NARROW[name](Math.sqrt(square)), dotProduct(apply, name, values, values)),
 ];
 
-const normalize: Geometry = (apply, name, values) => {
+const normalize: VectorFormula = (apply, name, values) => {
   const [size] = length(apply, name, values);
   return values.map((value) => apply(OPERATORS[name]['/'], value, size));
 };
 
-const cross: Geometry = (apply, name, a, b) => {
+const cross: VectorFormula = (apply, name, a, b) => {
   const minor: ScalarFunction = (p, q, r, s) => NARROW[name](p * q - r * s);
   return range(3).map((axis) =>
     apply(minor, a[(axis + 1) % 3], b[(axis + 2) % 3], a[(axis + 2) % 3], b[(axis + 1) % 3]),
@@ -41,7 +39,7 @@ const cross: Geometry = (apply, name, a, b) => {
 };
 
 /** By cofactors of the first column. */
-const determinant: Geometry = (apply, name, cells) => {
+const determinant: VectorFormula = (apply, name, cells) => {
   const order = Math.floor(Math.sqrt(cells.length));
   if (order <= 1) return cells;
   const terms = range(order).map((row) => {
@@ -51,17 +49,17 @@ const determinant: Geometry = (apply, name, cells) => {
   return [terms.reduce((sum, term, row) => apply(OPERATORS[name][row % 2 ? '-' : '+'], sum, term))];
 };
 
-const faceForward: Geometry = (apply, name, values, a, b) => {
+const faceForward: VectorFormula = (apply, name, values, a, b) => {
   const facing = dotProduct(apply, name, a, b);
   return values.map((value) => apply((x, side) => (side < 0 ? x : -x), value, facing));
 };
 
-const reflect: Geometry = (apply, name, incident, normal) => {
+const reflect: VectorFormula = (apply, name, incident, normal) => {
   const cosine = dotProduct(apply, name, incident, normal);
   return incident.map((value, axis) => apply((i, n, c) => NARROW[name](i - 2 * c * n), value, normal[axis], cosine));
 };
 
-const refract: Geometry = (apply, name, incident, normal, [ratio]) => {
+const refract: VectorFormula = (apply, name, incident, normal, [ratio]) => {
   const cosine = dotProduct(apply, name, incident, normal);
   const bend: ScalarFunction = (i, n, c, eta) => {
     const square = 1 - eta * eta * (1 - c * c);
@@ -79,7 +77,7 @@ const transpose: Builtin = ([arg], span) => {
   );
 };
 
-export const GEOMETRY = new Map<string, Builtin>([
+export const VECTOR_BUILTINS = new Map<string, Builtin>([
   ['cross', ofFloats('vector', cross)],
   ['determinant', ofFloats('scalar', determinant)],
   ['distance', ([a, b], span) => ofFloats('scalar', length)([binary('-', a, b, span)], span)],

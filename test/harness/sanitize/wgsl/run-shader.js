@@ -1,6 +1,6 @@
 // Runs a shader on any WGSL backend, binding its resources by name.
 
-import { createSanitizer } from '#harness/sanitize/wgsl/backend.js';
+import { Sanitizer } from '#harness/sanitize/wgsl/backend.js';
 import { reflect } from '#src/wgsl/language/reflect.js';
 
 const NO_DEVICE = { adapter: {}, features: new Set(), limits: {}, async prepare() {} };
@@ -24,7 +24,7 @@ export async function runShader(backend, source, { data, grid = [1, 1, 1], const
 }
 
 export async function sanitize(source, launch, { device, ...options } = {}) {
-  const sanitizer = createSanitizer({ ...NO_DEVICE, ...device }, options);
+  const sanitizer = new Sanitizer({ ...NO_DEVICE, ...device }, options);
   const results = await runShader(sanitizer, source, launch);
   return { results, ...sanitizer.takeFindings() };
 }
