@@ -3,7 +3,7 @@
 import { zipSync } from 'fflate';
 import { UsageError } from '../../src/errors.js';
 import { isNpy, MAX_ELEMENTS, type NpyArray, readNpy, writeNpy } from './npy.js';
-import { type ZipMember, zipMembers } from './zip.js';
+import { type ZipMember, zipMembers } from './node/read-npz.js';
 
 /** The most bytes of one set, packed or unpacked. */
 export const MAX_DATA_BYTES = 512 << 20;

@@ -6,7 +6,7 @@ import { UsageError } from '../../src/errors.js';
 import { digestOf } from '../../src/node/cache.js';
 import { causeOf, readLimited } from '../../src/node/read-file.js';
 import { type DataSet, MAX_DATA_BYTES, readMembers, readNpz, writeNpz } from '../files/npz.js';
-import type { ZipMember } from '../files/zip.js';
+import type { ZipMember } from '../files/node/read-npz.js';
 
 function folderMembers(path: string): ZipMember[] | undefined {
   try {

@@ -1,8 +1,8 @@
 // Reads a zip archive. Unlike fflate's own reader, it checks checksums and stops a member that outgrows its stated size.
 
 import { Inflate } from 'fflate';
-import { UsageError } from '../../src/errors.js';
-import { viewOf } from './npy.js';
+import { UsageError } from '../../../src/errors.js';
+import { viewOf } from '../npy.js';
 
 const END_OF_DIRECTORY = 0x06054b50;
 const END_LOCATOR_64 = 0x07064b50;
