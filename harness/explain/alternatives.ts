@@ -15,7 +15,7 @@ import { bytesFor, ELEMENT_TYPES, type ElementType, isBlock, isInteger } from '.
 
 export interface Alternative {
   kernel: DirectKernel;
-  /** What is different, and the text of the manifest that says so. */
+  /** The difference, and the manifest text that makes it. */
   description: string;
 }
 
@@ -74,12 +74,9 @@ function otherDispatches(kernel: DirectWgslKernel): Alternative[] {
     ['a workgroup for each tile', [cols, rows, ...z]],
     ['a workgroup for each tile', [rows, cols, ...z]],
   ];
+  const seen = [kernel.dispatch, ...tries.map(([, dispatch]) => dispatch)].map(json);
   return tries
-    .filter(([, dispatch], index) =>
-      [kernel.dispatch, ...tries.slice(0, index).map(([, other]) => other)].every(
-        (other) => json(other) !== json(dispatch),
-      ),
-    )
+    .filter(([, dispatch], index) => seen.indexOf(json(dispatch)) > index)
     .map(([why, dispatch]) => ({
       kernel: { ...kernel, dispatch },
       description: `${why}: "dispatch": ${json(dispatch)}`,
@@ -111,24 +108,14 @@ function otherUnits(kernel: DirectKernel): Alternative[] {
     k: (name: string) => name === 'k',
     'strides and k': () => true,
   };
-  return Object.entries(subjects).flatMap(([what, chosen]) => {
-    const converted = (convert: (name: string, bytes: number) => string) => (value: Value) => {
+  return Object.entries(subjects).flatMap(([subject, chosen]) => {
+    const countedIn = (unit: string) => (value: Value) => {
       const [name, ...more] = namesIn(value);
       const type = name && more.length === 0 && chosen(name) && typeOf(name);
-      return type && bytesFor(type, 1) > 1 && !isBlock(type) ? convert(name, bytesFor(type, 1)) : value;
+      if (!type || isBlock(type) || bytesFor(type, 1) <= 1) return value;
+      return unit === 'bytes' ? `${name} * ${bytesFor(type, 1)}` : name;
     };
-    return [
-      ...withValues(
-        kernel,
-        `${what} in bytes`,
-        converted((name, bytes) => `${name} * ${bytes}`),
-      ),
-      ...withValues(
-        kernel,
-        `${what} in elements`,
-        converted((name) => name),
-      ),
-    ];
+    return ['bytes', 'elements'].flatMap((unit) => withValues(kernel, `${subject} in ${unit}`, countedIn(unit)));
   });
 }
 
@@ -214,7 +201,7 @@ export function alternativesTo(kernel: DirectKernel): Alternative[] {
   return [...dispatches, ...single, ...both];
 }
 
-/** Contract that only a second run can show to be enough. A fault that another would excuse says so itself. */
+/** Looser contracts that only a second run can confirm. Other excuses are named in the message of their fault. */
 export function excusesFor(kernel: DirectKernel): Alternative[] {
   const excuse = (key: 'range' | 'precision' | 'align', names: string[], value: unknown, shown?: unknown) => ({
     kernel: withOperands(kernel, names, () => ({ [key]: value })),

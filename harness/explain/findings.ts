@@ -20,14 +20,14 @@ const SECONDS_ALLOWED = { wasm: 10, wgsl: 20 };
 /** Running these again costs a timeout, or tells nothing new. */
 const NOT_RERUN = ['timeout', 'compile'];
 
-/** What points at a line comes before what only shows its effect. */
+/** Faults that point at a line sort before symptoms that show only an effect. */
 const rank = (symptom: string) => ['mismatch', 'unwritten', 'input-changed', 'timeout'].indexOf(symptom);
 
 const sentencesOf = (...sentences: (string | undefined)[]) => sentences.filter(Boolean).join(' ');
 
 const isLocated = (fault?: Fault) => (fault?.places?.length ?? 0) > 0;
 
-/** A hang is not shrunk, but cases beside it that pass are quick, and show what it needs. */
+/** A hang is not shrunk, but cases beside it that pass are quick, and show the conditions of the hang. */
 function neighboursOf(one: Case, { mr, nr, kr }: KernelInfo['tile']): Case[] {
   return [1, 2, kr, 2 * kr + 1].flatMap((more) =>
     [0, 1].map((tiles) => ({ ...one, m: one.m + tiles * mr, n: one.n + tiles * nr, k: one.k + more })),
@@ -57,15 +57,10 @@ async function investigate(inquiry: Inquiry, symptom: string, mayShrink: boolean
   // After a race or a stray write, the values may fit a story that is not the cause.
   const scrambled = ['race', 'stray-write'].some((other) => inquiry.cases(other).length > 0);
   const sentences: string[] = [];
-  if (seen?.clues && symptom === 'unwritten' && !inquiry.run.data) {
-    sentences.push(
-      ...(await describeValues(inquiry, smallest, { positions: seen.clues.positions }, inquiry.cases(symptom))),
-    );
-  } else if (seen?.clues && symptom === 'mismatch' && !inquiry.run.data && !scrambled) {
-    sentences.push(
-      ...(await describeValues(inquiry, smallest, seen.clues, inquiry.cases(symptom))),
-      await describeDivergence(inquiry, smallest),
-    );
+  if (seen?.clues && !inquiry.run.data && (symptom === 'unwritten' || (symptom === 'mismatch' && !scrambled))) {
+    const clues = symptom === 'mismatch' ? seen.clues : { positions: seen.clues.positions };
+    sentences.push(...(await describeValues(inquiry, smallest, clues, inquiry.cases(symptom))));
+    if (symptom === 'mismatch') sentences.push(await describeDivergence(inquiry, smallest));
   }
   const when = describeWhen(inquiry.cases(symptom), inquiry.cases(), kernel.tile);
   const { m, n, k } = smallest;

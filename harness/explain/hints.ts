@@ -10,7 +10,7 @@ import type { FailureKind, Verdict } from '../model/verdict.js';
 import { workOf } from '../subjects/direct/budget.js';
 import { type Alternative, alternativesTo, excusesFor } from './alternatives.js';
 
-/** No other manifest mends these, or their own message says which would. */
+/** Faults that no other manifest mends, or whose own message names the change. */
 const OWN_FAULTS: readonly FailureKind[] = ['compile', 'limit', 'race', 'state'];
 
 /** A wrong manifest still passes where it makes no difference, as on square shapes, but it fails this share at least. */
@@ -108,7 +108,7 @@ export async function hintFor(
     if (meant)
       return `The manifest may be what is wrong. All ${meant.cases} cases of a quick run pass with ${meant.description}`;
     const excuse = !hangs && (await search.firstThatPasses(excusesFor(kernel), screening));
-    // If a quick run misses the fault anyway, that it passes with the excuse shows nothing.
+    // If a quick run misses the fault anyway, a pass under the excuse shows nothing.
     if (!excuse || (await search.passesQuickRun(kernel))) return undefined;
     return `If it is meant to take this liberty, say so. All ${excuse.cases} cases of a quick run pass with ${excuse.description}`;
   } finally {

@@ -1,4 +1,4 @@
-// Settles what went wrong with the values, and where, from several failing cases.
+// Diagnoses the cause and the place of wrong values, from several failing cases.
 //
 // One small case fits many stories by chance, so a hypothesis stands only if it reproduces the wrong values of the
 // smallest case, of that case on other data, and of larger ones.

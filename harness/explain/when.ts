@@ -60,7 +60,7 @@ function describeTrait(key: string, values: readonly string[]): string {
   return `the ${values.includes('low') ? 'lower' : 'upper'} clamp bites`;
 }
 
-/** Only departures from the simplest choice count. That some other choice hides a fault does not explain it. */
+/** Only departures from the simplest choice count. A choice that merely hides a fault does not explain it. */
 function traitConditions(failing: readonly Case[]): Condition[] {
   const opsOf = ({ traits }: Case) => (traits.ops ?? '').split('+').flatMap((token) => [token.split(':')[0], token]);
   const ops = [...new Set(opsOf(failing[0]))]
@@ -90,13 +90,10 @@ export function describeWhen(allFailing: readonly Case[], allPassing: readonly C
   );
   const chosen: Condition[] = [];
   let unexplained = passing;
-  while (chosen.length < MOST_CONDITIONS && unexplained.length > 0) {
+  while (chosen.length < MOST_CONDITIONS && necessary.length > 0 && unexplained.length > 0) {
     const remaining = necessary.map(({ holds }) => unexplained.filter(holds));
-    const best = remaining.reduce(
-      (leader, cases, index) => (cases.length < remaining[leader].length ? index : leader),
-      0,
-    );
-    if (remaining.length === 0) break;
+    const counts = remaining.map(({ length }) => length);
+    const best = counts.indexOf(Math.min(...counts));
     // Hypergeometric: the failures placed at random among the cases that are still unexplained.
     const [inside, total] = [remaining[best].length + failing.length, unexplained.length + failing.length];
     const chance = failing.reduce((product, _, drawn) => (product * (inside - drawn)) / (total - drawn), 1);
@@ -108,11 +105,8 @@ export function describeWhen(allFailing: readonly Case[], allPassing: readonly C
   }
   const condition = chosen.map(({ says }) => says).join(' and ');
   const [such, others] = [failing.length + unexplained.length, passing.length - unexplained.length];
-  if (condition)
-    return {
-      condition,
-      sentence: `Fails only when ${condition} (${failing.length} of ${such} such cases, 0 of ${others} others).`,
-    };
+  const counts = `${failing.length} of ${such} such cases, 0 of ${others} others`;
+  if (condition) return { condition, sentence: `Fails only when ${condition} (${counts}).` };
   if (passing.length === 0) return { condition, sentence: such > 1 ? 'No comparable case passes.' : '' };
   return { condition, sentence: `Fails in ${failing.length} of ${such} comparable cases.` };
 }

@@ -4,6 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import { roundUp } from '../../src/integers.js';
 import { encode } from '../../src/tensor/codec.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
+import { countOf } from '../../src/tensor/lengths.js';
 import { MOST_AT_ONCE, type Values, valuesIn } from '../model/values.js';
 
 export interface NpyArray {
@@ -78,7 +79,7 @@ function swapped(data: Uint8Array, size: number): Uint8Array {
 }
 
 function fromFortranOrder(values: Values, lengths: number[]): Values {
-  const strides = lengths.map((_, axis) => lengths.slice(0, axis).reduce((product, length) => product * length, 1));
+  const strides = lengths.map((_, axis) => countOf(lengths.slice(0, axis)));
   const position = lengths.map(() => 0);
   const result = values.slice();
   for (let to = 0, from = 0; to < result.length; to++) {
@@ -104,7 +105,7 @@ export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): N
       `${file} has dtype ${dtype}, not plain floats or integers. Convert it with astype('float32').`,
     );
   }
-  const count = lengths.reduce((product, length) => product * length, 1);
+  const count = countOf(lengths);
   if (!(count <= room) || lengths.some((length) => length > MAX_ELEMENTS)) {
     throw new UsageError(`${file} is ${lengths.join('×')}, which passes the limit of ${MAX_ELEMENTS} elements in all.`);
   }

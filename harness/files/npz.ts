@@ -2,14 +2,20 @@
 
 import { zipSync } from 'fflate';
 import { UsageError } from '../../src/errors.js';
-import { isNpy, MAX_ELEMENTS, type NpyArray, readNpy, writeNpy } from './npy.js';
-import { type ZipMember, zipMembers } from './node/read-npz.js';
+import { MAX_ELEMENTS, type NpyArray, readNpy, writeNpy } from './npy.js';
 
 /** The most bytes of one set, packed or unpacked. */
 export const MAX_DATA_BYTES = 512 << 20;
 
 const RECORD_FILE = 'tilecheck.json';
 const RECORD_VERSION = 1;
+
+export interface ZipMember {
+  name: string;
+  /** Bytes, once unpacked. */
+  size: number;
+  read(): Uint8Array;
+}
 
 export interface DataSet {
   /** How messages name it. */
@@ -31,7 +37,7 @@ function readOrigin(member: ZipMember, file: string): DataSet['origin'] {
   throw new UsageError(`${RECORD_FILE} in ${file} is damaged, or from a newer tilecheck. Remove it, or upgrade.`);
 }
 
-/** Folders within are ignored in names, and so is whatever is no array, such as the `._a.npy` that macOS adds. */
+/** Ignores the folders in names, and files that are not arrays, such as the `._a.npy` that macOS adds. */
 export function readMembers(members: ZipMember[], file: string): DataSet {
   const baseName = ({ name }: ZipMember) => name.replace(/.*[\\/]/, '');
   const wanted = members.filter((member) => /^[^.].*\.npy$/i.test(baseName(member)));
@@ -52,16 +58,6 @@ export function readMembers(members: ZipMember[], file: string): DataSet {
     room -= array.values.length;
   }
   return { file, arrays: Object.fromEntries(arrays), origin: record && readOrigin(record, file) };
-}
-
-export function readNpz(bytes: Uint8Array, file: string): DataSet {
-  if (isNpy(bytes)) {
-    throw new UsageError(`${file} is a single array. Give the folder that holds a.npy and b.npy, or an .npz of both.`);
-  }
-  if (bytes[0] !== 0x50 || bytes[1] !== 0x4b) {
-    throw new UsageError(`${file} is not an .npz file. Write the operands with numpy.savez(file, a=a, b=b).`);
-  }
-  return readMembers(zipMembers(bytes, file), file);
 }
 
 export function writeNpz({ arrays, origin }: Omit<DataSet, 'file'>): Uint8Array {

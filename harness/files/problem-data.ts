@@ -22,7 +22,7 @@ type BatchedShape = Shape & { batch: number };
 /** Beside an operand of a block type, its exact bytes. */
 const BLOCKS = '.blocks';
 
-/** What a dump holds beside the inputs. They are a record of the failure, and a replay computes them anew. */
+/** A dump's arrays besides the inputs. They record the failure, and a replay computes them anew. */
 const DUMPED = /\.(found|expected|low|high|blocks)$/;
 const NAMED_AS_RESULT = /expect|result|gold|truth|answer|want|(^|[._])(c|y|ref|reference|out|output)($|[._])/i;
 
@@ -38,7 +38,7 @@ function lengthsOf(role: OperandRole, rule: OperandRule, shape: BatchedShape): n
   return batch > 1 ? [batch, rows, cols] : [rows, cols];
 }
 
-/** `A` serves for `a`. */
+/** Falls back on a name in another case, such as `A` for `a`. */
 function arrayNamed({ file, arrays }: DataSet, name: string): NpyArray {
   const names = Object.keys(arrays);
   const matches = names.includes(name) ? [name] : names.filter((each) => each.toLowerCase() === name.toLowerCase());
@@ -118,26 +118,18 @@ function quantized(values: Values, rule: OperandRule, role: OperandRole, shape: 
 }
 
 function checkValues(values: Values, exact: Values, { type, range }: OperandRule, label: string): void {
-  const refuse = (index: number, cause: string) => {
+  const refuse = (isWrong: (index: number) => boolean, cause: string) => {
+    const index = values.findIndex((_, at) => isWrong(at));
     if (index >= 0) throw new UsageError(`${label} holds ${values[index]} at flat index ${index}, ${cause}.`);
   };
-  if (isInteger(type)) {
-    const cause = `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`;
+  if (isInteger(type))
     refuse(
-      values.findIndex((value, index) => value !== exact[index]),
-      cause,
+      (at) => values[at] !== exact[at],
+      `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`,
     );
-  }
-  refuse(
-    values.findIndex((value, index) => Number.isFinite(value) && !Number.isFinite(exact[index])),
-    `which overflows ${type}`,
-  );
-  if (range) {
-    refuse(
-      exact.findIndex((value) => value < range[0] || value > range[1]),
-      `outside the kernel's range of ${range.join(' to ')}`,
-    );
-  }
+  refuse((at) => Number.isFinite(values[at]) && !Number.isFinite(exact[at]), `which overflows ${type}`);
+  if (range)
+    refuse((at) => exact[at] < range[0] || exact[at] > range[1], `outside the kernel's range of ${range.join(' to ')}`);
 }
 
 /** To pass over an expected result would let the user believe that the kernel had matched it. */

@@ -18,12 +18,14 @@ export function parseOrder(order: string): ShapeAxis[] {
   throw new UsageError(`--order must name m, n and k once each, as in mkn, but is "${order}".`);
 }
 
-export function shapeFrom(sizes: readonly number[], order: readonly ShapeAxis[]): Shape {
+/** `noDecimals` says, for each position, whether `parseSize` may rule out a decimal point. */
+export function shapeFrom(cells: readonly string[], order: readonly ShapeAxis[], noDecimals: boolean[] = []): Shape {
+  const sizes = cells.map((cell, position) => parseSize(cell, noDecimals[position]));
   return { m: sizes[order.indexOf('m')], n: sizes[order.indexOf('n')], k: sizes[order.indexOf('k')] };
 }
 
 /** A size is whole, so `1,536` and `1.536` both mean 1536; only `1.000` could also be 1 with three decimals. */
-export function parseSize(cell: string, noDecimals = false): number {
+function parseSize(cell: string, noDecimals = false): number {
   const text = cell.replace(/^(?:="|'|\+)|"$/g, '');
   if (!noDecimals && /^[1-9]\d{0,2}[.,]000$/.test(text)) {
     const units = text.slice(0, -4);
@@ -59,21 +61,14 @@ function fromLabels(text: string): WrittenShape | undefined {
   const pairs = [...text.matchAll(/^(?:[mnk]\d+_?){3}$/i.test(text.trim()) ? /([mnk])(\d+)/gi : label)];
   const axes = pairs.map((pair) => pair[1].toLowerCase() as ShapeAxis);
   if (axes.length !== 3 || !SHAPE_AXES.every((axis) => axes.includes(axis))) return undefined;
-  const sizes = pairs.map((pair) => parseSize(pair[2]));
+  const sizes = pairs.map((pair) => pair[2]);
   return { ...shapeFrom(sizes, axes), labelled: true };
 }
 
 /** A whole shape in one piece of text, or undefined if it is in no known notation. */
 export function writtenShape(text: string, order: readonly ShapeAxis[]): WrittenShape | undefined {
   const product = PRODUCT.exec(text);
-  if (product)
-    return {
-      ...shapeFrom(
-        product.slice(1).map((size) => parseSize(size)),
-        order,
-      ),
-      labelled: false,
-    };
+  if (product) return { ...shapeFrom(product.slice(1), order), labelled: false };
   const operands = OPERANDS.exec(text.replace(/(?<=\d)[X×](?=\d)/g, 'x'));
   return operands ? fromOperands(operands) : fromLabels(text);
 }

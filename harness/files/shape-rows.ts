@@ -5,7 +5,7 @@ import type { Shape } from '../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
 import { type Header, headerOf, orderSpeltIn, titlesOf } from './shape-header.js';
-import { checkedShape, parseSize, type ShapeAxis, shapeFrom, writtenShape } from './shape-notation.js';
+import { checkedShape, type ShapeAxis, shapeFrom, writtenShape } from './shape-notation.js';
 
 export interface NamedShape extends Shape {
   /** `MxNxK` where the list gives none. */
@@ -95,8 +95,8 @@ export class RowReader {
     if (this.order) this.notes.add(`the header on line ${header.row.line} names the columns, so --order is not used`);
     if (titlesOf(header.row).includes('batch')) this.notes.add(BATCH_NOTE);
     const name = header.name >= 0 ? cells[header.name] : cells.find((cell) => cell && !isNumber(cell));
-    const values = sizes.map((size, axis) => parseSize(size, this.#wholeColumns.has(header.columns[axis])));
-    return { ...shapeFrom(values, SHAPE_AXES), name };
+    const noDecimals = header.columns.map((column) => this.#wholeColumns.has(column));
+    return { ...shapeFrom(sizes, SHAPE_AXES, noDecimals), name };
   }
 
   /** Whether a cell too many or too few may have moved other numbers into the columns of the sizes. */
@@ -131,13 +131,7 @@ export class RowReader {
       this.notes.add(`${reason} the order is ${order.join(' ')} (--order changes it)`);
     }
     const words = cells.filter((cell, index) => !written[index] && !isNumber(cell) && !/^--|[=:]\s*\d/.test(cell));
-    const sizes =
-      shape ??
-      shapeFrom(
-        numbers.map((size) => parseSize(size)),
-        order,
-      );
-    return { ...sizes, name: shape?.name ?? words.join(' ') };
+    return { ...(shape ?? shapeFrom(numbers, order)), name: shape?.name ?? words.join(' ') };
   }
 
   #refusePartialHeader(): void {

@@ -1,4 +1,4 @@
-// Reads lists of shapes as people keep them. What could be read in two ways is refused.
+// Reads lists of shapes as people keep them. An ambiguous line is refused.
 
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
@@ -13,15 +13,8 @@ export type { NamedShape };
 
 export interface ShapeList {
   shapes: NamedShape[];
-  /** What was assumed or left out, for the user to see. */
+  /** The assumptions made and the lines left out, for the user to see. */
   notes: string[];
-}
-
-export interface ShapeListOptions {
-  /** How messages name the list. */
-  file: string;
-  /** The order of the sizes where the list does not say, such as `mkn`. */
-  order?: string;
 }
 
 const MAX_LINES = 20_000;
@@ -37,7 +30,8 @@ function checkIsText(text: string, file: string): void {
   if (long >= 0) throw new UsageError(`${file}:${long + 1}: the line is longer than ${MAX_LINE_LENGTH} characters.`);
 }
 
-export function parseShapes(input: Uint8Array | string, { file, order }: ShapeListOptions): ShapeList {
+/** `file` names the list in messages. `order`, such as `mkn`, applies where the list gives none. */
+export function parseShapes(input: Uint8Array | string, { file, order }: { file: string; order?: string }): ShapeList {
   const text = typeof input === 'string' ? input : decodeText(input);
   checkIsText(text, file);
   const axes = order === undefined ? undefined : parseOrder(order);

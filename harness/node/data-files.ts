@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { digestOf } from '../../src/node/cache.js';
 import { causeOf, readLimited } from '../../src/node/read-file.js';
-import { type DataSet, MAX_DATA_BYTES, readMembers, readNpz, writeNpz } from '../files/npz.js';
-import type { ZipMember } from '../files/node/read-npz.js';
+import { readNpz } from '../files/node/read-npz.js';
+import { type DataSet, MAX_DATA_BYTES, readMembers, writeNpz, type ZipMember } from '../files/npz.js';
 
 function folderMembers(path: string): ZipMember[] | undefined {
   try {

@@ -1,4 +1,4 @@
-// Puts a stray access into words: which operand, where in it, and what would excuse it.
+// Puts a stray access into words: which operand, where in it, and the contract that would excuse it.
 
 import { counted } from '../counted.js';
 import { Footprint, type Region } from '../model/regions.js';

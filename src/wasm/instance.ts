@@ -74,7 +74,10 @@ export function importsFor(
 export function instantiate(module: WebAssembly.Module, memory: WebAssembly.Memory, host: HostOptions = {}) {
   const given = { ...host.imports, env: { memory, ...host.imports?.env } };
   const imports = importsFor(module, () => memory, { ...host, imports: given });
-  const { exports } = new WebAssembly.Instance(module, imports);
+  return entryFinder(new WebAssembly.Instance(module, imports).exports);
+}
+
+export function entryFinder(exports: WebAssembly.Exports) {
   return (name: string): Entry => {
     const entry = exports[name];
     if (typeof entry !== 'function') throw new KernelError('compile', `the module exports no function '${name}'`);

@@ -1,8 +1,9 @@
-// Reads a zip archive. Unlike fflate's own reader, it checks checksums and stops a member that outgrows its stated size.
+// Reads an .npz archive. Unlike fflate's zip reader, it checks checksums and stops a member that outgrows its stated size.
 
-import { Inflate } from 'fflate';
+import { constants, crc32, inflateRawSync } from 'node:zlib';
 import { UsageError } from '../../../src/errors.js';
-import { viewOf } from '../npy.js';
+import { isNpy, viewOf } from '../npy.js';
+import { type DataSet, readMembers, type ZipMember } from '../npz.js';
 
 const END_OF_DIRECTORY = 0x06054b50;
 const END_LOCATOR_64 = 0x07064b50;
@@ -11,41 +12,6 @@ const SEE_ZIP64 = 0xffffffff;
 const STORED = 0;
 const DEFLATED = 8;
 const MAX_MEMBERS = 1024;
-/** Deflate expands about a thousandfold at most, so each step is bounded. */
-const STEP_BYTES = 1 << 14;
-
-export interface ZipMember {
-  name: string;
-  /** Once unpacked. */
-  size: number;
-  read(): Uint8Array;
-}
-
-const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
-  let remainder = byte;
-  for (let bit = 0; bit < 8; bit++) remainder = (remainder >>> 1) ^ (remainder & 1 ? 0xedb88320 : 0);
-  return remainder;
-});
-
-function crc32(bytes: Uint8Array): number {
-  let remainder = -1;
-  for (let at = 0; at < bytes.length; at++) remainder = CRC_TABLE[(remainder ^ bytes[at]) & 0xff] ^ (remainder >>> 8);
-  return ~remainder >>> 0;
-}
-
-/** Throws a RangeError as soon as the output passes `size`. */
-function inflated(packed: Uint8Array, size: number): Uint8Array {
-  const bytes = new Uint8Array(size);
-  let length = 0;
-  const stream = new Inflate((chunk) => {
-    bytes.set(chunk, length);
-    length += chunk.length;
-  });
-  for (let at = 0; at < packed.length; at += STEP_BYTES) {
-    stream.push(packed.subarray(at, at + STEP_BYTES), at + STEP_BYTES >= packed.length);
-  }
-  return bytes.subarray(0, length);
-}
 
 /** Turns any failure to decode into one message. */
 function orDamaged<T>(file: string, work: () => T | undefined): T {
@@ -77,13 +43,15 @@ function memberAt(bytes: Uint8Array, entry: number, file: string): ZipMember {
     }
     const start = header + 30 + u16(header + 26) + u16(header + 28);
     const packed = bytes.subarray(start, start + packedSize);
-    const content = method === STORED ? packed : inflated(packed, size);
+    // One chunk holds the whole member, which spares a copy.
+    const limits = { maxOutputLength: size + 1, chunkSize: size + constants.Z_MIN_CHUNK };
+    const content = method === STORED ? packed : inflateRawSync(packed, limits);
     return content.length === size && crc32(content) === u32(entry + 16) ? content : undefined;
   };
   return { name, size, read: () => orDamaged(file, read) };
 }
 
-export function zipMembers(bytes: Uint8Array, file: string): ZipMember[] {
+function zipMembers(bytes: Uint8Array, file: string): ZipMember[] {
   return orDamaged(file, () => {
     const view = viewOf(bytes);
     let end = bytes.length - 22;
@@ -102,4 +70,14 @@ export function zipMembers(bytes: Uint8Array, file: string): ZipMember[] {
     }
     return members;
   });
+}
+
+export function readNpz(bytes: Uint8Array, file: string): DataSet {
+  if (isNpy(bytes)) {
+    throw new UsageError(`${file} is a single array. Give the folder that holds a.npy and b.npy, or an .npz of both.`);
+  }
+  if (bytes[0] !== 0x50 || bytes[1] !== 0x4b) {
+    throw new UsageError(`${file} is not an .npz file. Write the operands with numpy.savez(file, a=a, b=b).`);
+  }
+  return readMembers(zipMembers(bytes, file), file);
 }

@@ -2,29 +2,23 @@
 
 import type { DeviceBuffer, WasmBackend, WasmBuffer, WasmLaunch } from '../../../src/backend.js';
 import { PAGE_BYTES, readWasm } from '../../../src/wasm/binary/module.js';
-import { asKernelError, type HostOptions, instantiate } from '../../../src/wasm/instance.js';
+import { asKernelError, instantiate } from '../../../src/wasm/instance.js';
 import { ownMemory, type Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import { type SanitizedCall, type WasmChecks, WasmSanitizer } from './sanitizer.js';
 
 export interface SanitizedWasmBackend extends WasmBackend {
-  /** What `prepare` and `run` apply from now on. With none they are the wrapped backend's, as `time` always is. */
+  /** The checks that `prepare` and `run` apply from now on. `time` applies none. */
   checks: WasmChecks & {
     /** Claims this many threads, and runs their tasks one at a time, the last first. */
     threads?: number;
   };
-  /** Of the modules prepared or run so far. */
+  /** The checks that were left out, in the modules prepared or run so far. */
   readonly notChecked: NotChecked[];
   /** Narrows a buffer, all of which may otherwise be read and written. Addresses count from its start. */
   declare(buffer: DeviceBuffer, regions: readonly Region[]): void;
   /** The faults of checked runs since the last call. A run stops at its first. */
   takeFaults(): Fault[];
-}
-
-export interface SanitizedBackendOptions extends HostOptions {
-  sourceMapOf?(module: Uint8Array): string | undefined;
-  /** New buffers hold NaN in every float type, as scratch may when a plan runs again. */
-  dirty?: boolean;
 }
 
 /** After each buffer, so that an access which runs off its end does not land in the next. */
@@ -35,7 +29,10 @@ interface Variant {
   own: Region;
 }
 
-export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBackendOptions = {}): SanitizedWasmBackend {
+export function sanitizeWasmBackend(
+  inner: WasmBackend,
+  sourceMapOf?: (module: Uint8Array) => string | undefined,
+): SanitizedWasmBackend {
   const buffers = new Map<DeviceBuffer, readonly Region[]>();
   const variants = new WeakMap<Uint8Array, Map<string, Variant>>();
   const faults: Fault[] = [];
@@ -49,23 +46,18 @@ export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBacken
     let variant = known.get(key);
     if (!variant) {
       const module = readWasm(bytes);
-      const sanitizer = new WasmSanitizer(module, { ...backend.checks, sourceMap: options.sourceMapOf?.(bytes) });
+      const sanitizer = new WasmSanitizer(module, { ...backend.checks, sourceMap: sourceMapOf?.(bytes) });
       const unseen = sanitizer.notChecked.filter(({ name }) => !backend.notChecked.some((seen) => seen.name === name));
       backend.notChecked.push(...unseen);
-      const call = sanitizer.connect(instantiate(sanitizer.compiled, inner.memory, options));
+      const call = sanitizer.connect(instantiate(sanitizer.compiled, inner.memory));
       variant = { call, own: ownMemory((module.memories[0]?.initial ?? 0) * PAGE_BYTES) };
       known.set(key, variant);
     }
     return variant;
   }
 
-  function forgetDisposed(): void {
-    for (const buffer of buffers.keys()) if (buffer.disposed) buffers.delete(buffer);
-  }
-
   function runChecked({ module, entry, args, tasks }: WasmLaunch): boolean {
     const { call, own } = variantOf(module);
-    forgetDisposed();
     const regions = [...buffers.values(), [own]].flat();
     for (let task = (tasks ?? 1) - 1; task >= 0; task--) {
       const fault = call(entry, tasks === undefined ? args : [...args, task, task % backend.threads], regions);
@@ -92,8 +84,6 @@ export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBacken
     }
   }
 
-  const isChecking = () => Object.values(backend.checks).some(Boolean);
-
   const backend: SanitizedWasmBackend = {
     kind: 'wasm',
     memory: inner.memory,
@@ -114,11 +104,14 @@ export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBacken
         get disposed() {
           return whole.disposed;
         },
-        dispose: () => whole.dispose(),
+        dispose() {
+          buffers.delete(buffer);
+          whole.dispose();
+        },
       };
-      if (options.dirty) inner.write(whole, 0, new Uint8Array(byteLength).fill(0xff));
+      // NaN in every float type, as scratch may hold when a plan runs again.
+      inner.write(whole, 0, new Uint8Array(byteLength).fill(0xff));
       withGaps.set(buffer, whole);
-      forgetDisposed();
       backend.declare(buffer, [{ name: 'scratch', address: 0, bytes: byteLength, writable: true }]);
       return buffer;
     },
@@ -133,9 +126,8 @@ export function sanitizeWasmBackend(inner: WasmBackend, options: SanitizedBacken
     write: (buffer, byteOffset, bytes) => inner.write(wholeOf(buffer), byteOffset, bytes),
     read: (buffer, byteOffset = 0, byteLength = buffer.byteLength - byteOffset) =>
       inner.read(wholeOf(buffer), byteOffset, byteLength),
-    prepare: (launches) =>
-      isChecking() ? eachLaunch(launches, ({ module }) => variantOf(module)) : inner.prepare(launches),
-    run: (launches) => (isChecking() ? eachLaunch(launches, runChecked) : inner.run(launches)),
+    prepare: (launches) => eachLaunch(launches, ({ module }) => variantOf(module)),
+    run: (launches) => eachLaunch(launches, runChecked),
     time: (launches, repeats) => inner.time(launches, repeats),
     dispose: () => inner.dispose(),
   };

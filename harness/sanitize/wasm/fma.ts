@@ -25,7 +25,7 @@ export function fmaByIntegers(a: number, b: number, c: number): number {
   return (sum < 0n ? -1 : 1) * (Number(kept) + Number(roundsUp)) * 2 ** (least + dropped);
 }
 
-/** What rounding took from `sum`, the rounded a + b (Knuth). */
+/** The rounding error of `sum`, the rounded a + b (Knuth). */
 function sumError(a: number, b: number, sum: number): number {
   const ofB = sum - a;
   return a - (sum - ofB) + (b - ofB);
@@ -37,7 +37,7 @@ function upperHalf(value: number): number {
   return scaled - (scaled - value);
 }
 
-/** What rounding took from `product`, the rounded a·b (Dekker). */
+/** The rounding error of `product`, the rounded a·b (Dekker). */
 function productError(a: number, b: number, product: number): number {
   const aHigh = upperHalf(a);
   const bHigh = upperHalf(b);

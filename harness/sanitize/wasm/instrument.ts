@@ -6,7 +6,7 @@ import type { Instruction } from '../../../src/wasm/binary/instructions.js';
 import type { WasmFunction } from '../../../src/wasm/binary/module.js';
 import type { HookedEditor } from './hooks.js';
 
-/** What the hook cannot tell from its arguments. For `grow` they are 0 and the number of pages. */
+/** An instruction that touches memory. For `grow`, the hook's address is 0 and its length counts pages. */
 export interface Site {
   action: 'read' | 'write' | 'grow';
   /** The instruction's constant offset, which is added without wrapping. */
@@ -43,7 +43,7 @@ function checksOf({ opcode: { name, access } }: Instruction): Checks | undefined
   };
 }
 
-/** Appends to `sites`, by whose indices the hook is told where it is called from. */
+/** Appends to `sites`. The hook's last argument is an index into that list. */
 export function instrument(
   editor: HookedEditor,
   owner: WasmFunction,

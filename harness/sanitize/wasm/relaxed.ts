@@ -97,7 +97,7 @@ export function machineNamed(name: string): Machine {
   throw new UsageError(`"${name}" is no relaxed-SIMD behaviour. Choose from ${[...MACHINES.keys()].join(', ')}`);
 }
 
-/** What the module's relaxed instructions do under that name. */
+/** Describes the module's relaxed instructions as the named machine runs them. */
 export function describeRelaxed(module: WasmModule, name: string): string {
   const machine = machineNamed(name);
   const held = new Set([...relaxedInstructionsOf(module)].map(familyOf));
@@ -108,9 +108,6 @@ export function describeRelaxed(module: WasmModule, name: string): string {
 
 /** The machines that differ for this module. There is none if it has no relaxed instruction. */
 export function relaxedBehaviours(module: WasmModule): { name: string; description: string }[] {
-  return [...MACHINES.keys()]
-    .map((name) => ({ name, description: describeRelaxed(module, name) }))
-    .filter(
-      ({ description }, at, all) => description && all.findIndex((one) => one.description === description) === at,
-    );
+  const all = [...MACHINES.keys()].map((name) => ({ name, description: describeRelaxed(module, name) }));
+  return all.filter((one) => one.description && one === all.find((first) => first.description === one.description));
 }

@@ -17,6 +17,7 @@ import { KernelError, messageOf } from '../../../src/errors.js';
 import type { EditedModule } from '../../../src/wasm/binary/editor.js';
 import { UnknownInstructionError } from '../../../src/wasm/binary/instructions.js';
 import { instructionsOf, PAGE_BYTES, type WasmModule } from '../../../src/wasm/binary/module.js';
+import { entryFinder } from '../../../src/wasm/instance.js';
 import { Footprint, type Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import { describeAccess } from '../describe-access.js';
@@ -115,12 +116,7 @@ export class WasmSanitizer {
   instantiate(imports: WebAssembly.Imports): { exports: WebAssembly.Exports; call: SanitizedCall } {
     try {
       const { exports } = new WebAssembly.Instance(this.compiled, imports);
-      const find = (name: string) => {
-        const entry = exports[name];
-        if (typeof entry === 'function') return entry;
-        throw new KernelError('compile', `the module exports no function '${name}'`);
-      };
-      return { exports, call: this.connect(find) };
+      return { exports, call: this.connect(entryFinder(exports)) };
     } catch (error) {
       if (error instanceof WebAssembly.LinkError) throw new KernelError('compile', error.message);
       if (error instanceof KernelError) throw error;
@@ -177,14 +173,11 @@ export class WasmSanitizer {
     const { where, places } = this.#locate([site, ...this.#originsOf(stop, 2)]);
     if (site.action === 'grow') {
       const rule = 'a kernel may use only the memory that its module starts with';
-      return {
-        kind: 'limit',
-        message: `memory.grow${where} asks for ${bytes * PAGE_BYTES} more bytes, but ${rule}`,
-        places,
-      };
+      const message = `memory.grow${where} asks for ${bytes * PAGE_BYTES} more bytes, but ${rule}`;
+      return { kind: 'limit', message, places };
     }
-    const what = describeAccess({ address, bytes, writes: site.action === 'write' }, regions);
-    return { kind: `stray-${site.action}`, message: `${site.instruction}${where} ${what}`, places };
+    const access = describeAccess({ address, bytes, writes: site.action === 'write' }, regions);
+    return { kind: `stray-${site.action}`, message: `${site.instruction}${where} ${access}`, places };
   }
 
   #faultOf(error: unknown): Fault {
@@ -192,7 +185,7 @@ export class WasmSanitizer {
       const traced = this.#locate(this.#originsOf(error)).places;
       return { kind: error.kind, message: error.message, places: traced.length > 0 ? traced : error.places };
     }
-    // Anything that is no Error is an exception of the kernel's own. A RangeError is an overflowing stack.
+    // A thrown value that is not an Error is an exception of the kernel's own. A RangeError is an overflowing stack.
     if (!(error instanceof Error)) return { kind: 'trap', message: 'the kernel threw an exception' };
     if (!(error instanceof WebAssembly.RuntimeError || error instanceof RangeError)) throw error;
     const { where, places } = this.#locate(this.#originsOf(error));

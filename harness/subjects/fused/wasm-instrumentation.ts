@@ -51,10 +51,7 @@ export function wasmInstrumentation(kernel: KernelInfo, plain: WasmBackend): Ins
   const { module: bytes, sourceMap } = kernel as FusedWasmKernel;
   const module = readWasm(bytes);
   const behaviours = relaxedBehaviours(module).map(({ name }) => name);
-  const backend = sanitizeWasmBackend(plain, {
-    sourceMapOf: (launched) => (launched === bytes ? sourceMap : undefined),
-    dirty: true,
-  });
+  const backend = sanitizeWasmBackend(plain, (launched) => (launched === bytes ? sourceMap : undefined));
   return {
     traits: ['run', 'relaxed', 'threads'],
     suite: (space) => memorySuite(space, behaviours),
