@@ -9,6 +9,7 @@ import { readWasm } from '../../src/wasm/binary/module.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from '../check/check-kernel.js';
 import { blamesKernel, type Remote } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
+import { share } from '../isolation/share.js';
 import { labelAmong } from '../model/labels.js';
 import type { KernelReport } from '../model/report.js';
 import { orderCases, type TimedCase } from './case-order.js';
@@ -57,27 +58,12 @@ interface Target {
   mutants: Mutant[];
   survived: Set<Mutant>;
   drawn: number;
-  /** Its share of the budget that is not yet spent or given up. */
+  /** The mutants that are still to be planted in this kernel. */
   owed: number;
 }
 
-/** Gives each task to the next free worker. */
-async function share<Task>(
-  workers: Worker[],
-  tasks: readonly Task[],
-  work: (worker: Worker, task: Task) => Promise<void>,
-) {
-  const queue = [...tasks];
-  const errors: unknown[] = [];
-  const turns = workers.map(async (worker) => {
-    for (let task = queue.shift(); task !== undefined && errors.length === 0; task = queue.shift()) {
-      await work(worker, task).catch((error) => errors.push(error));
-    }
-  });
-  // A worker that was closed while busy would start a new process, so even after an error all finish first.
-  await Promise.all(turns);
-  if (errors.length > 0) throw errors[0];
-}
+/** A worker that was closed while busy would start a new process, so even after an error all finish first. */
+const allFinished = (turns: Promise<void>[]) => Promise.allSettled(turns).then(() => Promise.all(turns));
 
 /** The worker has just run the cases on the kernel. */
 async function listMutants({ remote, judge }: Worker, kernel: Kernel, cases: TimedCase[], { seed }: AuditOptions) {
@@ -139,7 +125,7 @@ async function fateOf({ judge }: Worker, target: Target, mutant: Mutant, { seed,
   }
 }
 
-/** Draws until one compiles. The sample is thus the first valid mutants of the shuffle, with any number of workers. */
+/** Draws mutants until one compiles. The sample is thus the first valid mutants of the shuffle, with any number of workers. */
 async function plantOne(worker: Worker, target: Target, options: AuditOptions): Promise<void> {
   const { audit, mutants, survived } = target;
   while (target.drawn < mutants.length) {
@@ -177,19 +163,20 @@ export async function auditKernels(
   const targets: Target[] = [];
   const names = entries.map(({ info }) => info.name);
   try {
-    await share(workers, [...entries.entries()], async (worker, [index, entry]) => {
+    const checks = share(workers, entries, async (worker, entry, index) => {
       targets[index] = await checkUnchanged(worker, entry, options);
       const { audit, unchanged } = targets[index];
       audit.label = unchanged.label = labelAmong(names, audit.name, unchanged.manifest);
       if (audit.possible === 0) options.onKernel?.(audit, unchanged);
     });
+    await allFinished(checks);
     const audited = targets.filter(({ audit }) => audit.possible > 0);
     for (const target of audited) {
       const peers = audited.filter(({ audit }) => audit.backend === target.audit.backend);
       target.owed = Math.min(ceilDiv(options.budget, peers.length), target.mutants.length);
     }
     const turns = audited.flatMap((target) => Array<Target>(target.owed).fill(target));
-    await share(workers, turns, (worker, target) => plantOne(worker, target, options));
+    await allFinished(share(workers, turns, (worker, target) => plantOne(worker, target, options)));
     return targets;
   } finally {
     for (const remote of remotes) remote.close();

@@ -30,7 +30,7 @@ interface Measured {
   measurements: Measurement[];
 }
 
-/** A few right products do not make a right kernel, so one that does not ship must pass the quick checks first. */
+/** A few right products do not make a right kernel, so a user's kernel must pass the quick checks first. */
 async function admit(entries: readonly KernelEntry[], options: BenchOptions, platform: Platform) {
   const kernels: Selection['kernels'][number][] = [];
   const refused: Measured[] = [];

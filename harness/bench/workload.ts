@@ -47,7 +47,7 @@ export class Workload {
     this.problems = [first, { ...first, values: { ...first.values, a: first.values.a.map((value) => pivot - value) } }];
   }
 
-  /** What is wrong with the outputs, if anything. */
+  /** The fault in the outputs, if there is one. */
   async check(read: (inputs: InputSet) => Promise<ArrayLike<number>>): Promise<string | undefined> {
     for (const inputs of INPUT_SETS) {
       const values = new Float64Array(await read(inputs));

@@ -1,7 +1,7 @@
 // The page's side of `test --browser`: it runs the job at once and sends each event back.
 
-import { messageOf } from '../../src/errors.js';
 import { runChecks } from '../check/run.js';
+import { plainError } from '../isolation/channel.js';
 import { entryOf, type Job, type PageEvent } from './job.js';
 import { browserPlatform } from './platform.js';
 
@@ -30,6 +30,6 @@ export async function runHeadless({ version, kernels }: Job, options: NonNullabl
     );
     send({ type: 'report', report });
   } catch (error) {
-    send({ type: 'error', name: (error as Error).name, message: messageOf(error) });
+    send({ type: 'error', error: plainError(error) });
   }
 }

@@ -1,16 +1,17 @@
-// What the server hands the page. It travels as devalue's JSON, which keeps typed arrays and infinities.
+// The job that the server hands the page. It travels as devalue's JSON, which keeps typed arrays and infinities.
 
-import { KernelError, type SourcePlace } from '../../src/errors.js';
+import { KernelError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import type { RunChecksOptions } from '../check/run.js';
+import { type PlainError, plainError, revive } from '../isolation/channel.js';
 import type { Environment, KernelReport, Report } from '../model/report.js';
 
 /** Compiled, or with the reason why it did not compile. */
 export interface ServedKernel {
   info: KernelInfo;
   optional?: boolean;
-  error?: { kind: KernelError['kind']; message: string; places: SourcePlace[] };
+  error?: PlainError;
 }
 
 export interface Job {
@@ -24,20 +25,17 @@ export type PageEvent =
   | { type: 'progress'; name: string; counts: [done: number, total: number, failed: number] }
   | { type: 'kernel'; kernel: KernelReport }
   | { type: 'report'; report: Report }
-  | { type: 'error'; name: string; message: string };
+  | { type: 'error'; error: PlainError };
 
 export async function servedKernel({ info, optional, load }: KernelEntry): Promise<ServedKernel> {
   try {
     return { info: await load(), optional };
   } catch (error) {
     if (!(error instanceof KernelError)) throw error;
-    const { kind, message, places } = error;
-    return { info, optional, error: { kind, message, places } };
+    return { info, optional, error: plainError(error) };
   }
 }
 
 export function entryOf({ info, optional, error }: ServedKernel): KernelEntry {
-  const load = () =>
-    error ? Promise.reject(new KernelError(error.kind, error.message, error.places)) : Promise.resolve(info);
-  return { info, optional, load };
+  return { info, optional, load: () => (error ? Promise.reject(revive(error)) : Promise.resolve(info)) };
 }

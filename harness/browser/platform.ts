@@ -1,4 +1,4 @@
-// What a run of the checks needs from a browser.
+// The platform on which the checks and the benchmark run in a browser.
 
 import { IsolatedBench } from '../bench/isolated-bench.js';
 import type { BenchPlatform } from '../bench/run.js';

@@ -4,6 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
+import { share } from '../isolation/share.js';
 import { labelAmong } from '../model/labels.js';
 import { concluded } from '../model/outcome.js';
 import type { Environment, KernelReport, Report, Shard } from '../model/report.js';
@@ -43,18 +44,14 @@ export async function runChecks(
     return shard ? casesIn(shard, kernel, ids) : ids;
   };
   const results: KernelReport[] = [];
-  const queue = [...entries.entries()];
   let stopped = false;
   const judges = range(Math.min(options.jobs ?? platform.jobs, entries.length)).map(() => platform.startJudge());
-  const workers = judges.map(async (judge) => {
-    for (let next = queue.shift(); next; next = queue.shift()) {
-      const [index, entry] = next;
-      const result = await checkKernel(judge, entry, { ...options, select });
-      // Another kernel's error has ended this worker, which says nothing of this kernel.
-      if (stopped) return;
-      results[index] = Object.assign(result, { label: labelAmong(names, result.name, result.manifest) });
-      if (!isLeftOut(result, options)) options.onKernel?.(result);
-    }
+  const workers = share(judges, entries, async (judge, entry, index) => {
+    const result = await checkKernel(judge, entry, { ...options, select });
+    // Another kernel's error has ended this worker, which says nothing of this kernel.
+    if (stopped) return;
+    results[index] = Object.assign(result, { label: labelAmong(names, result.name, result.manifest) });
+    if (!isLeftOut(result, options)) options.onKernel?.(result);
   });
   try {
     await Promise.all(workers);

@@ -28,12 +28,9 @@ export function listOf<T>(parse: (text: string) => T): (value: string, earlier?:
 
 export const KERNELS_HELP = 'shipped names or globs, manifests, or folders of manifests (default: all shipped)';
 
-export const backendOption = (): Option =>
-  new Option('--backend <name>', 'only kernels of this backend').choices(['wasm', 'wgsl']);
-
 /** A command whose arguments select kernels. */
 export const kernelCommand = (program: Command, name: string, description: string, help = KERNELS_HELP): Command =>
-  program.command(name).description(description).argument('[kernels...]', help).addOption(backendOption());
+  program.command(name).description(description).argument('[kernels...]', help).addOption(shared.backend());
 
 function parseShard(text: string): Shard {
   const [index, count] = /^(\d{1,6})\/(\d{1,6})$/.exec(text)?.slice(1).map(Number) ?? [];
@@ -41,33 +38,28 @@ function parseShard(text: string): Shard {
   throw new InvalidArgumentError('It must be I/N with I from 1 to N, as in 2/4.');
 }
 
-export const shardOption = (): Option =>
-  new Option('--shard <i/n>', 'run the ith of n parts; give all parts one --seed').argParser(parseShard);
-
-export const seedOption = (): Option =>
-  new Option('--seed <n>', 'the seed of all random data (default: a fresh one)').argParser(wholeNumber(0));
-
-export const repeatOption = (): Option =>
-  new Option('--repeat <n>', 'run on this many seeds, counting up').argParser(wholeNumber(1, MOST_REPEATS));
-
-export const orderOption = (): Option =>
-  new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)');
-
-export const jsonOption = (): Option => new Option('--json', 'print one JSON document');
-
-export const timeoutOption = (): Option =>
-  new Option(
-    '--timeout <seconds>',
-    'for one case, before the allowance for its work (default: 2 on Linux, otherwise 10)',
-  ).argParser(positiveNumber);
-
-export const jobsOption = (): Option =>
-  new Option('--jobs <n>', 'kernels to check at once (default: one for each core, up to 8)').argParser(
-    wholeNumber(1, 256),
-  );
+/** Each call makes a new option, since a command may give it a default or a conflict of its own. */
+export const shared = {
+  backend: () => new Option('--backend <name>', 'only kernels of this backend').choices(['wasm', 'wgsl']),
+  shard: () => new Option('--shard <i/n>', 'run the ith of n parts; give all parts one --seed').argParser(parseShard),
+  seed: () => new Option('--seed <n>', 'the seed of all random data (default: a fresh one)').argParser(wholeNumber(0)),
+  repeat: () =>
+    new Option('--repeat <n>', 'run on this many seeds, counting up').argParser(wholeNumber(1, MOST_REPEATS)),
+  order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
+  json: () => new Option('--json', 'print one JSON document'),
+  timeout: () =>
+    new Option(
+      '--timeout <seconds>',
+      'for one case, before the allowance for its work (default: 2 on Linux, otherwise 10)',
+    ).argParser(positiveNumber),
+  jobs: () =>
+    new Option('--jobs <n>', 'kernels to check at once (default: one for each core, up to 8)').argParser(
+      wholeNumber(1, 256),
+    ),
+};
 
 export function addReportOptions(command: Command): Command {
-  command.addOption(jsonOption());
+  command.addOption(shared.json());
   for (const { flag, title } of REPORT_FORMATS) command.option(`--${flag} <file>`, `write the report as ${title}`);
   return command;
 }

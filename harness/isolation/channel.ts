@@ -20,7 +20,7 @@ type Reply =
   | { type: 'note'; note: unknown }
   | { type: 'allow'; seconds?: number }
   | { type: 'result'; value: unknown }
-  | { type: 'error'; error: Pick<KernelError, 'name' | 'message' | 'stack'> & Partial<KernelError> };
+  | { type: 'error'; error: PlainError };
 
 export interface Port {
   /** May give a promise that settles once the message has left. */
@@ -80,17 +80,24 @@ export function answerCalls(port: Port, methods: Methods): void {
     try {
       reply({ type: 'result', value: await methods[method](request, context) });
     } catch (error) {
-      const { name = 'Error', stack, kind, places } = error as KernelError;
-      reply({ type: 'error', error: { name, message: messageOf(error), stack, kind, places } });
+      reply({ type: 'error', error: { ...plainError(error), stack: (error as Error).stack } });
     }
   });
 }
 
-function revive({ name, message, stack, kind, places }: (Reply & { type: 'error' })['error']): Error {
+/** An error as data, which can cross to another process or a page. */
+export type PlainError = Pick<KernelError, 'name' | 'message' | 'stack'> & Partial<KernelError>;
+
+export function plainError(error: unknown): PlainError {
+  const { name = 'Error', kind, places } = error as KernelError;
+  return { name, message: messageOf(error), kind, places };
+}
+
+export function revive({ name, message, stack, kind, places }: PlainError): Error {
   if (kind && name === 'KernelError') return new KernelError(kind, message, places);
   if (name === 'UsageError') return new UsageError(message);
   if (name === 'UnavailableError') return new UnavailableError(message);
-  return Object.assign(new Error(message), { stack });
+  return Object.assign(new Error(message), stack && { stack });
 }
 
 /** For compiling, building data and the reference: long, but nothing hangs for ever. */

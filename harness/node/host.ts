@@ -1,4 +1,4 @@
-// What subjects get from Node.
+// The backends and the compiler that subjects use in Node.
 
 import { createBackend } from '../../src/node/index.js';
 import type { Host } from '../model/subject.js';

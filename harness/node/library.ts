@@ -19,7 +19,7 @@ import { nodeHost } from './host.js';
 import { nodePlatform } from './platform.js';
 import { selectKernels } from './select-kernels.js';
 
-/** What the command line takes (a shipped name or glob, a manifest, a folder), or a kernel from `loadKernel`. */
+/** A kernel argument of the command line (a shipped name or glob, a manifest, a folder), or a kernel from `loadKernel`. */
 export type KernelSource = string | URL | KernelInfo;
 
 /** A function runs in this process, so nothing stops it if it hangs. */

@@ -1,9 +1,9 @@
-// How a command's work tells its caller what is happening before there is a result.
+// The callbacks through which a command's work reports to its caller before there is a result.
 
 import type { KernelReport } from '../model/report.js';
 
 export interface Listener {
-  /** A kernel that the user may think is selected is not. */
+  /** Says that a kernel which the user may expect is not selected. */
   warn(message: string): void;
   note(message: string): void;
   onProgress?(line: string): void;

@@ -1,4 +1,4 @@
-// What a run of the checks needs from Node.
+// The platform on which the checks run in Node.
 
 import { availableParallelism, cpus } from 'node:os';
 import type { Platform } from '../check/run.js';

@@ -12,13 +12,13 @@ import { packagePath } from '../../src/node/paths.js';
 import { nearest } from '../../src/suggest.js';
 import { type KernelEntry, loadedEntry } from '../check/check-kernel.js';
 import { MANIFEST_SUFFIX, manifestsIn, someManifestIn } from './find-manifests.js';
+import type { Listener } from './listener.js';
 
 const MOST_NAMES_SHOWN = 5;
 
 const statOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 
-/** Takes a sentence about a kernel that the user may think is selected, and is not. */
-export type Warn = (message: string) => void;
+export type Warn = Listener['warn'];
 
 /** Line endings do not count, since git may change them for one machine. A source map changes no result. */
 function withDigest<Info extends KernelInfo>(info: Info): Info {

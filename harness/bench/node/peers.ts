@@ -8,8 +8,10 @@ import { pathToFileURL } from 'node:url';
 import type { BackendKind } from '../../../src/backend.js';
 import { UnavailableError, UsageError } from '../../../src/errors.js';
 import { cacheFolder } from '../../../src/node/cache.js';
+import type { Host } from '../../model/subject.js';
 import { PEERS } from '../peers/list.js';
 import type { PeerSettings } from '../peers/peer.js';
+import { benchSession } from '../session.js';
 
 const PROJECT_NAME = 'tilecheck-peers';
 const PACKAGES: Record<string, string> = Object.assign({}, ...Object.values(PEERS).map(({ packages }) => packages));
@@ -64,7 +66,7 @@ async function exposeWebGpu(): Promise<void> {
   Object.defineProperty(globalThis, 'navigator', { value: { gpu, userAgent: 'Node.js' }, configurable: true });
 }
 
-export async function peerLoader(backend: BackendKind): Promise<PeerSettings['load']> {
+async function peerLoader(backend: BackendKind): Promise<PeerSettings['load']> {
   if (backend === 'wgsl') await exposeWebGpu();
   const require = createRequire(join(peersFolder(), 'package.json'));
   return async (specifier, { fresh } = {}) => {
@@ -76,3 +78,6 @@ export async function peerLoader(backend: BackendKind): Promise<PeerSettings['lo
     return require(path.endsWith('.js') ? path : specifier);
   };
 }
+
+/** The benchmark's session in a child process, where the peers can be loaded too. */
+export default (host: Host) => benchSession({ ...host, peerLoader });

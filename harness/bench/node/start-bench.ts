@@ -17,10 +17,6 @@ function revectorizerFlag(): string {
 export function startBench({ revectorize = false } = {}): IsolatedBench {
   const flags = revectorize ? [revectorizerFlag()] : [];
   // A process that times WGSL leaves the tiers alone: optimizing all of onnxruntime-web's host code takes minutes.
-  return new IsolatedBench((backend) =>
-    startWorker(
-      new URL('./session.js', import.meta.url),
-      backend === 'wasm' ? [...OPTIMIZING_TIER_FLAGS, ...flags] : [],
-    ),
-  );
+  const flagsFor = { wasm: [...OPTIMIZING_TIER_FLAGS, ...flags], wgsl: [] };
+  return new IsolatedBench((backend) => startWorker(new URL('./peers.js', import.meta.url), flagsFor[backend]));
 }

@@ -1,4 +1,4 @@
-// Writes the ONNX model of one product, C = A·B, with B as a constant. Selection numbers are those of onnx.proto.
+// Writes the ONNX model of one product, C = A·B, with B as a constant. Field numbers are those of onnx.proto.
 
 import type { Shape } from '../../../src/kernel/info.js';
 

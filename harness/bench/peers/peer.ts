@@ -1,4 +1,4 @@
-// What the benchmark needs of another library's matmul.
+// The interface through which the benchmark times another library's matmul.
 
 import type { BackendKind } from '../../../src/backend.js';
 import type { Shape } from '../../../src/kernel/info.js';

@@ -1,14 +1,14 @@
 // `test --browser`: runs the checks in a headless browser, and follows them from here.
 
 import { randomUUID } from 'node:crypto';
-import { UnavailableError, UsageError } from '../../../src/errors.js';
+import { UnavailableError } from '../../../src/errors.js';
 import type { KernelEntry } from '../../check/check-kernel.js';
 import type { RunChecksOptions } from '../../check/run.js';
+import { revive } from '../../isolation/channel.js';
 import type { Report } from '../../model/report.js';
-import { packageVersion } from '../../node/version.js';
-import { type Job, type PageEvent, servedKernel } from '../job.js';
+import type { PageEvent } from '../job.js';
 import { findChrome, startChrome } from './chrome.js';
-import { startServer } from './server.js';
+import { jobOf, startServer } from './server.js';
 
 /** A page that has crashed says nothing. One that is only slow has timeouts of its own, the longest of ten minutes. */
 const SILENCE_MS = 11 * 60 * 1000;
@@ -16,11 +16,7 @@ const SILENCE_MS = 11 * 60 * 1000;
 export async function runInBrowser(entries: readonly KernelEntry[], live: RunChecksOptions): Promise<Report> {
   const program = findChrome();
   const { onProgress, onKernel, ...options } = live;
-  const job: Job = {
-    version: packageVersion(),
-    kernels: await Promise.all(entries.map(servedKernel)),
-    run: options,
-  };
+  const job = { ...(await jobOf(entries)), run: options };
   let finish: (outcome: Report | Error) => void = () => {};
   const finished = new Promise<Report | Error>((resolve) => {
     finish = resolve;
@@ -31,7 +27,7 @@ export async function runInBrowser(entries: readonly KernelEntry[], live: RunChe
     silence.refresh();
     if (event.type === 'report') finish(event.report);
     else if (event.type === 'kernel') onKernel?.(event.kernel);
-    else if (event.type === 'error') finish(new (event.name === 'UsageError' ? UsageError : Error)(event.message));
+    else if (event.type === 'error') finish(revive(event.error));
     else onProgress?.(event, ...event.counts);
   }
 

@@ -5,9 +5,7 @@ import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
 import type { Listener } from '../../node/listener.js';
 import { selectKernels } from '../../node/select-kernels.js';
-import { packageVersion } from '../../node/version.js';
-import { servedKernel } from '../job.js';
-import { startServer } from './server.js';
+import { jobOf, startServer } from './server.js';
 
 export interface ServeRequest {
   backend?: BackendKind;
@@ -29,7 +27,7 @@ export async function runServe(names: readonly string[], request: ServeRequest, 
   // Node takes an empty host to mean every address.
   if (host === '') throw new UsageError('--host needs an address.');
   const entries = await selectKernels(names, backend, listener.warn);
-  const job = async () => ({ version: packageVersion(), kernels: await Promise.all(entries.map(servedKernel)) });
+  const job = () => jobOf(entries);
   await job();
   return (await startServer({ host, port, job })).url;
 }

@@ -7,8 +7,10 @@ import { type AddressInfo, isIP } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { stringify } from 'devalue';
 import { messageOf, UsageError } from '../../../src/errors.js';
+import type { KernelEntry } from '../../check/check-kernel.js';
+import { packageVersion } from '../../node/version.js';
 import { html, page } from '../../report/html/markup.js';
-import type { Job, PageEvent } from '../job.js';
+import { type Job, type PageEvent, servedKernel } from '../job.js';
 
 export interface ServerOptions {
   host: string;
@@ -37,6 +39,10 @@ const HEADERS = {
   'X-Content-Type-Options': 'nosniff',
   'Cache-Control': 'no-store',
 };
+
+export async function jobOf(entries: readonly KernelEntry[]): Promise<Job> {
+  return { version: packageVersion(), kernels: await Promise.all(entries.map(servedKernel)) };
+}
 
 /** Another site can point a name of its own at this address. It cannot do so with a bare address, or with localhost. */
 function isOwnName(header: string | undefined, host: string): boolean {

@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import type { AuditRequest } from '../../audit/node/audit.js';
-import { jsonOption, kernelCommand, positiveNumber, wholeNumber } from '../options.js';
+import { kernelCommand, positiveNumber, shared, wholeNumber } from '../options.js';
 import { clearProgress, say, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
@@ -12,7 +12,7 @@ export function define(program: Command): void {
     .option('--quick', 'measure the checks of `test --quick`')
     .option('--timeout <seconds>', 'for one case, as in `test`', positiveNumber)
     .option('--jobs <n>', 'mutants to run at once (default: one for each core)', wholeNumber(1, 256))
-    .addOption(jsonOption())
+    .addOption(shared.json())
     .action(async (kernels: string[], { json, ...flags }: AuditRequest & { json?: boolean }) => {
       const { runAudit } = await import('../../audit/node/audit.js');
       const { formatAudit, formatTotals } = await import('../../audit/format.js');

@@ -2,29 +2,15 @@
 
 import { type Command, Option } from 'commander';
 import type { BenchRequest } from '../../bench/node/bench.js';
-import {
-  collect,
-  jsonOption,
-  KERNELS_HELP,
-  kernelCommand,
-  listOf,
-  orderOption,
-  positiveNumber,
-  seedOption,
-  wholeNumber,
-} from '../options.js';
+import { collect, KERNELS_HELP, kernelCommand, listOf, positiveNumber, shared, wholeNumber } from '../options.js';
 import { clearProgress, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
-  kernelCommand(
-    program,
-    'bench',
-    'time kernels',
-    `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`,
-  )
+  const help = `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`;
+  kernelCommand(program, 'bench', 'time kernels', help)
     .option('--shape <MxNxK>', 'time this product (may be repeated)', collect)
     .option('--shapes <file>', 'time these shapes in place of the built-in model shapes')
-    .addOption(orderOption())
+    .addOption(shared.order())
     .option(
       '--type <types>',
       'only kernels of these types, such as f32,i8,q4_0 (default for auto: f32)',
@@ -42,8 +28,8 @@ export function define(program: Command): void {
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)
     .option('--timeout <seconds>', 'for one turn, before the allowance for its work (default: 20)', positiveNumber)
-    .addOption(seedOption())
-    .addOption(jsonOption().conflicts('csv'))
+    .addOption(shared.seed())
+    .addOption(shared.json().conflicts('csv'))
     .option('--csv', 'print CSV')
     .option('--html <file>', 'also write a page with plots')
     .action(async (kernels: string[], flags: BenchRequest & { json?: boolean; csv?: boolean }) => {

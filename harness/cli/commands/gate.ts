@@ -2,19 +2,7 @@
 
 import { type Command, InvalidArgumentError } from 'commander';
 import type { GateRequest } from '../../gate/node/gate.js';
-import {
-  addReportOptions,
-  collect,
-  jobsOption,
-  KERNELS_HELP,
-  kernelCommand,
-  listOf,
-  orderOption,
-  repeatOption,
-  seedOption,
-  shardOption,
-  timeoutOption,
-} from '../options.js';
+import { addReportOptions, collect, KERNELS_HELP, kernelCommand, listOf, shared } from '../options.js';
 import type { ReportFlags } from '../print-report.js';
 
 function percentage(text: string): number {
@@ -23,12 +11,8 @@ function percentage(text: string): number {
 }
 
 export function define(program: Command): void {
-  const command = kernelCommand(
-    program,
-    'gate',
-    'admit or refuse kernels in CI',
-    KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)'),
-  )
+  const help = KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)');
+  const command = kernelCommand(program, 'gate', 'admit or refuse kernels in CI', help)
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
     .option(
       '--allow <name>',
@@ -38,12 +22,12 @@ export function define(program: Command): void {
     .option('--threshold <percent>', 'the loss of speed to accept (default: 5)', percentage)
     .option('--shape <MxNxK>', 'time this shape in place of the default two (may be repeated)', collect)
     .option('--shapes <file>', 'check these shapes in place of the built-in model shapes')
-    .addOption(orderOption())
-    .addOption(seedOption())
-    .addOption(repeatOption().default(3))
-    .addOption(timeoutOption())
-    .addOption(jobsOption())
-    .addOption(shardOption());
+    .addOption(shared.order())
+    .addOption(shared.seed())
+    .addOption(shared.repeat().default(3))
+    .addOption(shared.timeout())
+    .addOption(shared.jobs())
+    .addOption(shared.shard());
   addReportOptions(command).action(async (kernels: string[], flags: GateRequest & ReportFlags) => {
     const { printReport } = await import('../print-report.js');
     const { runGate } = await import('../../gate/node/gate.js');

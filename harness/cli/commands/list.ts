@@ -2,13 +2,13 @@
 
 import type { Command } from 'commander';
 import type { ListRequest } from '../../node/list-kernels.js';
-import { jsonOption, kernelCommand } from '../options.js';
+import { kernelCommand, shared } from '../options.js';
 import { say, terminal } from '../output.js';
 
 export function define(program: Command): void {
   kernelCommand(program, 'list', 'list kernels')
     .option('--source', 'print the generated source of fused kernels')
-    .addOption(jsonOption())
+    .addOption(shared.json())
     .action(async (kernels: string[], flags: ListRequest) => {
       say(await (await import('../../node/list-kernels.js')).listKernels(kernels, flags, terminal));
     });

@@ -2,18 +2,7 @@
 
 import { type Command, Option } from 'commander';
 import type { TestRequest } from '../../node/test.js';
-import {
-  addReportOptions,
-  collect,
-  jobsOption,
-  kernelCommand,
-  listOf,
-  orderOption,
-  repeatOption,
-  seedOption,
-  shardOption,
-  timeoutOption,
-} from '../options.js';
+import { addReportOptions, collect, kernelCommand, listOf, shared } from '../options.js';
 import { say } from '../output.js';
 import type { ReportFlags } from '../print-report.js';
 
@@ -25,13 +14,13 @@ export function define(program: Command): void {
     .addOption(
       new Option('--case <id>', 'only this case (may be repeated)').argParser(collect).conflicts(['suite', 'shapes']),
     )
-    .addOption(seedOption())
-    .addOption(repeatOption())
+    .addOption(shared.seed())
+    .addOption(shared.repeat())
     .option('--quick', 'a sample of the cases')
     .addOption(new Option('--watch', 'run again when a kernel changes').conflicts('json'))
-    .addOption(timeoutOption())
+    .addOption(shared.timeout())
     .option('--shapes <file>', 'run these shapes in place of the built-in model shapes')
-    .addOption(orderOption())
+    .addOption(shared.order())
     .addOption(
       new Option('--data <file>', 'run operands from an .npz or a folder of .npy files').conflicts([
         'suite',
@@ -41,8 +30,8 @@ export function define(program: Command): void {
     )
     .option('--dump <dir>', 'write each reported failure as an .npz')
     .addOption(new Option('--browser', 'run in a headless Chrome or Chromium').conflicts('dump'))
-    .addOption(jobsOption())
-    .addOption(shardOption());
+    .addOption(shared.jobs())
+    .addOption(shared.shard());
   addReportOptions(command).action(async (kernels: string[], flags: TestFlags) => {
     const { printReport } = await import('../print-report.js');
     const { runTest } = await import('../../node/test.js');

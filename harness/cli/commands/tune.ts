@@ -2,22 +2,22 @@
 
 import type { Command } from 'commander';
 import type { TuneRequest } from '../../bench/node/tune.js';
-import { backendOption, collect, jsonOption, listOf, orderOption, positiveNumber, seedOption } from '../options.js';
+import { collect, listOf, positiveNumber, shared } from '../options.js';
 import { say, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
   program
     .command('tune')
     .description('find the fastest tiles, loop forms and block sizes on this machine')
-    .addOption(backendOption())
+    .addOption(shared.backend())
     .option('--budget <seconds>', 'no new candidate starts after this long', positiveNumber, 120)
     .option('--shape <MxNxK>', 'tune for this product (may be repeated)', collect)
     .option('--shapes <file>', 'tune for these shapes')
-    .addOption(orderOption())
+    .addOption(shared.order())
     .option('--type <types>', 'such as f32,i8,q4_0 (default: f32)', listOf(String))
     .option('--dry-run', 'save nothing')
-    .addOption(seedOption())
-    .addOption(jsonOption())
+    .addOption(shared.seed())
+    .addOption(shared.json())
     .action(async (flags: TuneRequest & { json?: boolean }) => {
       const { runTune } = await import('../../bench/node/tune.js');
       const { formatTuned } = await import('../../bench/report/text.js');

@@ -22,9 +22,9 @@ export interface ChangedKernel extends Omit<BaseComparison, 'timings'> {
 }
 
 const PACKAGE_ROOT = realpathSync(packagePath());
-/** All that goes into the shipped kernels or their checks. */
+/** The paths that go into the shipped kernels or their checks. */
 const SHIPPED_FROM = ['src', 'assembly', 'harness', 'scripts/build.js', 'asconfig.json', 'package-lock.json'];
-/** What a kernel may read from outside its manifest's folder. */
+/** The kinds of file that a kernel may read from outside its manifest's folder. */
 const SOURCE_FILE = /\.(wgsl|wat|wasm|[cm]?[jt]sx?|rs|h)$/;
 
 export const isOwnRepository = (base: GitBase): boolean => base.root === PACKAGE_ROOT;
