@@ -50,7 +50,7 @@ export const shared = {
   timeout: () =>
     new Option(
       '--timeout <seconds>',
-      'for one case, before the allowance for its work (default: 2 on Linux, otherwise 10)',
+      'for one case, before the allowance for its work (default: 2); outside Linux the default is 10',
     ).argParser(positiveNumber),
   jobs: () =>
     new Option('--jobs <n>', 'kernels to check at once (default: one for each core, up to 8)').argParser(

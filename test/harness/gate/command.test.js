@@ -85,7 +85,7 @@ test('an empty shard passes and says so', async () => {
 
 test('a run that is killed leaves no earlier pass behind', async () => {
   const file = join(scratchFolder(), 'report.xml');
-  writeFileSync(file, '<testsuites tests="1" failures="0" errors="0"/>');
+  writeFileSync(file, '<?xml version="1.0"?>\n<testsuites name="tilecheck" tests="1" failures="0" errors="0"/>');
   const child = spawn(process.execPath, [MAIN, 'gate', '--backend', 'wasm', '--jobs', '1', '--junit', file]);
   await once(child.stdout, 'data');
   child.kill('SIGKILL');
