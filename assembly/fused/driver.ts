@@ -1,9 +1,24 @@
-// Runs a product one block of C at a time. It has no state of its own, so any thread may take any block.
-// A block of the right side stays in the second-level cache while each left panel sweeps across it.
+// The blocked driver. Vectors run along the right side, which is B, or A if the tile is transposed. src/wasm/lower.ts
+// describes a product in records, which this file walks:
+//
+//   for each block of C                      runBlock: one task, on any thread
+//     for each k block of each matmul        a Run is a series of k blocks with one depth and one op list
+//       pack the block's right panels        they stay in the second-level cache
+//       for each row of tiles                pack one left panel
+//         for each tile in the row           sweepRow: the k loop, which ends by running the Run's ops
+//
+// Invariants:
+// - The driver has no state of its own. A thread writes only its Tile record, its scratch and its block of C.
+// - A side's first `directLanes` lanes are read in place, and only the others are packed.
+// - The k loop's depth is padded to a multiple of KR, and the packers make the padding add nothing.
+// - Between k blocks a tile's sums wait in `tile.partials`. The host adds the ops that save and restore them.
+// - The k blocks do not depend on the number of threads, so neither does the result.
+// - The host launches no empty product, and gives every product a Run, so the do-while loops need no first test.
 
 import { multiply } from "./tile";
 import { Border, COLS, PACKED, PAIRED, Product, ROWS, Run, Side, Tile, TILE_BYTES, TRANSPOSED, WIDTH } from "./layout";
-import { bytesFor, isInterleaved, LEFT, nextLanes, padDepth, panelBytes, panelTypeOf, pitchOf, RIGHT } from "./panels";
+import { isInterleaved, panelTypeOf } from "./layout";
+import { bytesFor, LEFT, nextLanes, padDepth, panelBytes, pitchOf, RIGHT } from "./panels";
 
 // The host links these to the packers for the kernel's types.
 @external("packers", "packLeft")
@@ -48,7 +63,7 @@ export function packRightPanels(
 /** Where the k loop finds `step` in the first panel that it reads in place. */
 @inline function directAddress(right: bool, side: Side, step: usize): usize {
   if (!isInterleaved(right)) return side.address + bytesFor(panelTypeOf(right), step);
-  // These two kinds are in place only if they were packed beforehand.
+  // Paired integers and hand-written loops read a side in place only if it was packed beforehand.
   return side.address + (PAIRED || PACKED ? panelBytes(right, step) : step * side.directStride);
 }
 

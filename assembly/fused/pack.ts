@@ -2,13 +2,13 @@
 // so each packer holds the code for one type alone. Vectors fill a corner of the panel, and single elements the rest.
 // An interleaved panel, on either side, has the type LEFT_PANEL.
 
-import { BLOCK_LENGTH, expandBlock } from "./blocks";
+import { expandBlock } from "./blocks";
 import { convertElement, LANES, loadVector } from "./convert";
 import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, Side, sizeOf, Type } from "./layout";
-import { bytesFor, isBlock, isInterleaved, padDepth, panelBytes, panelTypeOf, pitchOf, widthOf } from "./panels";
+import { blockLengthOf, isBlock, isInterleaved, panelTypeOf, widthOf } from "./layout";
+import { bytesFor, padDepth, panelBytes, pitchOf } from "./panels";
 
 const GROUP: usize = PAIRED ? 2 : 1;
-const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
 
 /** Four lanes whose steps are consecutive in memory, into an interleaved panel. With f64, two lanes. */
 @inline function transpose(type: usize, to: usize, pitch: usize, from: usize, stride: usize, steps: usize): void {
@@ -69,22 +69,22 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
 @inline function interleaveBlocks(
   right: bool, type: usize, to: usize, from: usize, stride: usize, lanes: usize, depth: usize, scratch: usize,
 ): void {
-  const pitch = pitchOf(right, 0);
+  const pitch = pitchOf(right, 0), length = blockLengthOf(type), expanded = length * 4;
   for (let first: usize = 0; first != lanes; ) {
     const count = min<usize>(4, lanes - first);
     let block = from + first * stride;
-    for (let step: usize = 0; step != depth; step += BLOCK_LENGTH, block += sizeOf(type)) {
+    for (let step: usize = 0; step != depth; step += length, block += sizeOf(type)) {
       const target = to + step * pitch + first * 4;
       let lane: usize = 0;
-      do expandBlock(scratch + lane * EXPANDED_LANE, type, block + lane * stride);
+      do expandBlock(scratch + lane * expanded, type, block + lane * stride);
       while (++lane != count);
-      // A generated loop's panel has room for all four, and what its spare lanes hold is never stored.
+      // A generated loop's panel has room for all four, and the sums of its spare lanes are never stored.
       if (!PACKED || count == 4) {
-        transpose(Type.f32, target, pitch, scratch, EXPANDED_LANE, BLOCK_LENGTH);
+        transpose(Type.f32, target, pitch, scratch, expanded, length);
         continue;
       }
-      for (let at: usize = 0; at != count * BLOCK_LENGTH; at++) {
-        store<u32>(target + (at % BLOCK_LENGTH) * pitch + (at / BLOCK_LENGTH) * 4, load<u32>(scratch + at * 4));
+      for (let at: usize = 0; at != count * length; at++) {
+        store<u32>(target + (at % length) * pitch + (at / length) * 4, load<u32>(scratch + at * 4));
       }
     }
     first += count;
@@ -96,7 +96,8 @@ const EXPANDED_LANE: usize = BLOCK_LENGTH * 4;
   if (isBlock(panelType)) {
     memory.copy(to, from, bytesFor(type, depth));
   } else if (isBlock(type)) {
-    for (; depth; depth -= BLOCK_LENGTH, to += EXPANDED_LANE, from += size) expandBlock(to, type, from);
+    const length = blockLengthOf(type);
+    for (; depth; depth -= length, to += length * 4, from += size) expandBlock(to, type, from);
   } else {
     const vectorSteps = depth & side.vectorSteps, stride = side.stepStride;
     for (let step: usize = 0; step != vectorSteps; step += 16 / panelSize) {

@@ -1,4 +1,4 @@
-// One elementwise step over strided tensors, four lanes at a time. src/tensor/elementwise.ts writes the parameters.
+// One elementwise step over strided tensors, four lanes at a time. src/graph/elementwise.ts writes the parameters.
 
 const enum Op { Fill, Arange, Copy, Add, Sub, Mul, Div, Min, Max, Neg, Sqrt, Scale }
 
@@ -12,15 +12,15 @@ const enum Op { Fill, Arange, Copy, Add, Sub, Mul, Div, Min, Max, Neg, Sqrt, Sca
 }
 
 /** A length, and the stride of each tensor along it. */
-@unmanaged class Axis {
+@unmanaged class Dimension {
   length: u32;
   output: u32;
   left: u32;
   right: u32;
 }
 
-/** Followed by three Formats and `rank` Axes, the fastest first. */
-@unmanaged class Step {
+/** Followed by three Formats and `rank` Dimensions, the fastest first. */
+@unmanaged class Parameters {
   /** A fill's bit pattern, or an arange's start: an i32 or an f64. */
   first: u64;
   increment: u64;
@@ -167,11 +167,11 @@ function storeCode(base: usize, bits: u32, offset: u32, code: u64): void {
   }
 }
 
-@inline function arangeDouble(step: Step, position: u32): f64 {
+@inline function arangeDouble(step: Parameters, position: u32): f64 {
   return reinterpret<f64>(step.first) + <f64>position * reinterpret<f64>(step.increment);
 }
 
-@inline function arangeLanes(step: Step, integer: bool, position: u32, stride: u32): v128 {
+@inline function arangeLanes(step: Parameters, integer: bool, position: u32, stride: u32): v128 {
   if (integer) {
     const positions = i32x4(position, position + stride, position + 2 * stride, position + 3 * stride);
     return i32x4.add(i32x4.splat(<i32>step.first), i32x4.mul(positions, i32x4.splat(<i32>step.increment)));
@@ -184,16 +184,16 @@ function storeCode(base: usize, bits: u32, offset: u32, code: u64): void {
   );
 }
 
-@inline function formatOf(step: Step, tensor: usize): Format {
-  return changetype<Format>(changetype<usize>(step) + offsetof<Step>() + tensor * offsetof<Format>());
+@inline function formatOf(step: Parameters, tensor: usize): Format {
+  return changetype<Format>(changetype<usize>(step) + offsetof<Parameters>() + tensor * offsetof<Format>());
 }
 
-@inline function axisOf(step: Step, axis: usize): Axis {
-  return changetype<Axis>(changetype<usize>(formatOf(step, 3)) + axis * offsetof<Axis>());
+@inline function axisOf(step: Parameters, axis: usize): Dimension {
+  return changetype<Dimension>(changetype<usize>(formatOf(step, 3)) + axis * offsetof<Dimension>());
 }
 
 /** Only fills and aranges write f64. */
-function writeDoubles(step: Step, output: usize, outputAt: u32, position: u32): void {
+function writeDoubles(step: Parameters, output: usize, outputAt: u32, position: u32): void {
   const row = axisOf(step, 0);
   for (let at: u32 = 0; at < row.length; at++) {
     const code = step.op == Op.Fill ? step.first : reinterpret<u64>(arangeDouble(step, position + at * row.left));
@@ -201,7 +201,7 @@ function writeDoubles(step: Step, output: usize, outputAt: u32, position: u32): 
   }
 }
 
-function writeRow(step: Step, output: usize, left: usize, right: usize, outputAt: u32, leftAt: u32, rightAt: u32): void {
+function writeRow(step: Parameters, output: usize, left: usize, right: usize, outputAt: u32, leftAt: u32, rightAt: u32): void {
   const op = step.op;
   const row = axisOf(step, 0);
   const format = formatOf(step, 0);
@@ -224,7 +224,7 @@ function writeRow(step: Step, output: usize, left: usize, right: usize, outputAt
 }
 
 /** In an arange, the left offset is the logical position. */
-export function elementwise(step: Step, output: usize, left: usize, right: usize): void {
+export function elementwise(step: Parameters, output: usize, left: usize, right: usize): void {
   const rows = step.count / axisOf(step, 0).length;
   for (let row: u32 = 0; row < rows; row++) {
     let outputAt = step.output;

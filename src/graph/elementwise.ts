@@ -88,7 +88,7 @@ function formatWords(type: ElementType): number[] {
   return [bits, mantissaBits, greatest, overflow, nan];
 }
 
-/** A new buffer that holds the kernels' `Step`. */
+/** A new buffer that holds the kernels' `Parameters`. */
 function parametersOf(backend: Backend, step: ElementwiseStep, region: Region): DeviceBuffer {
   const { type } = step.output.descriptor;
   const tensors = tensorsOf(step);

@@ -3,7 +3,7 @@
 import { ceilDiv, leastCommonMultiple, roundUp } from '../integers.js';
 import type { Shape } from '../kernel/info.js';
 import { blockLengthOf } from '../tensor/element-type.js';
-import { type FusedWasmKernel, geometryOf } from './kernel.js';
+import { type FusedWasmKernel, tileLayoutOf } from './kernel.js';
 import { MOST_PANELS_UNPACKED } from './sides.js';
 
 /** Rows of an unpacked right side that are read side by side: few enough for the prefetcher to follow each. */
@@ -38,7 +38,7 @@ export function blockingOf(
   { rows, cols, k, depth, carries }: { rows: number; cols: number; k: number; depth: number; carries: boolean },
   threadsAtHand: number,
 ): Blocking {
-  const tile = geometryOf(kernel);
+  const tile = tileLayoutOf(kernel);
   const { mc, nc, kc } = kernel.blocks;
   const widest = Math.max(nc, Math.min(WIDEST_BLOCK, Math.floor((nc * kc) / depth)));
   let blockCols = evenBlock(cols, widest, tile.cols);
@@ -57,7 +57,7 @@ export function blockingOf(
 }
 
 export function boundariesOf(kernel: FusedWasmKernel): Record<keyof Shape, number[]> {
-  const { rows, cols, transposed } = geometryOf(kernel);
+  const { rows, cols, transposed } = tileLayoutOf(kernel);
   const { mc, nc, kc } = kernel.blocks;
   const streams = kernel.form === 'strided';
   const down = [...(streams ? [MOST_PANELS_UNPACKED * rows] : []), roundUp(mc, rows)];

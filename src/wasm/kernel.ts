@@ -1,4 +1,4 @@
-// A fused wasm kernel: what it is made from, and what follows from that for its panels and accumulators.
+// A fused wasm kernel: its design, and the layout of panels and accumulators that follows from the design.
 
 import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
@@ -43,7 +43,7 @@ export interface FusedWasmKernel extends KernelInfo, Design {
  * The tile as the generated code sees it. Vectors run along the `right` side, which is B unless the tile is
  * `transposed`; then the kernel computes Cᵀ = Bᵀ·Aᵀ.
  */
-export interface Geometry {
+export interface TileLayout {
   transposed: boolean;
   rows: number;
   cols: number;
@@ -70,7 +70,7 @@ export const OPERAND_TYPES: Partial<Record<ElementType, readonly ElementType[]>>
   i32: ['i32', 'i16', 'i8', 'u8'],
 };
 
-export function geometryOf({ tile, types, form }: Omit<Design, 'relaxed'>): Geometry {
+export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>): TileLayout {
   const accBytes = bytesFor(types.acc, 1);
   const lanes = VECTOR_BYTES / accBytes;
   const transposed = tile.nr % lanes !== 0 && tile.mr % lanes === 0;
@@ -85,8 +85,18 @@ export function geometryOf({ tile, types, form }: Omit<Design, 'relaxed'>): Geom
   return { transposed, rows, cols, width, vectors: width / lanes, accBytes, leftPanel, rightPanel, group };
 }
 
+/** A panel has `width` lanes, of which a tile uses `tileLanes`. The driver's view of this is generated from it. */
+export function panelOf(design: Design, hand: Hand) {
+  const layout = tileLayoutOf(design);
+  const type = layout[`${hand}Panel`];
+  const [width, tileLanes] = hand === 'left' ? [layout.rows, layout.rows] : [layout.width, layout.cols];
+  const interleaved = design.form === 'packed' || (design.form === 'strided' && hand === 'right');
+  const bytes = (depth: number) => width * bytesFor(type, roundUp(depth, design.tile.kr));
+  return { type, width, tileLanes, interleaved, bytes };
+}
+
 export const operandAt = (design: Design, hand: Hand): 'a' | 'b' =>
-  (hand === 'left') !== geometryOf(design).transposed ? 'a' : 'b';
+  (hand === 'left') !== tileLayoutOf(design).transposed ? 'a' : 'b';
 
 export const handwrittenDesign = ({ tile, types }: Pick<KernelInfo, 'tile' | 'types'>): Design => ({
   tile,
@@ -110,7 +120,7 @@ export function checkDesign(design: Design): void {
     throw new UsageError(`a tile's mr, nr and kr are whole numbers from 1 up, not ${name} and ${tile.kr}`);
   }
   checkTypes(types);
-  const { rows, vectors, group } = geometryOf(design);
+  const { rows, vectors, group } = tileLayoutOf(design);
   if (rows * vectors > MOST_ACCUMULATORS) {
     throw new UsageError(
       `a ${name} tile needs ${rows * vectors} vectors of accumulators, and the most is ${MOST_ACCUMULATORS}. ` +
@@ -128,7 +138,7 @@ export function checkDesign(design: Design): void {
 }
 
 export function defaultBlocks(design: Design): BlockSizes {
-  const { rows, rightPanel } = geometryOf(design);
+  const { rows, rightPanel } = tileLayoutOf(design);
   // One row uses each weight once, so nothing is gained by keeping a block of them in a cache.
   if (rows === 1) return { mc: 16, nc: 64, kc: 2048 };
   return { mc: 768, nc: 96, kc: 4096 / bytesFor(rightPanel, 1) };

@@ -13,10 +13,10 @@ import { ceilDiv, range, roundUp } from '../integers.js';
 import type { Program } from '../kernel/ops/program.js';
 import { operandsOf } from '../kernel/ops/table.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
-import { type FusedWasmKernel, geometryOf, HANDS, type Hand, operandAt } from './kernel.js';
+import { type FusedWasmKernel, HANDS, type Hand, operandAt, panelOf, tileLayoutOf } from './kernel.js';
 import { type Pass, passesOf, type StepRecord, stepRecord } from './passes.js';
 import { expandedBytes, RECORDS, RecordWriter } from './records.js';
-import { emptySide, panelOf, type Side, sideOf } from './sides.js';
+import { emptySide, type Side, sideOf } from './sides.js';
 
 const LONGEST_AXIS = 2 ** 31 - 1;
 /** Threads' scratch lies this far apart, so that no two write to one pair of cache lines. */
@@ -36,7 +36,7 @@ function planPass(backend: WasmBackend, kernel: FusedWasmKernel, pass: Pass, lan
   const [left, right] = HANDS.map((hand) =>
     matmul ? sideOf(backend, kernel, hand, matmul[operandAt(kernel, hand)], { k, lanes }) : emptySide(lanes[hand]),
   );
-  // Read from its own rows. A side that was packed beforehand has no source, and so no lane stride.
+  // The right side is streamed if the k loop reads it in place. A side that was packed beforehand has no lane stride.
   const streamed = Boolean(panelOf(kernel, 'right').interleaved && right.directLanes && right.laneStride);
   return { k, blockDepth: blockDepthOf(kernel, k, streamed), left, right, steps };
 }
@@ -47,7 +47,7 @@ function scratchSizes(
   passes: PlannedPass[],
   { blockRows, blockCols, lanes, carries }: Blocking & { lanes: Record<Hand, number>; carries: boolean },
 ) {
-  const { rows, cols, width, accBytes } = geometryOf(kernel);
+  const { rows, cols, width, accBytes } = tileLayoutOf(kernel);
   const tileBytes = rows * width * accBytes;
   const panelsOf = (hand: Hand, blockLanes: number) => {
     const { tileLanes, bytes } = panelOf(kernel, hand);
@@ -106,7 +106,7 @@ function launchOf(
   repeats: number,
   allocate: (byteLength: number) => WasmBuffer,
 ): WasmLaunch | undefined {
-  const [rows, cols] = geometryOf(kernel).transposed ? [program.n, program.m] : [program.m, program.n];
+  const [rows, cols] = tileLayoutOf(kernel).transposed ? [program.n, program.m] : [program.m, program.n];
   const lanes = { left: rows, right: cols };
   const passes = passesOf(kernel, program.ops).map((pass) => planPass(backend, kernel, pass, lanes));
   if (passes.length === 0 || rows === 0 || cols === 0) return undefined;

@@ -3,7 +3,7 @@
 import { UsageError } from '../errors.js';
 import type { KernelInfo, KernelTypes } from '../kernel/info.js';
 import { accumulatorFor, ELEMENT_TYPES, type ElementType, isBlock } from '../tensor/element-type.js';
-import { type BlockSizes, checkDesign, type Design, defaultBlocks, geometryOf, type LoopForm } from './kernel.js';
+import { type BlockSizes, checkDesign, type Design, defaultBlocks, type LoopForm, tileLayoutOf } from './kernel.js';
 
 export interface KernelRecipe {
   a: ElementType;
@@ -60,7 +60,7 @@ export function designOf(recipe: KernelRecipe): Design {
   const { mr, nr, relaxed, unroll } = recipe;
   const types = typesOf(recipe);
   const form = recipe.form === 'handwritten' ? 'packed' : recipe.form;
-  const { group } = geometryOf({ tile: { mr, nr, kr: 1 }, types, form });
+  const { group } = tileLayoutOf({ tile: { mr, nr, kr: 1 }, types, form });
   const design = { tile: { mr, nr, kr: group * unroll }, types, form, relaxed };
   checkDesign(design);
   return design;
@@ -79,7 +79,7 @@ export const blocksOf = (recipe: KernelRecipe): BlockSizes => ({
 /** The plainest name with the same compile. Operand types matter only in linking, and block sizes at run time. */
 export function moduleNameOf(name: string): string {
   const recipe = parseName(name);
-  const { leftPanel, rightPanel, rows, cols } = geometryOf(designOf(recipe));
+  const { leftPanel, rightPanel, rows, cols } = tileLayoutOf(designOf(recipe));
   // Only a packed loop is written in terms of A and B; the others never learn that they are transposed.
   const tile = recipe.form === 'strided' || recipe.form === 'dot' ? { mr: rows, nr: cols } : {};
   return nameOf({ ...recipe, ...tile, a: leftPanel, b: rightPanel, blocks: {} });

@@ -5,7 +5,7 @@ import type { ElementType } from '../tensor/element-type.js';
 import { ModuleEditor } from './binary/editor.js';
 import { assemble } from './binary/encode.js';
 import { instructionsOf, readWasm } from './binary/module.js';
-import { type Design, geometryOf, HANDS, type Hand, OPERAND_TYPES, operandAt } from './kernel.js';
+import { type Design, HANDS, type Hand, OPERAND_TYPES, operandAt, tileLayoutOf } from './kernel.js';
 
 const IMPORTS = { left: 'packLeft', right: 'packRight' } as const;
 
@@ -15,7 +15,7 @@ export const sourceTypeOf = (design: Design, hand: Hand): ElementType => design.
 
 /** Every type that can be packed into this side's panels. */
 export function packableTypes(design: Design, hand: Hand): readonly ElementType[] {
-  const panelType = geometryOf(design)[`${hand}Panel`];
+  const panelType = tileLayoutOf(design)[`${hand}Panel`];
   if (design.form === 'dot' && hand === 'right') return [panelType];
   return (OPERAND_TYPES[design.types.acc] ?? []).filter((type) => type !== 'i32' || panelType === 'i32');
 }

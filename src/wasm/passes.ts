@@ -14,7 +14,7 @@ import {
 import { vectorTypeOf } from '../kernel/ops/validate.js';
 import { bytesFor, type ElementType } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
-import { type FusedWasmKernel, geometryOf } from './kernel.js';
+import { type FusedWasmKernel, tileLayoutOf } from './kernel.js';
 import { BORDER, type Fields, TYPE_CODES } from './records.js';
 import { STEP_NAMES, type StepName } from './steps.js';
 
@@ -73,7 +73,7 @@ function operandFields(kernel: FusedWasmKernel, view: TensorView, spans: ('Rows'
 type EpilogueOp = Exclude<TaggedOp<TensorView, number, unknown>, { kind: 'matmul' }>;
 
 function stepsOf(kernel: FusedWasmKernel, op: EpilogueOp): StepRecord[] {
-  const { transposed } = geometryOf(kernel);
+  const { transposed } = tileLayoutOf(kernel);
   const axes: ('Rows' | 'Cols')[] = transposed ? ['Cols', 'Rows'] : ['Rows', 'Cols'];
   const matrix = (view: TensorView) => operandFields(kernel, view, axes);
   const { acc } = kernel.types;

@@ -16,7 +16,7 @@ export const RECORDS = {
     'colStride',
     'type',
     'size',
-    // The Border flags under which it goes through scratch, and under which it does so an element at a time.
+    // The Border flags under which the operand goes through scratch, and those under which it goes by elements.
     'stagedWhen',
     'scatteredWhen',
     'shift',
@@ -30,7 +30,7 @@ export const RECORDS = {
     'address',
     'laneStride',
     'stepStride',
-    // A mask that leaves, of a depth, the steps that vectors pack. It is 0 if no axis is consecutive in memory.
+    // `depth & vectorSteps` is the steps that vectors pack. It is 0 if no axis is consecutive in memory.
     'vectorSteps',
     // The steps that are packed across all of a block's panels before the next are.
     'sweepDepth',
@@ -42,7 +42,7 @@ export const RECORDS = {
   /** The k blocks of a matmul from step `start` to `end`, each `depth` deep and followed by the same ops. */
   Run: ['next', 'start', 'end', 'depth', 'left', 'right', 'ops'],
   Product: ['rows', 'cols', 'blockRows', 'blockCols', 'blocksAcross', 'firstRun', 'tiles', 'tileStride'],
-  /** One thread's tile in hand, and its scratch. The host fills in those from `repeats` on. */
+  /** One thread's current tile, and its scratch. The host fills in the fields from `repeats` on. */
   Tile: [
     'ops',
     'row',

@@ -2,11 +2,11 @@
 
 import type { WasmBackend, WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
-import { ceilDiv, roundUp } from '../integers.js';
+import { ceilDiv } from '../integers.js';
 import { isPacked, type PackedMatrix } from '../kernel/ops/program.js';
 import { bytesFor, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
-import { type FusedWasmKernel, geometryOf, type Hand, operandAt, VECTOR_BYTES } from './kernel.js';
+import { type FusedWasmKernel, type Hand, operandAt, panelOf, tileLayoutOf, VECTOR_BYTES } from './kernel.js';
 import { addressOf } from './passes.js';
 import { expandedBytes, type Fields, RecordWriter } from './records.js';
 
@@ -24,16 +24,6 @@ export const MOST_PANELS_UNPACKED = 2;
 const SWEPT_TURNS = 16;
 const WHOLE_DEPTH = 2 ** 31 - 1;
 
-/** A panel has `width` lanes, of which a tile uses `tileLanes`. */
-export function panelOf(kernel: FusedWasmKernel, hand: Hand) {
-  const geometry = geometryOf(kernel);
-  const type = geometry[`${hand}Panel`];
-  const [width, tileLanes] = hand === 'left' ? [geometry.rows, geometry.rows] : [geometry.width, geometry.cols];
-  const interleaved = kernel.form === 'packed' || (kernel.form === 'strided' && hand === 'right');
-  const bytes = (depth: number) => width * bytesFor(type, roundUp(depth, kernel.tile.kr));
-  return { type, width, tileLanes, interleaved, bytes };
-}
-
 /** A side with no source: all that a pass without a matmul needs. */
 export const emptySide = (lanes: number): Side => ({
   ...{ address: 0, laneStride: 0, stepStride: 0, vectorSteps: 0, sweepDepth: WHOLE_DEPTH },
@@ -48,7 +38,7 @@ function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side
   const laneStride = bytesFor(type, strides[laneAxis]);
   const stepStride = lengths[stepAxis] > 1 ? strides[stepAxis] * size : size;
   const acrossLanes = panel.interleaved && laneStride === size;
-  const stepsAtOnce = acrossLanes ? geometryOf(kernel).group : VECTOR_BYTES / bytesFor(panel.type, 1);
+  const stepsAtOnce = acrossLanes ? tileLayoutOf(kernel).group : VECTOR_BYTES / bytesFor(panel.type, 1);
   return {
     ...emptySide(0),
     address: addressOf(view),
@@ -69,7 +59,7 @@ function prepackedSide(backend: WasmBackend, kernel: FusedWasmKernel, hand: Hand
     ...emptySide(n),
     address: buffer.address,
     directPanelBytes: bytes(k),
-    directStride: interleaved ? width * geometryOf(kernel).accBytes : bytes(k) / width,
+    directStride: interleaved ? width * tileLayoutOf(kernel).accBytes : bytes(k) / width,
   };
 }
 
@@ -84,7 +74,7 @@ export function sideOf(
   if (isPacked(operand)) return prepackedSide(backend, kernel, hand, operand);
   const side = sideToPack(kernel, hand, operand);
   const { type, width, tileLanes, interleaved } = panelOf(kernel, hand);
-  const { group, rows } = geometryOf(kernel);
+  const { group, rows } = tileLayoutOf(kernel);
   const size = bytesFor(type, 1);
   const readable =
     kernel.form !== 'packed' &&

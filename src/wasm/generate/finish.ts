@@ -2,7 +2,7 @@
 
 import { range } from '../../integers.js';
 import { SourceWriter } from '../../source-writer.js';
-import { type Design, type Geometry, geometryOf, VECTOR_BYTES } from '../kernel.js';
+import { type Design, type TileLayout, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
 import { STEPS, type StepName, type StepRow, stepsFor, type Terms } from '../steps.js';
 import { stepMember } from './layout.js';
 
@@ -13,10 +13,10 @@ export interface Accumulator {
 }
 
 /** In the order of `finish`'s parameters. */
-export const accumulatorsOf = ({ rows, vectors }: Geometry): Accumulator[] =>
+export const accumulatorsOf = ({ rows, vectors }: TileLayout): Accumulator[] =>
   range(rows).flatMap((row) => range(vectors).map((vector) => ({ name: `acc${row}_${vector}`, row, vector })));
 
-function termsOf({ name, row, vector }: Accumulator, step: StepRow, geometry: Geometry): Terms {
+function termsOf({ name, row, vector }: Accumulator, step: StepRow, geometry: TileLayout): Terms {
   const colOffset = vector * VECTOR_BYTES;
   return {
     acc: name,
@@ -27,7 +27,7 @@ function termsOf({ name, row, vector }: Accumulator, step: StepRow, geometry: Ge
   };
 }
 
-function writeStep(out: SourceWriter, step: StepRow, geometry: Geometry): void {
+function writeStep(out: SourceWriter, step: StepRow, geometry: TileLayout): void {
   const accumulators = accumulatorsOf(geometry);
   if (step.x === 'scalar') out.line('const x = splatAt(changetype<usize>(op));');
   if (step.x === 'row')
@@ -49,9 +49,9 @@ function writeStep(out: SourceWriter, step: StepRow, geometry: Geometry): void {
   });
 }
 
-function writeCases(out: SourceWriter, names: StepName[], geometry: Geometry): void {
+function writeCases(out: SourceWriter, names: StepName[], geometry: TileLayout): void {
   for (const name of names) {
-    out.block(`case Step.${stepMember(name)}:`, () => {
+    out.block(`case OpKind.${stepMember(name)}:`, () => {
       if (STEPS[name].partial) out.line('const partial = tile.partial;');
       writeStep(out, STEPS[name], geometry);
       out.line('break;');
@@ -71,7 +71,7 @@ function writeStaging(out: SourceWriter, accumulators: Accumulator[]): void {
 }
 
 export function finishSource(design: Design): string {
-  const geometry = geometryOf(design);
+  const geometry = tileLayoutOf(design);
   const accumulators = accumulatorsOf(geometry);
   const steps = stepsFor(design.types.acc);
   const [short, long] = [steps.filter((name) => !STEPS[name].long), steps.filter((name) => STEPS[name].long)];
@@ -79,7 +79,7 @@ export function finishSource(design: Design): string {
   out.line('import * as activations from "./activations";');
   out.line('import { add, addProduct, greatest, leakyRelu, least, mul, requantize, rsub } from "./lanes";');
   out.line('import { scaleAndRound, splatAt, sub, zero } from "./lanes";');
-  out.line('import { Op, ROW_BYTES, Step, Tile } from "./layout";');
+  out.line('import { Op, ROW_BYTES, OpKind, Tile } from "./layout";');
   out.line('import { stage } from "./stage";\n');
   const parameters = accumulators.map(({ name }) => `${name}: v128`).join(', ');
   out.block(`@inline export function finish(ops: usize, ${parameters}): void`, () => {

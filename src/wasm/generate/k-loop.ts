@@ -4,7 +4,7 @@ import { range } from '../../integers.js';
 import type { KernelTypes, Tile } from '../../kernel/info.js';
 import { SourceWriter } from '../../source-writer.js';
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
-import { checkDesign, type Design, geometryOf, handwrittenDesign, VECTOR_BYTES } from '../kernel.js';
+import { checkDesign, type Design, handwrittenDesign, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
 import { accumulatorsOf } from './finish.js';
 
 const STRIDED_SIGNATURE =
@@ -14,7 +14,7 @@ const STRIDED_SIGNATURE =
 function multiplyAdd(design: Design, acc: string, x: string, y: string): string {
   const shape = design.types.acc === 'f64' ? 'f64x2' : `${design.types.acc}x4`;
   if (design.relaxed) return `${acc} = ${shape}.relaxed_madd(${x}, ${y}, ${acc});`;
-  const product = geometryOf(design).leftPanel === 'i16' ? 'dot_i16x8_s' : 'mul';
+  const product = tileLayoutOf(design).leftPanel === 'i16' ? 'dot_i16x8_s' : 'mul';
   return `${acc} = ${shape}.add(${acc}, ${shape}.${product}(${x}, ${y}));`;
 }
 
@@ -25,7 +25,7 @@ function writeOuterProduct(
   names: { left: string; right: string },
   addresses: { row(row: number): string; vector(offset: number): string },
 ): void {
-  const geometry = geometryOf(design);
+  const geometry = tileLayoutOf(design);
   for (const vector of range(geometry.vectors)) {
     out.line(`const ${names.right}${vector} = v128.load(${addresses.vector(vector * VECTOR_BYTES)});`);
   }
@@ -37,7 +37,7 @@ function writeOuterProduct(
 }
 
 function writeUnrolled(out: SourceWriter, design: Design, body: (turn: number) => void): void {
-  const turns = design.tile.kr / geometryOf(design).group;
+  const turns = design.tile.kr / tileLayoutOf(design).group;
   if (turns === 1) body(0);
   else for (const turn of range(turns)) out.block('', () => body(turn));
 }
@@ -48,7 +48,7 @@ function declareZeros(out: SourceWriter, names: string[]): void {
 
 function describePanels(design: Design): string {
   const { mr, nr, kr } = design.tile;
-  const { transposed, width, leftPanel, group, vectors } = geometryOf(design);
+  const { transposed, width, leftPanel, group, vectors } = tileLayoutOf(design);
   const unit = group === 1 ? `k step, ${leftPanel} values` : `two k steps, pairs of ${leftPanel} values`;
   const columns = transposed || width === nr ? `${nr}` : `${nr}, then zeros up to ${width}`;
   const order = transposed ? 'column by column' : 'row by row';
@@ -64,7 +64,7 @@ function describePanels(design: Design): string {
 }
 
 function packedLoop(design: Design): string {
-  const geometry = geometryOf(design);
+  const geometry = tileLayoutOf(design);
   const { rows, width, accBytes, transposed, group } = geometry;
   const names = transposed ? { left: 'b', right: 'a' } : { left: 'a', right: 'b' };
   const accumulators = accumulatorsOf(geometry).map(({ name }) => name);
@@ -87,7 +87,7 @@ function packedLoop(design: Design): string {
 }
 
 function stridedLoop(design: Design): string {
-  const geometry = geometryOf(design);
+  const geometry = tileLayoutOf(design);
   const { rows, accBytes, leftPanel } = geometry;
   const accumulators = accumulatorsOf(geometry).map(({ name }) => name);
   const out = new SourceWriter().line('import { finish } from "tilecheck";\n');
@@ -112,7 +112,7 @@ function stridedLoop(design: Design): string {
 
 /** Leaves the sum for each column spread over the lanes of its own vector. */
 function writeDots(out: SourceWriter, design: Design, sums: string[]): void {
-  const { leftPanel, rightPanel, group } = geometryOf(design);
+  const { leftPanel, rightPanel, group } = tileLayoutOf(design);
   const [type, size] = [`Type.${rightPanel}`, bytesFor(rightPanel, 1)];
   for (const col of sums.keys()) out.line(`let col${col} = right + ${col} * rightStride;`);
   if (isBlock(rightPanel)) {
@@ -136,7 +136,7 @@ function writeDots(out: SourceWriter, design: Design, sums: string[]): void {
 }
 
 function dotLoop(design: Design): string {
-  const { width, vectors } = geometryOf(design);
+  const { width, vectors } = tileLayoutOf(design);
   const sums = range(width).map((col) => `sum${col}`);
   const out = new SourceWriter().line('import { finish } from "tilecheck";');
   const imports = {

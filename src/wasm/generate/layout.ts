@@ -1,8 +1,8 @@
 // Generates the constants and record declarations that the fixed AssemblyScript imports.
 
 import { SourceWriter } from '../../source-writer.js';
-import { bytesFor } from '../../tensor/element-type.js';
-import { type Design, geometryOf, OPERAND_TYPES } from '../kernel.js';
+import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
+import { type Design, HANDS, OPERAND_TYPES, panelOf, tileLayoutOf } from '../kernel.js';
 import { BORDER, RECORDS, TYPE_CODES } from '../records.js';
 import { STEP_NAMES, type StepName } from '../steps.js';
 
@@ -10,14 +10,13 @@ export const stepMember = (name: StepName): string =>
   name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
 
 export function layoutSource(design: Design): string {
-  const { rows, cols, width, accBytes, leftPanel, rightPanel, transposed } = geometryOf(design);
+  const { rows, cols, width, accBytes, leftPanel, rightPanel, transposed } = tileLayoutOf(design);
   const out = new SourceWriter();
   out.line(`export type Acc = ${design.types.acc};`);
   const flags = {
     RELAXED: design.relaxed,
     PAIRED: leftPanel === 'i16',
     PACKED: design.form === 'packed',
-    DOT: design.form === 'dot',
     TRANSPOSED: transposed,
   };
   for (const [name, value] of Object.entries(flags)) out.line(`export const ${name} = ${value};`);
@@ -37,7 +36,7 @@ export function layoutSource(design: Design): string {
 
   const enums: Record<string, (readonly [string, number])[]> = {
     Type: TYPE_CODES.map((type, code) => [type, code]),
-    Step: STEP_NAMES.map((name, code) => [stepMember(name), code]),
+    OpKind: STEP_NAMES.map((name, code) => [stepMember(name), code]),
     Border: Object.entries(BORDER),
   };
   for (const [name, members] of Object.entries(enums)) {
@@ -45,8 +44,24 @@ export function layoutSource(design: Design): string {
       for (const [member, value] of members) out.line(`${member} = ${value},`);
     });
   }
+  const [left, right] = HANDS.map((hand) => panelOf(design, hand));
+  const byHand = {
+    'isInterleaved(right: bool): bool': [right.interleaved, left.interleaved],
+    'panelTypeOf(right: bool): usize': ['RIGHT_PANEL', 'LEFT_PANEL'],
+    'widthOf(right: bool): usize': [right.width, left.width],
+    'tileLanesOf(right: bool): usize': [right.tileLanes, left.tileLanes],
+  };
+  for (const [head, values] of Object.entries(byHand)) {
+    out.line(`@inline export function ${head} { return right ? ${values.join(' : ')}; }`);
+  }
+  const types = OPERAND_TYPES[design.types.acc] ?? [];
+  // One expression each, which the optimizer folds to a constant.
+  const blocks = types.filter(isBlock);
+  const isAny = blocks.map((type) => `type == Type.${type}`).join(' || ') || 'false';
+  const lengths = blocks.map((type) => `type == Type.${type} ? ${blockLengthOf(type)} : `).join('');
+  out.line(`@inline export function isBlock(type: usize): bool { return ${isAny}; }`);
+  out.line(`@inline export function blockLengthOf(type: usize): usize { return ${lengths}1; }`);
   out.line().block('@inline export function sizeOf(type: usize): usize', () => {
-    const types = OPERAND_TYPES[design.types.acc] ?? [];
     for (const type of types.slice(1)) out.line(`if (type == Type.${type}) return ${bytesFor(type, 1)};`);
     out.line('return ACC_BYTES;');
   });

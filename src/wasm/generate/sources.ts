@@ -1,14 +1,14 @@
 // The generated files of one kernel, which the fixed ones in assembly/fused/ import.
 
 import { SourceWriter } from '../../source-writer.js';
-import { type Design, geometryOf, HANDS } from '../kernel.js';
+import { type Design, HANDS, tileLayoutOf } from '../kernel.js';
 import { packableTypes, packerName } from '../packers.js';
 import { finishSource } from './finish.js';
 import { layoutSource } from './layout.js';
 
 /** The driver calls every form of k loop in one way. */
 function tileSource(design: Design, loopPath: string): string {
-  const panels = geometryOf(design).transposed ? 'right, left' : 'left, right';
+  const panels = tileLayoutOf(design).transposed ? 'right, left' : 'left, right';
   const args = design.form === 'packed' ? `<i32>k, ${panels}` : 'k, left, leftStride, right, rightStride';
   return `import { kLoop } from ${JSON.stringify(loopPath)};
 import { Tile } from "./layout";

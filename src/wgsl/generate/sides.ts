@@ -4,7 +4,7 @@ import type { SourceWriter } from '../../source-writer.js';
 import { isBlock } from '../../tensor/element-type.js';
 import type { FusedWgslKernel } from '../kernel.js';
 import { readElement, vectorOf, wordsOfFour } from './elements.js';
-import type { Axis, SideLayout } from './spec.js';
+import type { PanelAxis, SideLayout } from './spec.js';
 
 export type Side = 'a' | 'b';
 
@@ -20,7 +20,10 @@ export const declareSide = (side: Side, element: string): string =>
 export const heldType = (kernel: FusedWgslKernel): string => (kernel.design.native ? 'f16' : kernel.types.acc);
 
 /** The loads for a loop that needs its runs along `axis`, however the side lies. */
-export const along = (axis: Axis, side: SideLayout): SideLayout => ({ axis, wide: side.wide && side.axis === axis });
+export const along = (axis: PanelAxis, side: SideLayout): SideLayout => ({
+  axis,
+  wide: side.wide && side.axis === axis,
+});
 
 // Loads never branch, since a GPU overlaps only those that stand together. Instead, lanes and steps past the last
 // repeat it. The sums of such lanes are dropped, and such steps are masked.
@@ -29,14 +32,14 @@ const STEP = 'min(p, params.last_step)';
 const FOUR = 'vec4(0u, 1u, 2u, 3u)';
 
 /** Where the aligned run of `length` elements at (`lane`, `p`) lies, counted in such runs. */
-export function wideIndex(axis: Axis, length: number): string {
+export function wideIndex(axis: PanelAxis, length: number): string {
   return axis === 'steps'
     ? `view.offset / ${length}u + ${LANE} * (view.row_stride / ${length}u) + ${STEP} / ${length}u`
     : `view.offset / ${length}u + ${LANE} / ${length}u + ${STEP} * (view.col_stride / ${length}u)`;
 }
 
 /** The indices of four elements from (`lane`, `p`) on. */
-export function narrowIndices(axis: Axis): string {
+export function narrowIndices(axis: PanelAxis): string {
   return axis === 'lanes'
     ? `view.offset + min(lane + ${FOUR}, vec4(view.last_row)) * view.row_stride + ${STEP} * view.col_stride`
     : `view.offset + ${LANE} * view.row_stride + min(p + ${FOUR}, vec4(params.last_step)) * view.col_stride`;
@@ -48,7 +51,7 @@ export function masked({ axis, wide }: SideLayout, run: string, p = 'p'): string
   return `select(vec4(), ${run}, ${inside})`;
 }
 
-/** What a generated loop loads a side with. Past k, B repeats its last step, and A's zeros cancel it. */
+/** The function with which a generated loop loads a side. Past k, B repeats its last step, and A's zeros cancel it. */
 export const loaderOf = (side: Side): string => (side === 'a' ? 'a_run' : 'b_load');
 
 /** `SIDE_load(lane, p)` gives four elements along the layout's axis, and `SIDE_run` the same, masked. */

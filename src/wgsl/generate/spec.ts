@@ -7,12 +7,12 @@ import type { ElementType } from '../../tensor/element-type.js';
 import type { FusedWgslKernel } from '../kernel.js';
 
 /** A and B are both seen as lanes (A's rows, B's columns) by steps of k. */
-export type Axis = 'lanes' | 'steps';
+export type PanelAxis = 'lanes' | 'steps';
 
 /** How a side of the product lies in memory. */
 export interface SideLayout {
   /** The axis along which its elements are nearest. */
-  axis: Axis;
+  axis: PanelAxis;
   /** Whole runs along that axis are aligned, so each is one load. */
   wide: boolean;
 }

@@ -4,7 +4,7 @@ import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { COMPONENTS, vectorOf } from '../generate/elements.js';
 import type { Side } from '../generate/sides.js';
-import type { Axis, KLoop } from '../generate/spec.js';
+import type { KLoop, PanelAxis } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 
 /** The accumulators of one invocation: `rows` by `groups` runs of four columns. */
@@ -29,7 +29,7 @@ export class RegisterTile {
   writeSteps(
     out: SourceWriter,
     steps: number,
-    axes: Record<Side, Axis>,
+    axes: Record<Side, PanelAxis>,
     run: (side: Side, group: number, index: number) => string,
     product = (a: string, b: string) => `${a} * ${b}`,
   ): void {

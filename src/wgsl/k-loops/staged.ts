@@ -5,7 +5,7 @@ import type { SourceWriter } from '../../source-writer.js';
 import { isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { heldType, loaderOf, masked, originOf, SIDES, type Side, writeSide } from '../generate/sides.js';
-import { type Axis, type KLoopMaker, type SideLayout, writeMultiply } from '../generate/spec.js';
+import { type KLoopMaker, type PanelAxis, type SideLayout, writeMultiply } from '../generate/spec.js';
 import { type FusedWgslKernel, WORKGROUP_BYTES } from '../kernel.js';
 import { invocationGrid } from './register-tile.js';
 
@@ -43,7 +43,7 @@ class Stage {
   }
 
   /** The axis along which its vectors lie. */
-  get axis(): Axis {
+  get axis(): PanelAxis {
     return packsSteps(this.kernel) ? 'lanes' : this.loads.axis;
   }
 

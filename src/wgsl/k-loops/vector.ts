@@ -45,9 +45,9 @@ function writeShare(out: SourceWriter, kernel: FusedWgslKernel, { b }: Sides, re
         out.line(`let p = ${p};`);
         if (blocks) return writeBlockProduct(out, kernel, registers);
         registers.writeSteps(out, 4, { a: 'steps', b: b.axis }, (side, group, index) => {
-          if (side === 'a') return `${loaderOf(side)}(origin.x, p)`;
+          if (side === 'a') return `${loaderOf('a')}(origin.x, p)`;
           const [lane, step] = b.axis === 'lanes' ? [0, index] : [index, 0];
-          return `${loaderOf(side)}(${plus('b_lane', group * 4 + lane)}, ${plus('p', step)})`;
+          return `${loaderOf('b')}(${plus('b_lane', group * 4 + lane)}, ${plus('p', step)})`;
         });
       });
     }

@@ -1,7 +1,7 @@
 // Chooses, from how a pass's operands lie, which variant of its shader runs.
 
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
-import type { Axis, KLoop, SideLayout, Sides } from '../generate/spec.js';
+import type { KLoop, PanelAxis, SideLayout, Sides } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 import { loadedLengths, type Matrix, type Pass, transposed } from './matrix.js';
 import { outputsOf } from './passes.js';
@@ -17,14 +17,14 @@ function hasWideRows(matrix: Matrix, length: number): boolean {
 }
 
 /** A stride of 0 says nothing of where neighbours lie, so beside one only a stride of 1 decides. */
-function nearestAxis({ rowStride, colStride, cols }: Matrix): Axis | undefined {
+function nearestAxis({ rowStride, colStride, cols }: Matrix): PanelAxis | undefined {
   if (cols === 0 || rowStride === colStride) return undefined;
   if (rowStride > 0 && colStride > 0) return colStride < rowStride ? 'steps' : 'lanes';
   if (colStride === 1) return 'steps';
   return rowStride === 1 ? 'lanes' : undefined;
 }
 
-function layoutOf(side: Matrix, usual: Axis, tileLanes: number, length: number): SideLayout {
+function layoutOf(side: Matrix, usual: PanelAxis, tileLanes: number, length: number): SideLayout {
   if (isBlock(side.type)) return { axis: 'steps', wide: true };
   const axis = nearestAxis(side) ?? usual;
   const wide =

@@ -1,4 +1,4 @@
-// One elementwise step over strided tensors. src/tensor/elementwise.ts writes the parameters.
+// One elementwise step over strided tensors. src/graph/elementwise.ts writes the parameters.
 // The op and the types are run-time values, so that one pipeline serves every step.
 
 const FILL = 0u;
@@ -24,14 +24,14 @@ struct Format {
 }
 
 // A length, and the stride of each tensor along it.
-struct Axis {
+struct Dimension {
   length: u32,
   output: u32,
   left: u32,
   right: u32,
 }
 
-struct Step {
+struct Parameters {
   // A fill's bit pattern, or an arange's start: an i32 or an f32.
   first: array<u32, 2>,
   increment: array<u32, 2>,
@@ -43,10 +43,10 @@ struct Step {
   right: u32,
   formats: array<Format, 3>,
   // The fastest first.
-  axes: array<Axis>,
+  axes: array<Dimension>,
 }
 
-@group(0) @binding(0) var<storage, read> step: Step;
+@group(0) @binding(0) var<storage, read> step: Parameters;
 @group(0) @binding(1) var<storage, read_write> output: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> left: array<u32>;
 @group(0) @binding(3) var<storage, read> right: array<u32>;

@@ -1,0 +1,6 @@
+// GGUF's q8_0, whose quants are signed bytes. blocks.ts says what each function gives.
+
+/** As i16. */
+@inline export function eightOf(block: usize, part: i32): v128 { return v128.load8x8_s(block + 2 + 8 * part); }
+@inline export function firstFour(eight: v128): v128 { return f32x4.convert_i32x4_s(i32x4.extend_low_i16x8_s(eight)); }
+@inline export function lastFour(eight: v128): v128 { return f32x4.convert_i32x4_s(i32x4.extend_high_i16x8_s(eight)); }
