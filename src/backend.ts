@@ -108,3 +108,5 @@ export function planOf<Launch>(
     },
   };
 }
+
+export const runOnce = (plan: Plan): Promise<void> => plan.run().finally(() => plan.dispose());

@@ -1,6 +1,6 @@
 // Runs op lists on fused kernels, on either backend.
 
-import type { Backend, Plan } from '../backend.js';
+import { type Backend, type Plan, runOnce } from '../backend.js';
 import { UnavailableError, UsageError } from '../errors.js';
 import type { KernelInfo, KernelTypes, Shape } from '../kernel/info.js';
 import { cutAtOverlaps, joinedThrough } from '../kernel/ops/overlap.js';
@@ -100,12 +100,7 @@ export async function lowerProgram(backend: Backend, program: Program, { kernel 
 }
 
 export async function runOps(backend: Backend, program: Program, choice: KernelChoice = {}): Promise<void> {
-  const plan = await lowerProgram(backend, program, choice);
-  try {
-    await plan.run();
-  } finally {
-    plan.dispose();
-  }
+  await runOnce(await lowerProgram(backend, program, choice));
 }
 
 export interface PackOptions extends KernelChoice {

@@ -1,5 +1,6 @@
 // Fill, eye and arange, computed on the device and written through any view.
 
+import { runOnce } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { Descriptor } from '../tensor/descriptor.js';
 import { checkLive, type Tensor } from '../tensor/device-tensor.js';
@@ -8,14 +9,7 @@ import { checkMatrices, checkNumbers } from '../tensor/input.js';
 import { overlaps } from '../tensor/strided.js';
 import { type ElementwiseStep, lowerElementwise } from './elementwise.js';
 
-export async function runElementwise(step: ElementwiseStep): Promise<void> {
-  const plan = lowerElementwise(step);
-  try {
-    await plan.run();
-  } finally {
-    plan.dispose();
-  }
-}
+export const runElementwise = async (step: ElementwiseStep): Promise<void> => runOnce(lowerElementwise(step));
 
 function checkTarget(kernel: string, tensor: Tensor): void {
   checkLive(tensor);

@@ -5,6 +5,7 @@ import type { Layout, TensorView } from '../tensor/tensor.js';
 import type { KernelInfo, KernelTypes, Shape } from './info.js';
 import type { PackedMatrix, Program } from './ops/program.js';
 
+/** src/fused/run-ops.ts checks first that a packed B belongs to the backend and the kernel. */
 export interface FusedFamily<B extends Backend, K extends KernelInfo> {
   /** Reading this loads no compiler and no driver. */
   readonly shipped: readonly KernelInfo[];

@@ -1,7 +1,7 @@
 // The kernels that `tilecheck tune` found fastest on a machine, and how a product picks among them.
 
 import type { Backend } from '../backend.js';
-import type { KernelTypes, Shape } from './info.js';
+import type { KernelInfo, KernelTypes, Shape } from './info.js';
 
 export interface TunedChoice {
   types: KernelTypes;
@@ -32,11 +32,16 @@ function distance(left: Shape, right: Shape): number {
   return Math.max(...steps) <= Math.log(REACH) ? Math.hypot(...steps) : Infinity;
 }
 
-/** The name of the winner on the nearest tuned shape, if one is near. */
-export function tunedKernel(backend: Backend, shape: Shape, types: KernelTypes): string | undefined {
-  const near = (choicesByBackend.get(backend) ?? [])
-    .filter((choice) => sameTypes(choice.types, types))
-    .map((choice) => ({ kernel: choice.kernel, away: distance(choice.shape, shape) }))
-    .filter(({ away }) => away < Infinity);
-  return near.sort((left, right) => left.away - right.away)[0]?.kernel;
+/** The winner on the nearest tuned shape, if one is near. A table from another version may name one that is gone. */
+export async function tunedKernel<K extends KernelInfo>(
+  family: { load(name: string): Promise<K> },
+  backend: Backend,
+  shape: Shape,
+  types: KernelTypes,
+): Promise<K | undefined> {
+  const [nearest] = (choicesByBackend.get(backend) ?? [])
+    .filter((choice) => sameTypes(choice.types, types) && distance(choice.shape, shape) < Infinity)
+    .sort((left, right) => distance(left.shape, shape) - distance(right.shape, shape));
+  const kernel = nearest && (await family.load(nearest.kernel).catch(() => undefined));
+  return kernel && sameTypes(kernel.types, types) ? kernel : undefined;
 }

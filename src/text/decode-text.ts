@@ -1,4 +1,6 @@
 // Turns a user's text file into a string, however their editor or spreadsheet encoded it.
+// UTF-16 without a byte order mark must keep opening. chardet and jschardet both misjudge short files of that kind,
+// so the encoding is chosen here.
 
 function utf16Order(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';

@@ -13,14 +13,7 @@ type Candidates = readonly (readonly [mr: number, nr: number, speed: number])[];
 
 // Node 20's compiler issues all of a turn's loads before its arithmetic, so accumulators and loads together must fit
 // in x86's fifteen vector registers. Tiles that do are sound on any engine.
-const F32_DEFAULTS: Record<'node20' | 'node22' | 'unknown', Record<'relaxed' | 'plain', Candidates>> = {
-  node20: {
-    relaxed: [
-      [3, 12, 1],
-      [4, 8, 0.95],
-    ],
-    plain: [[4, 8, 1]],
-  },
+const F32_DEFAULTS: Record<'node22' | 'other', Record<'relaxed' | 'plain', Candidates>> = {
   node22: {
     relaxed: [
       [3, 12, 1],
@@ -32,7 +25,7 @@ const F32_DEFAULTS: Record<'node20' | 'node22' | 'unknown', Record<'relaxed' | '
       [4, 8, 0.93],
     ],
   },
-  unknown: {
+  other: {
     relaxed: [
       [3, 12, 1],
       [4, 8, 0.95],
@@ -49,8 +42,7 @@ const PAIRED_TILES: Candidates = [
 
 function engine(): keyof typeof F32_DEFAULTS {
   const node = (globalThis as { process?: { versions?: { node?: string } } }).process?.versions?.node;
-  if (!node) return 'unknown';
-  return Number.parseInt(node, 10) >= 22 ? 'node22' : 'node20';
+  return node && Number.parseInt(node, 10) >= 22 ? 'node22' : 'other';
 }
 
 function fastestTile(candidates: Candidates, { m, n }: Shape): Pick<KernelRecipe, 'mr' | 'nr'> {

@@ -3,8 +3,7 @@
 import type { WasmBackend } from '../backend.js';
 import { UnavailableError } from '../errors.js';
 import type { FusedFamily } from '../kernel/family.js';
-import type { KernelInfo } from '../kernel/info.js';
-import { sameTypes, tunedKernel } from '../kernel/tuning.js';
+import { tunedKernel } from '../kernel/tuning.js';
 import { boundariesOf } from './blocking.js';
 import { defaultKernelName } from './choose.js';
 import { finishSource } from './generate/finish.js';
@@ -21,7 +20,7 @@ async function load(name: string): Promise<FusedWasmKernel> {
   return { ...infoOf(name), ...designOf(recipe), blocks: blocksOf(recipe), ...(await loadModule(name)) };
 }
 
-const runsOn = (backend: WasmBackend, kernel: KernelInfo) =>
+const runsOn = (backend: WasmBackend, kernel: FusedWasmKernel) =>
   backend.relaxedSimd || !kernel.features.includes('relaxed-simd');
 
 function checkRuns(backend: WasmBackend, kernel: FusedWasmKernel): void {
@@ -33,9 +32,8 @@ export const wasmFamily: FusedFamily<WasmBackend, FusedWasmKernel> = {
   shipped: SHIPPED_NAMES.map(infoOf),
   load,
   async choose(backend, shape, types, layouts) {
-    const name = tunedKernel(backend, shape, types);
-    const tuned = name === undefined ? undefined : await load(name).catch(() => undefined);
-    if (tuned && runsOn(backend, tuned) && sameTypes(tuned.types, types)) return tuned;
+    const tuned = await tunedKernel(wasmFamily, backend, shape, types);
+    if (tuned && runsOn(backend, tuned)) return tuned;
     return load(defaultKernelName(backend, shape, types, layouts));
   },
   async lower(backend, kernel, programs) {

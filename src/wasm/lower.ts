@@ -30,11 +30,11 @@ interface PlannedPass {
   steps: StepRecord[];
 }
 
-function planPass(backend: WasmBackend, kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, number>): PlannedPass {
+function planPass(kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, number>): PlannedPass {
   const { matmul, steps } = pass;
   const k = matmul?.k ?? 0;
   const [left, right] = HANDS.map((hand) =>
-    matmul ? sideOf(backend, kernel, hand, matmul[operandAt(kernel, hand)], { k, lanes }) : emptySide(lanes[hand]),
+    matmul ? sideOf(kernel, hand, matmul[operandAt(kernel, hand)], { k, lanes }) : emptySide(lanes[hand]),
   );
   // The right side is streamed if the k loop reads it in place. A side that was packed beforehand has no lane stride.
   const streamed = Boolean(panelOf(kernel, 'right').interleaved && right.directLanes && right.laneStride);
@@ -108,7 +108,7 @@ function launchOf(
 ): WasmLaunch | undefined {
   const [rows, cols] = tileLayoutOf(kernel).transposed ? [program.n, program.m] : [program.m, program.n];
   const lanes = { left: rows, right: cols };
-  const passes = passesOf(kernel, program.ops).map((pass) => planPass(backend, kernel, pass, lanes));
+  const passes = passesOf(kernel, program.ops).map((pass) => planPass(kernel, pass, lanes));
   if (passes.length === 0 || rows === 0 || cols === 0) return undefined;
   const longest = passes.reduce((most, { k }) => Math.max(most, k), Math.max(rows, cols));
   if (longest > LONGEST_AXIS) throw new UsageError(`on wasm m, n and k are at most ${LONGEST_AXIS}, not ${longest}`);

@@ -13,7 +13,6 @@ import { expandedBytes, type Fields, RecordWriter } from './records.js';
 export type Side = Required<Fields<'Side'>>;
 
 interface PackedWasmMatrix extends PackedMatrix {
-  readonly backend: WasmBackend;
   readonly buffer: WasmBuffer;
 }
 
@@ -49,10 +48,8 @@ function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side
   };
 }
 
-function prepackedSide(backend: WasmBackend, kernel: FusedWasmKernel, hand: Hand, packed: PackedMatrix): Side {
-  const { buffer, backend: owner, packedFor, k, n } = packed as PackedWasmMatrix;
-  if (owner !== backend) throw new UsageError('B was packed on another backend');
-  if (packedFor !== kernel.name) throw new UsageError(`B was packed for ${packedFor}, not for ${kernel.name}`);
+function prepackedSide(kernel: FusedWasmKernel, hand: Hand, packed: PackedMatrix): Side {
+  const { buffer, k, n } = packed as PackedWasmMatrix;
   if (buffer.disposed) throw new UsageError('the packed B has been disposed');
   const { width, interleaved, bytes } = panelOf(kernel, hand);
   return {
@@ -65,13 +62,12 @@ function prepackedSide(backend: WasmBackend, kernel: FusedWasmKernel, hand: Hand
 
 /** `lanes` are the extents of the product's two sides. */
 export function sideOf(
-  backend: WasmBackend,
   kernel: FusedWasmKernel,
   hand: Hand,
   operand: TensorView | PackedMatrix,
   { k, lanes }: { k: number; lanes: Record<Hand, number> },
 ): Side {
-  if (isPacked(operand)) return prepackedSide(backend, kernel, hand, operand);
+  if (isPacked(operand)) return prepackedSide(kernel, hand, operand);
   const side = sideToPack(kernel, hand, operand);
   const { type, width, tileLanes, interleaved } = panelOf(kernel, hand);
   const { group, rows } = tileLayoutOf(kernel);
@@ -118,14 +114,6 @@ export async function packMatrix(backend: WasmBackend, kernel: FusedWasmKernel, 
   } finally {
     work?.dispose();
   }
-  const packed: PackedWasmMatrix = {
-    packedFor: kernel.name,
-    type,
-    k,
-    n,
-    backend,
-    buffer,
-    dispose: () => buffer.dispose(),
-  };
+  const packed: PackedWasmMatrix = { packedFor: kernel.name, type, k, n, buffer, dispose: () => buffer.dispose() };
   return packed;
 }

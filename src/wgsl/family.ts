@@ -1,12 +1,12 @@
 // The fused WGSL kernels, as the rest of the library sees them.
 
-import { type DeviceBuffer, type Plan, planOf, type WgslBackend } from '../backend.js';
+import { type DeviceBuffer, type Plan, planOf, runOnce, type WgslBackend } from '../backend.js';
 import { KernelError, UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { FusedFamily } from '../kernel/family.js';
 import { isPacked, type Op, type PackedMatrix } from '../kernel/ops/program.js';
 import { type OperandRole, operandsOf } from '../kernel/ops/table.js';
-import { sameTypes, tunedKernel } from '../kernel/tuning.js';
+import { tunedKernel } from '../kernel/tuning.js';
 import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
 import { defaultKernel, runsOn } from './choose.js';
@@ -80,16 +80,6 @@ function withLocatedErrors(backend: WgslBackend, kernel: FusedWgslKernel, plan: 
   };
 }
 
-function tunedChoice(backend: WgslBackend, name: string | undefined): FusedWgslKernel | undefined {
-  try {
-    const kernel = name === undefined ? undefined : load(name);
-    return kernel && runsOn(backend, kernel) ? kernel : undefined;
-  } catch {
-    // A table from another version may name a kernel that is gone.
-    return undefined;
-  }
-}
-
 /** An n×k side that is aligned for wide loads: along k for kernels that stream it, along n for those that stage it. */
 function packedLayout(backend: WgslBackend, kernel: FusedWgslKernel, { type, rows, cols }: Matrix): Matrix {
   const alongSteps = isBlock(type) || kernel.tile.mr === 1;
@@ -124,8 +114,8 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
   load: async (name) => load(name),
 
   async choose(backend, shape, types, layouts) {
-    const tuned = tunedChoice(backend, tunedKernel(backend, shape, types));
-    return tuned && sameTypes(tuned.types, types) ? tuned : load(defaultKernel(backend, shape, types, layouts));
+    const tuned = await tunedKernel(wgslFamily, backend, shape, types);
+    return tuned && runsOn(backend, tuned) ? tuned : load(defaultKernel(backend, shape, types, layouts));
   },
 
   async lower(backend, kernel, programs) {
@@ -139,8 +129,7 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
     const from = matrixOf(b, 'right');
     const to = packedLayout(backend, kernel, from);
     try {
-      const { plan } = planFrom(backend, (lowering) => lowering.copy(from, to));
-      await plan.run().finally(plan.dispose);
+      await runOnce(planFrom(backend, (lowering) => lowering.copy(from, to)).plan);
     } catch (error) {
       to.buffer.dispose();
       throw error;
