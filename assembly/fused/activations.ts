@@ -68,6 +68,38 @@ const LN2_LOW: f64 = -2.1219444005469057e-4;
   return overOnePlusExp(x, mul(x, addProduct(splat(factor), mul(x, x), splat(factor * 0.044715))));
 }
 
+/** Φ(−a)·e^(a²/2) / t for t = 1 / (1 + a/4), fitted by least squares to the error of a·Φ(−a) on [0, 9]. */
+@inline function tailFactor(t: v128): v128 {
+  if (SINGLE) {
+    let sum = addProduct(splat(0.609721938), t, splat(-0.0986752071));
+    sum = addProduct(splat(-0.644436663), t, sum);
+    sum = addProduct(splat(0.571180607), t, sum);
+    sum = addProduct(splat(-0.0587542332), t, sum);
+    return addProduct(splat(0.120963916), t, sum);
+  }
+  let sum = addProduct(splat(-0.08300019398319013), t, splat(0.008177427995698094));
+  sum = addProduct(splat(0.3610259979847484), t, sum);
+  sum = addProduct(splat(-0.8653255083562869), t, sum);
+  sum = addProduct(splat(1.241084792148176), t, sum);
+  sum = addProduct(splat(-1.1627944479121435), t, sum);
+  sum = addProduct(splat(0.8419900835381108), t, sum);
+  sum = addProduct(splat(-0.3171547537723835), t, sum);
+  sum = addProduct(splat(0.20750763814093912), t, sum);
+  sum = addProduct(splat(0.06553110686187558), t, sum);
+  sum = addProduct(splat(0.1034460501337307), t, sum);
+  return addProduct(splat(0.099511807220661), t, sum);
+}
+
+/** x·Φ(x) is max(x, 0) − |x|·Φ(−|x|), whose second term is negligible past 9. */
+@inline export function geluErf(x: v128): v128 {
+  const a = least(v128.abs<Acc>(x), splat(9));
+  const t = v128.div<Acc>(splat(1), addProduct(splat(1), a, splat(0.25)));
+  const z = mul(mul(a, a), splat(-0.5));
+  const n = rounded(z);
+  const bell = mul(powerOfTwo(n), add(series(z, n), splat(1)));
+  return sub(greatest(x, splat(0)), mul(mul(a, bell), mul(t, tailFactor(t))));
+}
+
 /** From e^2x − 1, which keeps small results accurate. */
 @inline export function tanh(x: v128): v128 {
   const z = least(greatest(add(x, x), splat(-40)), splat(40));

@@ -5,9 +5,9 @@ import { type ElementType, isInteger } from '../tensor/element-type.js';
 
 /**
  * Besides the ops, `finish` carries sums from one k block to the next, and holds `add-outer`'s columns.
- * A `shift-right` is a `q-scale` by 1.
+ * A `shift-right` is a `q-scale` by 1, and a `relu` is a `scalar-max` of 0.
  */
-export type StepName = Exclude<OpName, 'matmul' | 'shift-right'> | 'add-partial' | 'save-partial' | 'hold';
+export type StepName = Exclude<OpName, 'matmul' | 'shift-right' | 'relu'> | 'add-partial' | 'save-partial' | 'hold';
 
 /** The source text of a vector's accumulator, of the op's values for it, and of its place in a scratch tile. */
 export interface Terms {
@@ -53,6 +53,7 @@ export const STEPS: Readonly<Record<StepName, StepRow>> = {
   silu: activating('silu'),
   sigmoid: activating('sigmoid'),
   tanh: activating('tanh'),
+  'gelu-erf': activating('geluErf'),
   'leaky-relu': applying('leakyRelu', 'scalar'),
   hold: { x: 'col', statement: ({ x, colOffset }) => `v128.store(tile.held, ${x}, ${colOffset});` },
   'add-outer': {

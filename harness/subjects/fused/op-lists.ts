@@ -12,8 +12,13 @@ function spellings(op: OpName): string[] {
   return op === 'add-unicast' ? [op, `${op}:scaled`] : [op];
 }
 
+/** These run in lists of their own, after the rest, so that a seed still gives the other ops the cases that it gave. */
+const SEPARATE_OPS: readonly OpName[] = ['relu', 'gelu-erf'];
+
+export const separateOps = ({ types }: KernelInfo): string[] => SEPARATE_OPS.filter((op) => appliesTo(op, types.acc));
+
 const epilogueOps = ({ types }: KernelInfo) =>
-  OP_NAMES.filter((op) => op !== 'matmul' && op !== 'store' && appliesTo(op, types.acc));
+  OP_NAMES.filter((op) => op !== 'matmul' && op !== 'store' && !SEPARATE_OPS.includes(op) && appliesTo(op, types.acc));
 
 export const generalOps = (kernel: KernelInfo): string[] =>
   epilogueOps(kernel)
@@ -72,8 +77,8 @@ export function conversions(kernel: KernelInfo): string[] {
   ]);
 }
 
-/** Ops before, between and after matmuls, with stores on the way. */
-export function randomChain(kernel: KernelInfo, random: Random): string {
+/** Ops before, between and after matmuls, with stores on the way. `including` follows the first matmul. */
+export function randomChain(kernel: KernelInfo, random: Random, including: readonly string[]): string {
   const tokens = [...generalOps(kernel), ...integerOps(kernel)].filter(
     (token) => token !== 'clear' && token !== 'load-tile',
   );
@@ -85,6 +90,7 @@ export function randomChain(kernel: KernelInfo, random: Random): string {
   return [
     ...sometimes(0.5, ['load-tile', ...some(2)]),
     'matmul',
+    ...including,
     ...some(3),
     ...sometimes(0.4, [...sometimes(0.3, restart), second, ...some(2)]),
     ...sometimes(0.3, [store(), random.pick(tokens)]),

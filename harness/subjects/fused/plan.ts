@@ -14,6 +14,7 @@ import type { CasePlan, PlanOptions } from '../../model/subject.js';
 import { sharedSuites, sharedTraits } from '../shared-checks/index.js';
 import { formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
+import { separateOps } from './op-lists.js';
 import { FUSED_SUITES, layoutFactors } from './suites.js';
 
 /** Each op list costs WGSL a pipeline, so a quick run leaves out the suites with many. */
@@ -55,6 +56,10 @@ export function planFused(
       levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => sizer.caseOf(suite, level)),
     ),
   );
+  // Cases that would share their numbers are numbered in order, so these go last and renumber no other.
+  const isSeparate = ({ traits }: Case) =>
+    Number(separateOps(kernel).some((op) => traits.ops?.split('+').includes(op)));
+  cases.sort((left, right) => isSeparate(left) - isSeparate(right));
   const ranModels = chosen.some(([name]) => name === 'models');
   return { cases, notChecked: [], notes: ranModels && !whole ? ['model shapes ran with fewer tiles'] : [] };
 }

@@ -17,7 +17,7 @@ import type { CaseSpace } from '../../cases/space.js';
 import { clampsIn, hasEffect } from '../../model/effects.js';
 import { depthUnitOf, formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
-import { conversions, eachAlone, generalOps, integerOps, randomChain } from './op-lists.js';
+import { conversions, eachAlone, generalOps, integerOps, randomChain, separateOps } from './op-lists.js';
 
 export interface FusedSpace extends CaseSpace {
   models: { shapes: readonly Shape[]; whole: boolean };
@@ -131,7 +131,8 @@ function ops(space: CaseSpace): Level[] {
     product([{ m, n, k, ops }], cover(numbersUnder(kernel, `${ops}`), random)),
   );
   const layouts = layoutFactors(kernel, 'v', 'align');
-  return [...frame, ...eachAlone(kernel, generalOps(kernel)).flatMap((list) => underNumbers(space, list, layouts))];
+  const lists = [generalOps(kernel), separateOps(kernel)].flatMap((tokens) => eachAlone(kernel, tokens));
+  return [...frame, ...lists.flatMap((list) => underNumbers(space, list, layouts))];
 }
 
 function quant(space: CaseSpace): Level[] {
@@ -176,8 +177,9 @@ function store(space: CaseSpace): Level[] {
 function chains({ kernel, sizer, quick, random }: CaseSpace): Level[] {
   const count = kernel.backend === 'wgsl' ? (quick ? 1 : 2) : quick ? 5 : 40;
   const depths = sizer.factor('k', [0, 1, 6, ...(kernel.backend === 'wasm' ? pastFirstBlock(kernel, 2) : [])]);
-  return range(count).flatMap(() => {
-    const ops = randomChain(kernel, random);
+  const separate = quick ? [] : separateOps(kernel).map((op) => [op]);
+  return [...range(count).map(() => []), ...separate].flatMap((including) => {
+    const ops = randomChain(kernel, random, including);
     const factors = [
       tiles(kernel),
       depths,

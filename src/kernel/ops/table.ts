@@ -3,7 +3,7 @@
 // Users write an op by name, as `{ op: 'row-add', x }`. To learn what one does, pass it to `tagged` and switch on `kind`.
 
 export const BINARY_FUNCTIONS = ['add', 'mul', 'min', 'max', 'sub', 'rsub'] as const;
-export const ACTIVATIONS = ['gelu', 'silu', 'sigmoid', 'tanh'] as const;
+export const ACTIVATIONS = ['gelu', 'silu', 'sigmoid', 'tanh', 'gelu-erf'] as const;
 export const ROUNDING_POLICIES = ['zero', 'away', 'minus-inf', 'plus-inf', 'even', 'odd'] as const;
 
 export type BinaryFunction = (typeof BINARY_FUNCTIONS)[number];
@@ -31,7 +31,7 @@ export type OpOf<T, S = number, B = T> =
   | LoneOp<T, S, B>
   | { op: `scalar-${BinaryFunction | 'requantize'}`; x: S }
   | { op: `${'row' | 'col'}-${BinaryFunction | 'requantize'}`; x: T }
-  | { op: Activation };
+  | { op: Activation | 'relu' };
 
 export type OpName = OpOf<unknown>['op'];
 
@@ -41,7 +41,7 @@ type NamedKind<Op> = Op extends { op: infer Name } ? Op & { kind: Name } : never
 
 /** An op with its kind, and with the function and the broadcast that its name stands for. */
 export type TaggedOp<T, S = number, B = T> =
-  NamedKind<LoneOp<T, S, B>> | (BroadcastKind & { op: OpName; x: T | S }) | (ActivationKind & { op: OpName });
+  NamedKind<LoneOp<T, S, B>> | (BroadcastKind & { op: OpName; x: T | S | 0 }) | (ActivationKind & { op: OpName });
 
 /** An operand's extent: `left` is m×k, `right` k×n, `row` m values, `col` n values, `matrix` and `output` m×n. */
 export type OperandRole = 'left' | 'right' | Broadcast | 'matrix' | 'output';
@@ -49,6 +49,8 @@ export type OperandRole = 'left' | 'right' | Broadcast | 'matrix' | 'output';
 export type OpRow = (BroadcastKind | ActivationKind | { kind: LoneOp<never, never, never>['op'] }) & {
   /** The role of each operand, by its field in the op. */
   readonly operands: Readonly<Record<string, OperandRole>>;
+  /** Its name fixes the `x` that others of its kind take as an operand. */
+  readonly x?: 0;
   readonly only?: 'float' | 'integer';
   /** It takes a rounding policy. */
   readonly rounds?: true;
@@ -84,6 +86,8 @@ export const OPS: Readonly<Record<OpName, OpRow>> = {
   clear: { kind: 'clear', operands: {} },
   'load-tile': { kind: 'load-tile', operands: { tile: 'matrix' } },
   store: { kind: 'store', operands: { c: 'output' } },
+  relu: { kind: 'binary', fn: 'max', per: 'scalar', x: 0, operands: {} },
+  'gelu-erf': activation('gelu-erf'),
 };
 
 export const OP_NAMES = Object.keys(OPS) as OpName[];

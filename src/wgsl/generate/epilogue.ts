@@ -23,7 +23,13 @@ const BINARY: Record<BinaryFunction, (x: string) => string> = {
 };
 
 /** Each activation's function in ops.wgsl. */
-const ACTIVATE: Record<Activation, string> = { gelu: 'gelu', silu: 'silu', sigmoid: 'sigmoid', tanh: 'finite_tanh' };
+const ACTIVATE: Record<Activation, string> = {
+  gelu: 'gelu',
+  silu: 'silu',
+  sigmoid: 'sigmoid',
+  tanh: 'finite_tanh',
+  'gelu-erf': 'gelu_erf',
+};
 
 /** The `ties` argument of `divide_rounding` in ops.wgsl. */
 const TIES: Record<RoundingPolicy, number> = {
@@ -81,7 +87,8 @@ class OpWriter {
   }
 
   /** The x of a scalar, row or column op. */
-  x({ per, x }: { per: Broadcast; x: OperandSpec | string }): string {
+  x({ per, x }: { per: Broadcast; x: OperandSpec | string | 0 }): string {
+    if (x === 0) return '0';
     return typeof x === 'string' ? `params.${x}` : this.read(x, per === 'col');
   }
 

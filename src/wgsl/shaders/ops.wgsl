@@ -21,6 +21,15 @@ fn gelu(x: Cells) -> Cells {
   return x * sigmoid(near * (1.5957691216057308 + 0.07135481627260025 * near * near));
 }
 
+// x * Phi(x) is max(x, 0) - |x| * Phi(-|x|), whose second term is negligible past 9. The polynomial is a least-squares fit.
+fn gelu_erf(x: Cells) -> Cells {
+  let near = min(abs(x), Cells(9));
+  let t = 1 / (1 + 0.25 * near);
+  let high = -0.644436663 + t * (0.609721938 + t * -0.0986752071);
+  let tail = t * (0.120963916 + t * (-0.0587542332 + t * (0.571180607 + t * high)));
+  return max(x, Cells(0)) - near * tail * decay(0.5 * near * near);
+}
+
 // Near zero 1 - e^-2x cancels, so the series takes over.
 fn finite_tanh(x: Cells) -> Cells {
   let near = clamp(x, Cells(-20), Cells(20));

@@ -95,10 +95,25 @@ test('a kernel that narrows exactly must round f16 ties to even and keep subnorm
 });
 
 test('the activations at 1 match published values', () => {
-  const published = { gelu: 0.841192, silu: 0.731059, sigmoid: 0.731059, tanh: 0.761594 };
+  const published = { gelu: 0.841192, 'gelu-erf': 0.841345, silu: 0.731059, sigmoid: 0.731059, tanh: 0.761594 };
   for (const [op, right] of Object.entries(published)) {
     const { low, high } = expected({}, [LOAD, { op }], { tile: [1] });
     assert.ok(low[0] < right && right < high[0] && high[0] - low[0] < 4e-5, op);
+  }
+});
+
+test('gelu-erf is far nearer the true value than any kernel has to be', () => {
+  for (const [x, right] of [
+    [-8.5, -8.057604598872852e-17],
+    [-3, -0.004049694094890287],
+    [-0.5, -0.15426876936299344],
+    [2, 1.9544997361036416],
+    [6, 5.999999994080474],
+    [-1e300, 0],
+    [1e300, 1e300],
+  ]) {
+    const [value] = expected({ acc: 'f64' }, [LOAD, { op: 'gelu-erf' }], { tile: [x] }).value;
+    assert.ok(Math.abs(value - right) < 2 ** -44, `${x} gave ${value}`);
   }
 });
 

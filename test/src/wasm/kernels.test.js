@@ -4,6 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { CURVES } from '#harness/reference/activations.js';
 import { range } from '#src/integers.js';
 import { loadKernel } from '#src/node/load-kernel.js';
 import { createWasmBackend } from '#src/node/wasm-backend.js';
@@ -96,6 +97,7 @@ test("a block's infinite scale gives infinity, not NaN", async () => {
 });
 
 const ACTIVATIONS = {
+  'gelu-erf': CURVES['gelu-erf'].at,
   sigmoid: (x) => 1 / (1 + Math.exp(-x)),
   tanh: Math.tanh,
   silu: (x) => x / (1 + Math.exp(-x)),
