@@ -8,9 +8,9 @@ import { clampsIn, hasEffect } from '../../model/effects.js';
 import { type Formula, rolesOf } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
 import type { Factor } from '../levels.js';
-import { budgetOf, hidesSums, sparseness, storedFormats } from './budget.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
-import { FAMILIES, type Family } from './factors.js';
+import { FAMILIES, type Family } from './families.js';
+import { budgetOf, hidesSums, sparseness, storedFormats } from './headroom.js';
 
 export interface DataTraits {
   family: Family;

@@ -8,7 +8,7 @@
 import { range } from '../../../src/integers.js';
 import { SHAPE_AXES } from '../../../src/kernel/sizes.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
-import { hidesSums } from '../../cases/data/budget.js';
+import { hidesSums } from '../../cases/data/headroom.js';
 import {
   cover,
   type Factor,

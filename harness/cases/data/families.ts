@@ -3,8 +3,8 @@
 import { clamp } from '../../../src/integers.js';
 import type { Random } from '../../../src/tensor/random.js';
 import { FORMATS, powerBelow } from '../../reference/formats.js';
-import { type Budget, sparseness } from './budget.js';
 import type { Domain } from './domain.js';
+import { type Budget, sparseness } from './headroom.js';
 
 export const FAMILIES = [
   'exact',
