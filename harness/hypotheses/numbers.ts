@@ -4,7 +4,7 @@ import { clamp, range } from '../../src/integers.js';
 import { decode } from '../../src/tensor/codec.js';
 import { type Problem, rolesOf } from '../model/problem.js';
 import { FORMATS, type Format, roundHalfEven, roundIn, wrapIn } from '../reference/formats.js';
-import { cellCount, factorsOf } from '../reference/operands.js';
+import { cellCount, sidesOf } from '../reference/operands.js';
 import { poisonFor } from '../subjects/staging/guarded-buffer.js';
 import {
   firstMatmul,
@@ -30,7 +30,7 @@ function summed(
   const step = firstMatmul(problem);
   if (!step) return problem;
   const sums = new Float64Array(cellCount(problem)).map((_, cell) => {
-    const { k, a, b } = factorsOf(problem, step, Math.floor(cell / (m * n)));
+    const { k, a, b } = sidesOf(problem, step, Math.floor(cell / (m * n)));
     const [r, c] = [Math.floor(cell / n) % m, cell % n];
     let sum = 0;
     for (let start = 0; start < k; start += group) {

@@ -11,7 +11,7 @@ import type { Values } from '../model/values.js';
 import { type Bands, bandsOf, partOf } from './bands.js';
 import { errorShare } from './error-share.js';
 import { expect } from './expect.js';
-import { factorsOf } from './operands.js';
+import { sidesOf } from './operands.js';
 
 const NAIVE_PRODUCTS = 2 ** 27;
 const ROWS_AT_ONCE = 8;
@@ -49,7 +49,7 @@ function unclearedRows(problem: Problem, operand: string, found: Values, random:
   const { m, n, formula } = problem;
   const matmul = formula.steps.find((step) => step.op === 'matmul');
   if (!matmul || !formula.steps.every(keepsProduct)) return range(m);
-  const { k, a, b } = factorsOf(problem, matmul, 0);
+  const { k, a, b } = sidesOf(problem, matmul, 0);
   const steps = formula.steps.filter((step) => step !== matmul);
   const epilogue = bandsOf({ ...problem, k: 0, formula: { ...formula, steps } }, operand);
   const weights = (count: number) => new Float64Array(count).map(() => random.integer(1, 1024));

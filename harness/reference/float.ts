@@ -1,14 +1,26 @@
 // The reference for float accumulators: a naive loop in double precision, and each cell's interval of right answers.
 //
 // Between two non-linear ops a cell is one sum, which a kernel may take in any order, fused or not, with its scalings
-// distributed or not. So rounding is charged once for the whole sum, when a non-linear op or a store needs it.
+// distributed or not. So rounding is charged once for the whole sum, when a non-linear op or a store needs it:
+// 1. Linear ops update each cell's ideal value, its Σ|terms|, and a power of two that divides all its terms. `Rounding`
+//    (rounding.ts) counts the r roundings that any one term can pass through.
+// 2. Settling the sum gives an error of ((1 + u)^r − 1)·Σ|terms|, for the unit roundoff u, plus a little for underflow.
+//    The error is 0 where Σ|terms| over that power of two fits the significand, since then no order of adding rounds.
+// 3. A non-linear op maps the interval through its function, adds its own error, and starts the next sum.
+// 4. A store rounds both ends of the interval to the output's type.
+//
+// Invariants:
+// - Each interval holds the ideal value, and the result of every right kernel.
+// - A cell's bound comes from its own terms, so a large cell never excuses an error in a small one.
+// - Once a sum may have overflowed, the cell accepts anything until it is cleared or loaded.
+// - No arithmetic here is shared with a kernel.
 
 import { UsageError } from '../../src/errors.js';
 import { type Activation, type BinaryFunction, type OperandRole, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
 import { ACTIVATION_ERROR, activationRange, CURVES } from './activations.js';
 import { FORMATS, lowestBit, roundIn } from './formats.js';
-import { cellCount, factorsOf, largestMagnitude, scalarOf, spread } from './operands.js';
+import { cellCount, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
 import { narrowingOf, overflowed, Rounding, storedRange } from './rounding.js';
 
 type Operand = string | number;
@@ -97,7 +109,7 @@ export class FloatReference {
   #multiply(step: Step & { op: 'matmul' }): void {
     const { batch, m, n, formula, values } = this.problem;
     for (let index = 0; index < batch; index++) {
-      const { k, a, b } = factorsOf(this.problem, step, index);
+      const { k, a, b } = sidesOf(this.problem, step, index);
       const first = index * m * n;
       const sums = this.value.subarray(first);
       const magnitudes = this.#magnitude.subarray(first);

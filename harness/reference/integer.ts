@@ -4,7 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import { type BinaryFunction, type RoundingPolicy, type TaggedOp, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
 import { FORMATS, roundHalfEven, roundIn, wrapIn } from './formats.js';
-import { cellCount, factorsOf, scalarOf, spread } from './operands.js';
+import { cellCount, scalarOf, sidesOf, spread } from './operands.js';
 
 const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
   add: (acc, x) => acc + x,
@@ -100,7 +100,7 @@ export class IntegerReference {
   #multiply(step: Step & { op: 'matmul' }): void {
     const { batch, m, n } = this.problem;
     for (let index = 0; index < batch; index++) {
-      const { k, a, b } = factorsOf(this.problem, step, index);
+      const { k, a, b } = sidesOf(this.problem, step, index);
       const sums = this.value.subarray(index * m * n);
       for (let r = 0; r < m; r++) {
         for (let p = 0; p < k; p++) {

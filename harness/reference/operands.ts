@@ -22,14 +22,14 @@ export function spread(problem: Problem, role: OperandRole, operand: string | nu
   return cells;
 }
 
-export interface Factors {
+export interface Sides {
   k: number;
   a: Values;
   b: Values;
 }
 
 /** A and B of one matrix of the batch. */
-export function factorsOf(problem: Problem, step: { a: string | number; b: string | number }, index: number): Factors {
+export function sidesOf(problem: Problem, step: { a: string | number; b: string | number }, index: number): Sides {
   const matrix = (role: OperandRole, name: string | number) => {
     const [batch, rows, cols] = extentOf(role, problem.formula.operands[name], problem);
     const start = (index % batch) * rows * cols;

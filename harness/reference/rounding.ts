@@ -1,4 +1,4 @@
-// The error bound of one sum, and of a store. docs/checks.md says why it is sound.
+// The error bound of one sum, and of a store. float.ts has the overview, and docs/checks.md says why it is sound.
 
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
 import type { Formula, OperandRule, Problem } from '../model/problem.js';
@@ -61,12 +61,12 @@ export class Rounding {
   }
 
   /** A subnormal factor may be read as zero. Generated data have none, but a user's may. */
-  allowFlush(rule: OperandRule, values: Values, otherFactors: Values): void {
+  allowFlush(rule: OperandRule, values: Values, otherSide: Values): void {
     const { integer, precision, smallestNormal } = FORMATS[rule.precision ?? rule.type];
     if (integer || precision < 8 || (this.formula.backend === 'wasm' && !rule.precision)) return;
     for (let index = 0; index < values.length; index++) {
       if (values[index] === 0 || !(Math.abs(values[index]) < smallestNormal)) continue;
-      this.#flushed += smallestNormal * largestMagnitude(otherFactors);
+      this.#flushed += smallestNormal * largestMagnitude(otherSide);
       return;
     }
   }

@@ -12,7 +12,7 @@ import { runElementwise } from './device-kernels.js';
 import { lowerElementwise } from './elementwise.js';
 import { GraphNode, type Source } from './node.js';
 import { programsOf } from './products.js';
-import { describeSteps, type Step, schedule } from './schedule.js';
+import { describeSteps, type GraphStep, schedule } from './schedule.js';
 
 export interface CompileOptions extends KernelChoice {
   /** False runs every elementwise step on its own. */
@@ -48,7 +48,7 @@ export async function compile<const O extends GraphOutputs>(
 export class CompiledGraph<O extends GraphOutputs = GraphOutputs> {
   readonly #backend: Backend;
   readonly #outputs: O;
-  readonly #steps: readonly Step[];
+  readonly #steps: readonly GraphStep[];
   readonly #tensors = new Map<GraphNode, Tensor>();
   readonly #inputs = new Map<string, Tensor>();
   readonly #given = new Set<string>();
@@ -110,7 +110,7 @@ export class CompiledGraph<O extends GraphOutputs = GraphOutputs> {
     return this.#tensors.get(node) as Tensor;
   }
 
-  async #lower(step: Step, kernel: CompileOptions['kernel']): Promise<void> {
+  async #lower(step: GraphStep, kernel: CompileOptions['kernel']): Promise<void> {
     const { node } = step;
     const output = Tensor.allocate(this.#backend, Descriptor.packedRight(node.type, node.lengths));
     this.#tensors.set(node, output);

@@ -6,7 +6,7 @@ import { foldedOps, type GraphOp } from './fuse.js';
 import { GraphNode, type Source } from './node.js';
 
 /** Each step writes the tensor of its `node`. */
-export type Step = { node: GraphNode } & (
+export type GraphStep = { node: GraphNode } & (
   | { kind: 'source'; source: Source }
   | { kind: 'map'; op: MapOp; operands: readonly GraphNode[] }
   | { kind: 'product'; ops: readonly GraphOp[] }
@@ -35,7 +35,7 @@ function shrunk(node: GraphNode): GraphNode {
 }
 
 /** A seedless random node gets one that no other in its graph has, and that fusing does not change. */
-function plainStep(node: GraphNode, position: number): Step {
+function plainStep(node: GraphNode, position: number): GraphStep {
   const { definition, operands } = node;
   switch (definition.op) {
     case 'input':
@@ -52,20 +52,20 @@ function plainStep(node: GraphNode, position: number): Step {
   }
 }
 
-function operandsRead(step: Step): readonly GraphNode[] {
+function operandsRead(step: GraphStep): readonly GraphNode[] {
   if (step.kind === 'source') return [];
   if (step.kind === 'map') return step.operands;
   return step.ops.flatMap((op) => operandsOf(op).flatMap(({ value }) => (value instanceof GraphNode ? [value] : [])));
 }
 
-export function schedule(outputs: readonly GraphNode[], fuse: boolean): Step[] {
+export function schedule(outputs: readonly GraphNode[], fuse: boolean): GraphStep[] {
   const nodes = inOrder(outputs, (node) => node.operands);
   const uses = new Map<GraphNode, number>();
   for (const node of [...outputs, ...nodes.flatMap(({ operands }) => operands)])
     uses.set(node, (uses.get(node) ?? 0) + 1);
 
-  const steps = new Map<GraphNode, Step>();
-  const fusedStep = (node: GraphNode): Step | undefined => {
+  const steps = new Map<GraphNode, GraphStep>();
+  const fusedStep = (node: GraphNode): GraphStep | undefined => {
     for (const held of node.operands) {
       const before = steps.get(held);
       // A value that anything else reads has to be stored, so its op list ends there.
@@ -92,12 +92,12 @@ function describeSource(source: Source): string {
 }
 
 /** A line for each step, and one for the outputs. */
-export function describeSteps(steps: readonly Step[], outputs: readonly GraphNode[]): string {
+export function describeSteps(steps: readonly GraphStep[], outputs: readonly GraphNode[]): string {
   const names = new Map<GraphNode | number, string>(
     steps.map(({ node }, index) => [node, node.definition.op === 'input' ? node.definition.name : `%${index}`]),
   );
   const list = (values: readonly (GraphNode | number)[]) => values.map((value) => names.get(value) ?? value).join(', ');
-  const describe = (step: Step) => {
+  const describe = (step: GraphStep) => {
     if (step.kind === 'source') return describeSource(step.source);
     if (step.kind === 'map') return `${step.op}(${list(step.operands)})`;
     const ops = step.ops.map((op) => `${op.op}(${list(operandsOf(op).map(({ value }) => value))})`);

@@ -11,7 +11,7 @@ export type ClampMode = (typeof CLAMP_MODES)[number];
 
 export interface Limit {
   side: 'lower' | 'upper';
-  /** All that it can be: a single value for a constant. */
+  /** The limit's range, which is a single value for a constant. */
   least: number;
   greatest: number;
 }
@@ -20,7 +20,7 @@ export interface ClampRequest {
   mode: ClampMode;
   limits: readonly Limit[];
   accumulators: () => ArrayLike<number>;
-  /** What the next store holds. Kernels that saturate as they narrow are right only within it. */
+  /** The range of the next store's type. Kernels that saturate as they narrow are right only within it. */
   within: { least: number; greatest: number };
   /** Limits are multiples of this, to keep exact data exact. */
   unit?: number;

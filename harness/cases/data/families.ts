@@ -4,7 +4,7 @@ import { clamp } from '../../../src/integers.js';
 import type { Random } from '../../../src/tensor/random.js';
 import { FORMATS, powerBelow } from '../../reference/formats.js';
 import type { Domain } from './domain.js';
-import { type Budget, sparseness } from './headroom.js';
+import { type Headroom, sparseness } from './headroom.js';
 
 export const FAMILIES = [
   'exact',
@@ -28,7 +28,7 @@ export type Family = (typeof FAMILIES)[number];
 /** Gives the values of one lane (a row of A or a column of B), called for each k step in order. */
 export type Lane = (lane: number) => (step: number) => number;
 
-export interface FactorRequest {
+export interface ProductRequest {
   left: Domain;
   right: Domain;
   k: number;
@@ -36,11 +36,11 @@ export interface FactorRequest {
   /** Which of the sparse patterns to use. */
   phase: number;
   integerAcc: boolean;
-  budget: Budget;
+  headroom: Headroom;
   random: Random;
 }
 
-export interface FactorPlan {
+export interface ProductPlan {
   left: Lane;
   right: Lane;
   /** A typical sum, which the epilogue's operands then match. */
@@ -55,8 +55,8 @@ const everywhere =
     draw;
 
 /** Column c takes the steps of one residue. Neighbouring columns and later phases take the others. */
-function thinned({ right, k, n, phase, budget }: FactorRequest, lanes: Lane): Lane {
-  const every = sparseness(budget, k);
+function thinned({ right, k, n, phase, headroom }: ProductRequest, lanes: Lane): Lane {
+  const every = sparseness(headroom, k);
   if (every === 1) return lanes;
   return (lane) => {
     const draw = lanes(lane);
@@ -65,10 +65,10 @@ function thinned({ right, k, n, phase, budget }: FactorRequest, lanes: Lane): La
 }
 
 /** The k steps that are non-zero in one cell of exact data. */
-const liveSteps = ({ k, budget }: FactorRequest) => Math.max(1, k / sparseness(budget, k));
+const liveSteps = ({ k, headroom }: ProductRequest) => Math.max(1, k / sparseness(headroom, k));
 
-/** Non-zero factors up to `amplitude`, whose products are multiples of `unit`. A side with bits to spare carries it. */
-function smallMultiples(request: FactorRequest, amplitude: number, unit: number) {
+/** Non-zero values up to `amplitude`, whose products are multiples of `unit`. A side with bits to spare carries it. */
+function smallMultiples(request: ProductRequest, amplitude: number, unit: number) {
   const { left, right } = request;
   const [leftUnit, rightUnit] = left.format.precision < 8 || left.format.integer ? [1, unit] : [unit, 1];
   return {
@@ -79,23 +79,27 @@ function smallMultiples(request: FactorRequest, amplitude: number, unit: number)
 }
 
 /** Small multiples of either sign, whose sums every store holds exactly. */
-function exact(request: FactorRequest): FactorPlan {
-  const { budget, integerAcc } = request;
+function exact(request: ProductRequest): ProductPlan {
+  const { headroom, integerAcc } = request;
   const steps = liveSteps(request);
-  const largestProduct = Math.min(budget.exact / steps, budget.finite / steps, budget.storable / Math.sqrt(steps));
+  const largestProduct = Math.min(
+    headroom.exact / steps,
+    headroom.finite / steps,
+    headroom.storable / Math.sqrt(steps),
+  );
   const amplitude = clamp(Math.floor(Math.sqrt(largestProduct)), 1, 7);
   const typical = Math.max(1, (amplitude * (amplitude + 1)) / 3) * Math.sqrt(steps);
-  const unit = budget.focus && !integerAcc ? clamp(powerBelow(budget.focus / typical), 2 ** -8, 1) : 1;
+  const unit = headroom.focus && !integerAcc ? clamp(powerBelow(headroom.focus / typical), 2 ** -8, 1) : 1;
   return { ...smallMultiples(request, amplitude, unit), typical: typical * unit };
 }
 
 /** Exact sums of positive terms, which come to rest where neither a constant clamp nor an activation hides them. */
-function positive(request: FactorRequest): FactorPlan {
-  const { budget, integerAcc } = request;
+function positive(request: ProductRequest): ProductPlan {
+  const { headroom, integerAcc } = request;
   const steps = liveSteps(request);
   const finestUnit = integerAcc ? 1 : 2 ** -13;
-  const target = (budget.focus ?? Infinity) / 2;
-  const largestSum = Math.min(budget.exact, budget.finite, budget.storable, target / finestUnit);
+  const target = (headroom.focus ?? Infinity) / 2;
+  const largestSum = Math.min(headroom.exact, headroom.finite, headroom.storable, target / finestUnit);
   const amplitude = clamp(Math.floor(Math.sqrt(largestSum / steps)), 1, 7);
   const sum = ((amplitude + 1) / 2) ** 2 * steps;
   const unit = clamp(powerBelow(target / sum), finestUnit, 1);
@@ -103,9 +107,9 @@ function positive(request: FactorRequest): FactorPlan {
 }
 
 /** Each lane has its own scale, `spread` binary orders up or down, which a bound for each cell can afford. */
-function scaled(request: FactorRequest, spread: (domain: Domain, room: number) => number): FactorPlan {
-  const { left, right, k, budget, random, integerAcc } = request;
-  const room = budget.finite / Math.max(1, k);
+function scaled(request: ProductRequest, spread: (domain: Domain, room: number) => number): ProductPlan {
+  const { left, right, k, headroom, random, integerAcc } = request;
+  const room = headroom.finite / Math.max(1, k);
   const wholeReach = [left, right].reduce((reach, side) => (side.format.integer ? reach * side.reach : reach), 1);
   const floats = [left, right].filter((side) => !side.format.integer).length;
   const share = floats === 0 ? Math.sqrt(room) : Math.max(room / wholeReach, 2 ** -8) ** (1 / floats);
@@ -125,30 +129,30 @@ function scaled(request: FactorRequest, spread: (domain: Domain, room: number) =
   return { left: lanes(left), right: lanes(right), typical };
 }
 
-const fractional = (request: FactorRequest) => scaled(request, () => 0);
+const fractional = (request: ProductRequest) => scaled(request, () => 0);
 
 /** Sums up to a few dozen, which cover an activation's tails. */
-const moderate = (request: FactorRequest) => scaled(request, (_, room) => clamp(Math.log2(room), 0, 2));
+const moderate = (request: ProductRequest) => scaled(request, (_, room) => clamp(Math.log2(room), 0, 2));
 
-function large(request: FactorRequest): FactorPlan {
+function large(request: ProductRequest): ProductPlan {
   const plan = scaled(request, (_, room) => Math.max(0, Math.log2(room)));
   if (!request.integerAcc) return plan;
   return { ...plan, left: everywhere(() => request.left.extreme()), right: everywhere(() => request.right.extreme()) };
 }
 
 /** Products stay far enough above the accumulator's subnormals for the bound to stay relative. */
-function small(request: FactorRequest): FactorPlan {
+function small(request: ProductRequest): ProductPlan {
   // An f16 output holds nothing below 2⁻²⁴, so there each side goes only halfway to that.
-  const least = request.budget.finite < FORMATS.f16.greatest ? -12 : -30;
+  const least = request.headroom.finite < FORMATS.f16.greatest ? -12 : -30;
   const plan = scaled(request, (side) => Math.min(0, Math.max(Math.log2(side.smallest) + 5, least)));
-  return { ...plan, typical: request.budget.exact > 2 ** 12 ? plan.typical * 2 ** -10 : plan.typical };
+  return { ...plan, typical: request.headroom.exact > 2 ** 12 ? plan.typical * 2 ** -10 : plan.typical };
 }
 
 /** Terms of one sign in each cell, as large as exactness allows, so that the sum needs every bit. */
-function wide(request: FactorRequest): FactorPlan {
-  const { left, right, budget, random, integerAcc } = request;
+function wide(request: ProductRequest): ProductPlan {
+  const { left, right, headroom, random, integerAcc } = request;
   const steps = liveSteps(request);
-  const room = integerAcc ? Infinity : Math.min(budget.exact, budget.finite) / steps;
+  const room = integerAcc ? Infinity : Math.min(headroom.exact, headroom.finite) / steps;
   const most = (side: Domain) => Math.min(side.reach, 2 ** side.held.precision);
   const leftMost = clamp(Math.floor(Math.max(Math.sqrt(room), room / most(right))), 1, most(left));
   const rightMost = clamp(Math.floor(room / leftMost), 1, most(right));
@@ -163,12 +167,12 @@ function wide(request: FactorRequest): FactorPlan {
       return () => side.fit(sign * random.integer(Math.ceil(amplitude * 0.75), amplitude));
     };
   };
-  const typical = Math.min(leftMost * rightMost * steps * 0.75, budget.exact);
+  const typical = Math.min(leftMost * rightMost * steps * 0.75, headroom.exact);
   return { left: lanes(left, leftMost), right: thinned(request, lanes(right, rightMost)), typical, unit: 1 };
 }
 
 /** The second half of k nearly undoes the first: partial sums need every bit, and the result is small. */
-function cancelling(request: FactorRequest): FactorPlan {
+function cancelling(request: ProductRequest): ProductPlan {
   const plan = wide(request);
   const half = Math.floor(request.k / 2);
   const mirrored = (lanes: Lane, mirror: (value: number, step: number) => number): Lane => {
@@ -192,8 +196,8 @@ function cancelling(request: FactorRequest): FactorPlan {
 }
 
 /** One side uses its whole significand, and the other picks a single step, so that any lost bit shows exactly. */
-function precise(full: Domain, picker: Domain, { k, random, budget }: FactorRequest): [Lane, Lane] {
-  const scale = full.format.integer ? Math.min(full.reach, budget.finite) : Math.min(2, powerBelow(full.reach));
+function precise(full: Domain, picker: Domain, { k, random, headroom }: ProductRequest): [Lane, Lane] {
+  const scale = full.format.integer ? Math.min(full.reach, headroom.finite) : Math.min(2, powerBelow(full.reach));
   const values = everywhere(() => full.near(full.fit((random.pick([-scale, scale]) * (3 + full.real(1))) / 4)));
   const picks: Lane = (lane) => {
     const picked = lane === 0 ? k - 1 : random.integer(0, k - 1);
@@ -203,14 +207,14 @@ function precise(full: Domain, picker: Domain, { k, random, budget }: FactorRequ
 }
 
 /** Float sums take a bit or two more than the store holds, so many lie halfway. An integer scaling makes its own ties. */
-function ties(request: FactorRequest): FactorPlan {
-  const { budget, integerAcc } = request;
+function ties(request: ProductRequest): ProductPlan {
+  const { headroom, integerAcc } = request;
   if (integerAcc) return exact(request);
-  return wide({ ...request, budget: { ...budget, exact: Math.min(budget.exact, 6 * budget.storable) } });
+  return wide({ ...request, headroom: { ...headroom, exact: Math.min(headroom.exact, 6 * headroom.storable) } });
 }
 
 /** Even rows add nothing, and leave an added operand on a tie. Odd rows move it by one. */
-function nearTies(request: FactorRequest): FactorPlan {
+function nearTies(request: ProductRequest): ProductPlan {
   const { left, right } = request;
   const [leftOne, rightOne] = [left.multiples(1), right.multiples(1)];
   const offset = request.random.integer(0, 1);
@@ -222,7 +226,7 @@ function nearTies(request: FactorRequest): FactorPlan {
   };
 }
 
-export const FACTORS: Readonly<Record<Family, (request: FactorRequest) => FactorPlan>> = {
+export const PRODUCTS: Readonly<Record<Family, (request: ProductRequest) => ProductPlan>> = {
   exact,
   fractional,
   large,

@@ -1,50 +1,53 @@
 // Builds a case's operands from its formula, its traits and the seed.
+//
+// The steps are visited in order, and each fills the operands that no earlier step has filled:
+// - A matmul draws A and B from the case's family (families.ts), which also gives the size of a typical sum.
+// - An added operand is drawn at that size, so that neither it nor the product hides the other.
+// - Limits (clamps.ts) and integer scalings (integer-scalings.ts) are placed against the accumulators that they will
+//   meet, which the reference computes from the steps so far.
+//
+// Invariants:
+// - The numbers depend on the formula, the seed, the sizes and the data traits, and never on layout. A case id must
+//   replay, so the order in which random numbers are drawn may not change.
+// - Every value is exact in its operand's type, within its declared range, and not subnormal (domain.ts).
+// - Terms stay within the formula's headroom (headroom.ts), so no float sum overflows.
+// - While `#unit` is set the data are exact: all terms are multiples of a power of two, and small enough that a sum
+//   in any order needs no rounding. The reference finds this out for itself, and does not rely on it.
 
-import { UsageError } from '../../../src/errors.js';
 import { clamp } from '../../../src/integers.js';
-import { type OperandRole, operandsOf, tagged } from '../../../src/kernel/ops/table.js';
-import { isBlock } from '../../../src/tensor/element-type.js';
+import { operandsOf, tagged } from '../../../src/kernel/ops/table.js';
 import { createRandom, type Random } from '../../../src/tensor/random.js';
-import { batchOf, type Case } from '../../model/case.js';
+import type { Case } from '../../model/case.js';
 import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
-import { type Extent, extentOf, type Formula, type Problem, rolesOf, type Step } from '../../model/problem.js';
+import type { Formula, Problem, Step } from '../../model/problem.js';
 import { type Reference, startReference } from '../../reference/expect.js';
 import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
 import { largestMagnitude } from '../../reference/operands.js';
-import { scaleBlocks } from './blocks.js';
 import { type Limit, planClamps } from './clamps.js';
-import { Domain } from './domain.js';
-import { FACTORS, type Lane } from './families.js';
-import { type Budget, budgetOf } from './headroom.js';
+import type { Domain } from './domain.js';
+import { type Operand, ProblemDraft, type Range } from './draft.js';
+import { PRODUCTS } from './families.js';
+import { type Headroom, headroomOf } from './headroom.js';
 import { planScaling } from './integer-scalings.js';
 import { plantNaN } from './nan.js';
 import { type DataTraits, readDataTraits, streamOf } from './traits.js';
 
-/** Elements in one operand. The harness holds each as a double. */
-const MAX_ELEMENTS = 2 ** 28;
-/** Cells in a result. The reference holds about ten doubles for each. */
-const MAX_CELLS = 2 ** 26;
-
 const EXACT_SCALINGS = [-3, -2, -0.5, 0.5, 2, 3];
 const INEXACT_FAMILIES = ['fractional', 'large', 'small', 'moderate'];
-
-type Operand = string | number;
-type Range = readonly [least: number, greatest: number];
 
 /** For an operand that must not matter: NaN, or any value of a type that has none to spare. */
 const poison = (domain: Domain) => () =>
   domain.format.precision < 8 || domain.format.integer ? domain.anywhere() : Number.NaN;
 
 class Generator {
-  readonly problem: Problem;
+  readonly #draft: ProblemDraft;
   readonly #traits: DataTraits;
   readonly #random: Random;
-  readonly #budget: Budget;
+  readonly #headroom: Headroom;
   readonly #acc: Format;
-  readonly #roles: Map<string, OperandRole>;
-  /** For the factors and terms of a sum that have no range of their own. */
+  /** The range of A, B and added operands, unless they declare their own. */
   readonly #termRange?: Range;
-  /** It has run the first `#applied` steps. */
+  /** A reference that has run the first `#applied` steps. */
   #reference?: Reference;
   #applied = 0;
   /** The size of a typical accumulator so far, and on exact data the power of two that divides it. */
@@ -60,15 +63,11 @@ class Generator {
     testCase: Case,
     seed: number,
   ) {
-    const { m, n, k } = testCase;
-    this.problem = { formula, m, n, k, batch: batchOf(testCase), values: {}, blocks: {} };
-    const cells = this.problem.batch * m * n;
-    if (cells > MAX_CELLS) throw new UsageError(`${m}×${n}×${k} has ${cells} cells; the limit is ${MAX_CELLS}`);
-    this.#traits = readDataTraits(formula, testCase);
     this.#random = createRandom(seed, streamOf(testCase));
-    this.#budget = budgetOf(formula);
+    this.#draft = new ProblemDraft(formula, testCase, this.#random);
+    this.#traits = readDataTraits(formula, testCase);
+    this.#headroom = headroomOf(formula);
     this.#acc = FORMATS[formula.acc];
-    this.#roles = rolesOf(formula);
     const { family } = this.#traits;
     if (!INEXACT_FAMILIES.includes(family)) this.#unit = 1;
     this.#startSum();
@@ -79,16 +78,16 @@ class Generator {
   }
 
   run(): Problem {
-    for (const [name, value] of this.#traits.fixed) this.#fill(name, (domain) => () => domain.fit(value));
+    for (const [name, value] of this.#traits.fixed) this.#draft.fill(name, (domain) => () => domain.fit(value));
     for (const [index, step] of this.formula.steps.entries()) this.#operandsFor(step, index);
-    if (this.#traits.family === 'nan') plantNaN(this.problem, this.#traits.nanIn, this.#random);
-    return this.problem;
+    if (this.#traits.family === 'nan') plantNaN(this.#draft.problem, this.#traits.nanIn, this.#random);
+    return this.#draft.problem;
   }
 
   #operandsFor(step: Step, index: number): void {
     const effect = effectOf(step);
     if (effect === 'restart') this.#startSum();
-    if (step.op === 'matmul') this.#factors(step);
+    if (step.op === 'matmul') this.#product(step);
     else if (this.#traits.family === 'ramp') this.#ramps(step);
     else if (effect === 'clamp') this.#limits(index);
     else if (effect === 'integer-scaling' || effect === 'shift-left') this.#integerScaling(step, index);
@@ -98,44 +97,13 @@ class Generator {
 
   #startSum(): void {
     const usesWholeRange = this.#traits.family === 'large' || (this.#acc.integer && this.#unit === undefined);
-    this.#typical = usesWholeRange ? Math.min(this.#budget.finite, this.#acc.greatest) : 8;
+    this.#typical = usesWholeRange ? Math.min(this.#headroom.finite, this.#acc.greatest) : 8;
     this.#narrowed = false;
-  }
-
-  #domain(name: Operand, fallback?: Range): Domain {
-    const rule = this.formula.operands[name];
-    return new Domain({ ...rule, range: rule.range ?? fallback }, this.#acc, this.#random);
-  }
-
-  #isNew(operand: Operand): operand is string {
-    return typeof operand === 'string' && !(operand in this.problem.values) && this.#roles.get(operand) !== 'output';
-  }
-
-  #allocate(name: string) {
-    const extent = extentOf(this.#roles.get(name) ?? 'scalar', this.formula.operands[name], this.problem);
-    const count = extent[0] * extent[1] * extent[2];
-    if (count > MAX_ELEMENTS)
-      throw new UsageError(`${name} would have ${count} elements; the limit is ${MAX_ELEMENTS}`);
-    this.problem.values[name] = new Float64Array(count);
-    return { extent, values: this.problem.values[name] };
-  }
-
-  #fill(operand: Operand, plan: (domain: Domain) => (index: number) => number, range?: Range): void {
-    if (!this.#isNew(operand)) return;
-    const { extent, values } = this.#allocate(operand);
-    const draw = plan(this.#domain(operand, range));
-    for (let index = 0; index < values.length; index++) values[index] = draw(index);
-    this.#repeat(operand, extent, values);
-  }
-
-  #repeat(name: string, [, , cols]: Extent, values: Float64Array): void {
-    const { repeats } = this.formula.operands[name];
-    if (repeats) values.set(values.map((_, cell) => values[repeats === 'rows' ? cell % cols : cell - (cell % cols)]));
   }
 
   /** The accumulators just before a step. Only clamps and integer scalings need them, so they are worked out late. */
   #accumulators(index: number): Float64Array {
-    this.#reference ??= startReference(this.problem);
+    this.#reference ??= startReference(this.#draft.problem);
     while (this.#applied < index) this.#reference.apply(this.formula.steps[this.#applied++]);
     return new Float64Array(this.#reference.value);
   }
@@ -145,38 +113,22 @@ class Generator {
     return store ? FORMATS[this.formula.operands[store.c].type] : this.#acc;
   }
 
-  #factors(step: Step & { op: 'matmul' }): void {
+  #product(step: Step & { op: 'matmul' }): void {
     const { family, phase } = this.#traits;
-    const plan = FACTORS[family]({
-      left: this.#domain(step.a, this.#termRange),
-      right: this.#domain(step.b, this.#termRange),
-      k: this.formula.operands[step.a].depth ?? this.problem.k,
-      n: this.problem.n,
+    const plan = PRODUCTS[family]({
+      left: this.#draft.domain(step.a, this.#termRange),
+      right: this.#draft.domain(step.b, this.#termRange),
+      k: this.formula.operands[step.a].depth ?? this.#draft.problem.k,
+      n: this.#draft.problem.n,
       phase,
       integerAcc: this.#acc.integer,
-      budget: this.#budget,
+      headroom: this.#headroom,
       random: this.#random,
     });
     this.#typical = plan.typical;
     this.#unit = plan.unit;
-    this.#factor(step.a, 'cols', plan.left);
-    this.#factor(step.b, 'rows', plan.right);
-  }
-
-  #factor(name: Operand, kAxis: 'rows' | 'cols', lanes: Lane): void {
-    if (!this.#isNew(name)) return;
-    const { extent, values } = this.#allocate(name);
-    const [batch, rows, cols] = extent;
-    let at = 0;
-    for (let matrix = 0; matrix < batch; matrix++) {
-      const draws = Array.from({ length: kAxis === 'cols' ? rows : cols }, (_, lane) => lanes(lane));
-      for (let r = 0; r < rows; r++) {
-        for (let c = 0; c < cols; c++) values[at++] = kAxis === 'cols' ? draws[r](c) : draws[c](r);
-      }
-    }
-    this.#repeat(name, extent, values);
-    const { type } = this.formula.operands[name];
-    if (isBlock(type)) this.problem.blocks[name] = scaleBlocks(type, values, extent, kAxis, () => this.#blockScale());
+    this.#draft.fillSide(step.a, 'cols', plan.left, () => this.#blockScale());
+    this.#draft.fillSide(step.b, 'rows', plan.right, () => this.#blockScale());
   }
 
   #blockScale(): number {
@@ -186,23 +138,23 @@ class Generator {
   }
 
   #ramps(step: Step): void {
-    for (const { value } of operandsOf(step)) this.#fill(value, (domain) => (index) => domain.fit(index));
+    for (const { value } of operandsOf(step)) this.#draft.fill(value, (domain) => (index) => domain.fit(index));
   }
 
   #linear(step: Step): void {
     const fill = (operand: Operand, plan: (domain: Domain) => () => number) =>
-      this.#fill(operand, plan, this.#termRange);
+      this.#draft.fill(operand, plan, this.#termRange);
     if (step.op === 'add-outer') {
-      const [size, ceiling] = [this.#termSize(), this.#budget.finite].map(Math.sqrt);
+      const [size, ceiling] = [this.#termSize(), this.#headroom.finite].map(Math.sqrt);
       fill(step.rows, (domain) => this.#terms(domain, size, this.#unit, ceiling));
       fill(step.cols, (domain) => this.#terms(domain, size, this.#unit && 1, ceiling));
       return;
     }
     if (step.op === 'add-unicast' && step.scale !== undefined) {
       fill(step.scale, (domain) => this.#scalings(domain));
-      const scale = typeof step.scale === 'number' ? step.scale : this.problem.values[step.scale][0];
+      const scale = typeof step.scale === 'number' ? step.scale : this.#draft.problem.values[step.scale][0];
       const uses = this.formula.steps.filter((other) => other.op === 'add-unicast' && other.d === step.d).length;
-      if (scale === 0 && uses === 1 && !this.#traits.finiteOld) this.#fill(step.d, poison);
+      if (scale === 0 && uses === 1 && !this.#traits.finiteOld) this.#draft.fill(step.d, poison);
     }
     for (const { value } of operandsOf(step)) {
       fill(value, (domain) =>
@@ -212,11 +164,11 @@ class Generator {
   }
 
   #termSize(): number {
-    const exactRoom = this.#unit === undefined ? Infinity : this.#budget.exact * this.#unit;
-    return Math.min(this.#typical, this.#budget.finite, exactRoom);
+    const exactRoom = this.#unit === undefined ? Infinity : this.#headroom.exact * this.#unit;
+    return Math.min(this.#typical, this.#headroom.finite, exactRoom);
   }
 
-  #terms(domain: Domain, size: number, unit?: number, ceiling = this.#budget.finite): () => number {
+  #terms(domain: Domain, size: number, unit?: number, ceiling = this.#headroom.finite): () => number {
     if (size === 0) return () => domain.fit(0);
     if (this.#tieZeros && !this.#narrowed) {
       const tieUnit = 2 ** this.#tieZeros;
@@ -264,9 +216,9 @@ class Generator {
     const length = steps.slice(index).findIndex((step) => effectOf(step) !== 'clamp');
     const run = clampsIn(steps.slice(index, index + length));
     const limits = run.map(({ limit: operand, side }): Limit => {
-      if (this.#isNew(operand))
-        return { side, least: this.#domain(operand).least, greatest: this.#domain(operand).greatest };
-      const values = typeof operand === 'number' ? [operand] : [...this.problem.values[operand]];
+      if (this.#draft.isNew(operand))
+        return { side, least: this.#draft.domain(operand).least, greatest: this.#draft.domain(operand).greatest };
+      const values = typeof operand === 'number' ? [operand] : [...this.#draft.problem.values[operand]];
       return {
         side,
         least: values.reduce((a, b) => Math.max(a, b)),
@@ -281,13 +233,13 @@ class Generator {
       unit: this.#acc.integer ? 1 : this.#unit,
       random: this.#random,
     });
-    for (const { limit, side } of run) this.#fill(limit, (domain) => () => draw(side, domain));
+    for (const { limit, side } of run) this.#draft.fill(limit, (domain) => () => draw(side, domain));
   }
 
   #integerScaling(step: Step, index: number): void {
     const largest = Math.max(1, largestMagnitude(this.#accumulators(index)));
     const { least, greatest } = this.#nextStore(index);
-    const room = this.#budget.focus ?? (greatest - least) / 2;
+    const room = this.#headroom.focus ?? (greatest - least) / 2;
     const factor = clamp(room / largest, 2 ** -31, 1);
     const anything = this.#traits.family === 'large';
     const draw = planScaling(step, {
@@ -299,7 +251,7 @@ class Generator {
     });
     for (const { field, value } of operandsOf(step)) {
       const range = ({ shift: [0, 31], mult: [0, FORMATS.i32.greatest] } as Record<string, Range>)[field];
-      this.#fill(value, (domain) => () => draw(field, domain), range);
+      this.#draft.fill(value, (domain) => () => draw(field, domain), range);
     }
     if (step.op === 'shift-left') return;
     this.#narrowed = true;

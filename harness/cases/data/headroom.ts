@@ -9,7 +9,7 @@ import { FORMATS, type Format } from '../../reference/formats.js';
 /** No generated scaling, and no block's scale on exact data, is larger. */
 const LARGEST_SCALING = 3;
 
-export interface Budget {
+export interface Headroom {
   /** For each matmul or added operand: the Σ|terms| that keeps everything finite. */
   finite: number;
   /** Likewise the Σ|terms|, in units, that keeps the accumulator exact. */
@@ -57,7 +57,7 @@ function focusOf(formula: Formula): number | undefined {
     : Math.max(0, ...constantLimits(formula).map(Math.abs)) || undefined;
 }
 
-export function budgetOf(formula: Formula): Budget {
+export function headroomOf(formula: Formula): Headroom {
   const acc = FORMATS[formula.acc];
   const floats = [acc, ...storedFormats(formula)].filter((format) => !format.integer);
   const crowd = crowding(formula);
@@ -72,6 +72,6 @@ export function budgetOf(formula: Formula): Budget {
 }
 
 /** On exact data only one k step in this many is non-zero in a cell. */
-export function sparseness(budget: Budget, k: number): number {
-  return Math.max(1, Math.ceil(k / Math.max(1, Math.floor(Math.min(budget.exact, budget.finite)))));
+export function sparseness(headroom: Headroom, k: number): number {
+  return Math.max(1, Math.ceil(k / Math.max(1, Math.floor(Math.min(headroom.exact, headroom.finite)))));
 }

@@ -5,7 +5,7 @@ import type { Random } from '../../../src/tensor/random.js';
 import type { Step } from '../../model/problem.js';
 import type { Domain } from './domain.js';
 
-/** It keeps any accumulator 2²⁰ short of overflow. */
+/** The largest multiplier that leaves every result 2²⁰ short of overflow. */
 const ROOMY_MULTIPLIER = 2 ** 31 - 2 ** 20;
 
 export interface ScalingRequest {

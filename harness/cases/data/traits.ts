@@ -10,20 +10,20 @@ import { FORMATS } from '../../reference/formats.js';
 import type { Factor } from '../levels.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
 import { FAMILIES, type Family } from './families.js';
-import { budgetOf, hidesSums, sparseness, storedFormats } from './headroom.js';
+import { headroomOf, hidesSums, sparseness, storedFormats } from './headroom.js';
 
 export interface DataTraits {
   family: Family;
   clamp: ClampMode;
   phase: number;
   nanIn: string;
-  /** What a scale of 0 is to hide holds numbers, not NaN. */
+  /** Fill D with finite values, not NaN, even when its scale is 0. */
   finiteOld: boolean;
   /** Operands that `x.NAME` sets to one value. */
   fixed: Map<string, number>;
 }
 
-/** Whether the trait is one of these. A subject checks the rest. */
+/** Whether the trait chooses numbers. A subject checks the other traits. */
 export const isDataTrait = (key: string): boolean => /^(data|draw|clamp|phase|nan|old|x\..+)$/.test(key);
 
 function allows(formula: Formula, name: string, value: number): boolean {
@@ -103,7 +103,7 @@ export interface NumberFactors {
   families: Factor;
   /** How the clamps bite, and 0, 1 and −1 for each scalar. */
   epilogue: Factor[];
-  /** Those, and what C holds before the call. */
+  /** The families, the epilogue's factors, and C's contents before the call. */
   all: Factor[];
 }
 
@@ -146,7 +146,7 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
 /** Where exact data must be sparse, the case once for each pattern, so that every k step is non-zero in some cell. */
 export function withPhases(formula: Formula, testCase: Case): Case[] {
   if ((testCase.traits.data ?? 'exact') !== 'exact' || 'phase' in testCase.traits) return [testCase];
-  const phases = Math.ceil(sparseness(budgetOf(formula), testCase.k) / Math.max(1, testCase.n));
+  const phases = Math.ceil(sparseness(headroomOf(formula), testCase.k) / Math.max(1, testCase.n));
   return range(phases).map((phase) =>
     phase ? { ...testCase, traits: { ...testCase.traits, phase: String(phase) } } : testCase,
   );

@@ -1,0 +1,83 @@
+// A problem whose operands are still being filled in. Each is filled once, by the first step that reads it.
+
+import { UsageError } from '../../../src/errors.js';
+import type { OperandRole } from '../../../src/kernel/ops/table.js';
+import type { Random } from '../../../src/tensor/random.js';
+import { batchOf, type Case } from '../../model/case.js';
+import { type Extent, extentOf, type Formula, type Problem, rolesOf } from '../../model/problem.js';
+import { FORMATS } from '../../reference/formats.js';
+import { scaleBlocks } from './blocks.js';
+import { Domain } from './domain.js';
+import type { Lane } from './families.js';
+
+/** Elements in one operand. The harness holds each as a double. */
+const MAX_ELEMENTS = 2 ** 28;
+/** Cells in a result. The reference holds about ten doubles for each. */
+const MAX_CELLS = 2 ** 26;
+
+export type Operand = string | number;
+export type Range = readonly [least: number, greatest: number];
+
+export class ProblemDraft {
+  readonly problem: Problem;
+  readonly #roles: Map<string, OperandRole>;
+
+  constructor(
+    formula: Formula,
+    testCase: Case,
+    private readonly random: Random,
+  ) {
+    const { m, n, k } = testCase;
+    this.problem = { formula, m, n, k, batch: batchOf(testCase), values: {}, blocks: {} };
+    const cells = this.problem.batch * m * n;
+    if (cells > MAX_CELLS) throw new UsageError(`${m}×${n}×${k} has ${cells} cells; the limit is ${MAX_CELLS}`);
+    this.#roles = rolesOf(formula);
+  }
+
+  domain(name: Operand, fallback?: Range): Domain {
+    const rule = this.problem.formula.operands[name];
+    return new Domain({ ...rule, range: rule.range ?? fallback }, FORMATS[this.problem.formula.acc], this.random);
+  }
+
+  isNew(operand: Operand): operand is string {
+    return typeof operand === 'string' && !(operand in this.problem.values) && this.#roles.get(operand) !== 'output';
+  }
+
+  #allocate(name: string) {
+    const extent = extentOf(this.#roles.get(name) ?? 'scalar', this.problem.formula.operands[name], this.problem);
+    const count = extent[0] * extent[1] * extent[2];
+    if (count > MAX_ELEMENTS)
+      throw new UsageError(`${name} would have ${count} elements; the limit is ${MAX_ELEMENTS}`);
+    this.problem.values[name] = new Float64Array(count);
+    return { extent, values: this.problem.values[name] };
+  }
+
+  fill(operand: Operand, plan: (domain: Domain) => (index: number) => number, range?: Range): void {
+    if (!this.isNew(operand)) return;
+    const { extent, values } = this.#allocate(operand);
+    const draw = plan(this.domain(operand, range));
+    for (let index = 0; index < values.length; index++) values[index] = draw(index);
+    this.#repeat(operand, extent, values);
+  }
+
+  #repeat(name: string, [, , cols]: Extent, values: Float64Array): void {
+    const { repeats } = this.problem.formula.operands[name];
+    if (repeats) values.set(values.map((_, cell) => values[repeats === 'rows' ? cell % cols : cell - (cell % cols)]));
+  }
+
+  /** Fills A or B, a lane at a time. */
+  fillSide(name: Operand, kAxis: 'rows' | 'cols', lanes: Lane, drawScale: () => number): void {
+    if (!this.isNew(name)) return;
+    const { extent, values } = this.#allocate(name);
+    const [batch, rows, cols] = extent;
+    let at = 0;
+    for (let matrix = 0; matrix < batch; matrix++) {
+      const draws = Array.from({ length: kAxis === 'cols' ? rows : cols }, (_, lane) => lanes(lane));
+      for (let r = 0; r < rows; r++) {
+        for (let c = 0; c < cols; c++) values[at++] = kAxis === 'cols' ? draws[r](c) : draws[c](r);
+      }
+    }
+    this.#repeat(name, extent, values);
+    scaleBlocks(this.problem, name, drawScale);
+  }
+}
