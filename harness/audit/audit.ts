@@ -71,10 +71,8 @@ async function listMutants({ remote, judge }: Worker, kernel: Kernel, cases: Tim
   const tracing = traced(readWasm(kernel.module));
   const tracer = { ...kernel, module: tracing.bytes, traced: tracing };
   await judge.open(tracer);
-  const verdicts = await judge.judge(
-    cases.map(({ id }) => id),
-    { seed },
-  );
+  const ids = cases.map(({ id }) => id);
+  const verdicts = await judge.judge(ids, { seed });
   const failed = verdicts.find(({ fault }) => fault);
   if (failed) throw new Error(`tracing ${kernel.name} broke ${failed.id}: ${failed.fault?.message}`);
   return mutantsOf({ ...kernel, traced: tracing }, await remote.call('coverage', undefined));

@@ -26,9 +26,8 @@ export interface Mutant {
 
 function ofWasm(kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel, { flags }: Coverage): Mutant[] {
   if (kernel.abi === 'direct' && kernel.template) {
-    throw new UsageError(
-      `${kernel.name} is compiled anew for each shape, so there is no one module to plant faults in.`,
-    );
+    const why = `${kernel.name} is compiled anew for each shape`;
+    throw new UsageError(`${why}, so there is no one module to plant faults in.`);
   }
   const module = readWasm(kernel.module, kernel.name);
   const lines = new SourceLines(module, kernel.sourceMap);

@@ -58,10 +58,8 @@ function openTracing(kernel: KernelInfo, module: TracedModule, host: Host, { fla
         await backend.run(launches);
         const earlier = flags.get(caseId(testCase));
         const latest = await collectFlags(backend, module);
-        flags.set(
-          caseId(testCase),
-          latest.map((flag, index) => flag | (earlier?.[index] ?? 0)),
-        );
+        const merged = latest.map((flag, index) => flag | (earlier?.[index] ?? 0));
+        flags.set(caseId(testCase), merged);
       },
     });
   });

@@ -7,7 +7,6 @@ import type { Instruction } from '../../src/wasm/binary/instructions.js';
 import { instructionsOf, type WasmFunction, type WasmModule } from '../../src/wasm/binary/module.js';
 import { OPCODES } from '../../src/wasm/binary/opcodes.js';
 import type { CodePoint } from '../sanitize/wasm/source-lines.js';
-import { onlyBreaksTie } from './wasm-ties.js';
 
 interface Change {
   change: string;
@@ -38,12 +37,9 @@ const spell = (name: string, immediates: readonly number[]) => [name, ...immedia
 
 /** Each pair of words may stand for each other within an instruction's name. */
 function exchanging(applies: RegExp, ...pairs: (readonly [string, string])[]): Mutator {
+  const bothWays = pairs.flatMap((pair) => [pair, pair.toReversed()]);
   return ({ opcode: { name }, immediates }) =>
-    (applies.test(name) ? pairs : [])
-      .flatMap(([one, other]) => [
-        [one, other],
-        [other, one],
-      ])
+    (applies.test(name) ? bothWays : [])
       .map(([from, to]) => name.replace(new RegExp(`(?<=[._]p?)${from}(?=_|$)`), to))
       .filter((renamed) => renamed !== name && OPCODES.has(renamed))
       .map((renamed) => ({ change: `${name} → ${renamed}`, code: spell(renamed, immediates) }));
@@ -83,9 +79,8 @@ const lane: Mutator = ({ opcode, immediates }) => {
   const { name } = opcode;
   if (name === 'i8x16.shuffle') {
     const turned = [...immediates.slice(4), ...immediates.slice(0, 4)];
-    return String(turned) === String(immediates)
-      ? []
-      : [{ change: `${name} turned by four bytes`, code: spell(name, turned) }];
+    if (String(turned) === String(immediates)) return [];
+    return [{ change: `${name} turned by four bytes`, code: spell(name, turned) }];
   }
   if (!opcode.immediates.endsWith('lane')) return [];
   const index = immediates[immediates.length - 1];
@@ -128,9 +123,8 @@ const droppedVector: Mutator = ({ opcode: { name }, immediates: [local] }, conte
 const otherVector: Mutator = ({ opcode: { name }, immediates: [local] }, context) => {
   const { vectors, lastRead = local } = context;
   if (name !== 'local.get' || !vectors.has(local) || lastRead === local) return [];
-  return [
-    { change: `reads ${nameOf(lastRead, context)} for ${nameOf(local, context)}`, code: `local.get ${lastRead}` },
-  ];
+  const change = `reads ${nameOf(lastRead, context)} for ${nameOf(local, context)}`;
+  return [{ change, code: `local.get ${lastRead}` }];
 };
 
 const MUTATORS = {
@@ -144,6 +138,37 @@ const MUTATORS = {
   guard: [guard],
   vector: [droppedVector, otherVector],
 } satisfies Record<string, Mutator[]>;
+
+/** What an instruction leaves on the stack, if that is a local or a constant. */
+function sourceOf({ opcode: { name }, immediates }: Instruction): string | undefined {
+  if (name === 'i32.const') return `constant ${immediates}`;
+  return name === 'local.get' || name === 'local.tee' ? `local ${immediates}` : undefined;
+}
+
+/** How many operands an instruction takes, for the few that make up an index. Each leaves one. */
+function arityOf({ opcode: { name } }: Instruction): number | undefined {
+  if (/^(local\.get|i32\.const)$/.test(name)) return 0;
+  if (/^(local\.tee|i32\.load)$/.test(name)) return 1;
+  return /^i32\.(add|sub|mul|shl|and)$/.test(name) ? 2 : undefined;
+}
+
+/** Whether the comparison at `index` is that of `select(x, y, x < y)`, in either order. */
+function onlyBreaksTie(code: readonly Instruction[], index: number): boolean {
+  if (code[index + 1]?.opcode.name !== 'select' || index < 4) return false;
+  const compared = code.slice(index - 2, index);
+  if (compared.some((instruction) => arityOf(instruction) !== 0)) return false;
+  let first = index - 3;
+  for (let needed = 1; needed > 0; first--) {
+    const operands = first > 0 ? arityOf(code[first]) : undefined;
+    if (operands === undefined) return false;
+    needed += operands - 1;
+  }
+  const chosen = [code[first], code[index - 3]].map(sourceOf);
+  const overwritten = code
+    .slice(first + 1, index - 2)
+    .some((instruction) => instruction.opcode.name === 'local.tee' && sourceOf(instruction) === chosen[0]);
+  return !overwritten && String(chosen.sort()) === String(compared.map(sourceOf).sort());
+}
 
 /** The functions that the entries can call. Through a table that may be any. */
 function reachable(module: WasmModule, entries: readonly WasmFunction[]): WasmFunction[] {
@@ -176,17 +201,15 @@ function mutantsIn(module: WasmModule, owner: WasmFunction): WasmMutant[] {
   return code.flatMap((instruction, index) => {
     const { opcode, immediates, start } = instruction;
     const kinds = Object.entries(MUTATORS).filter(([kind]) => kind !== 'bound' || !onlyBreaksTie(code, index));
-    const mutants = kinds.flatMap(([kind, mutators]) =>
-      mutators
-        .flatMap((mutate) => mutate(instruction, context))
-        .map((change) => ({
-          kind,
-          functionIndex: owner.index,
-          start,
-          change: change.change,
-          build: () => build(module, owner, instruction, change),
-        })),
-    );
+    const mutants = kinds.flatMap(([kind, mutators]) => {
+      const changes = mutators.flatMap((mutate) => mutate(instruction, context));
+      const site = { kind, functionIndex: owner.index, start };
+      return changes.map((one) => ({
+        ...site,
+        change: one.change,
+        build: () => build(module, owner, instruction, one),
+      }));
+    });
     if (opcode.name === 'local.get' && context.vectors.has(immediates[0])) context.lastRead = immediates[0];
     return mutants;
   });

@@ -4,13 +4,8 @@ import { lineStarts } from '../../src/text/code-frame.js';
 import { isBarrier } from '../../src/wgsl/language/intrinsics.js';
 import { parse } from '../../src/wgsl/language/parse.js';
 import { entryPointsOf, findEntry, locatingErrors } from '../../src/wgsl/language/reflect.js';
-import {
-  childrenOf,
-  type Expression,
-  type Module,
-  type Span,
-  type SyntaxNode,
-} from '../../src/wgsl/language/syntax.js';
+import type { Expression, Module, Span, SyntaxNode } from '../../src/wgsl/language/syntax.js';
+import { childrenOf } from '../../src/wgsl/language/syntax.js';
 import { usesOf } from '../../src/wgsl/language/uses.js';
 
 export interface WgslMutant {
@@ -73,10 +68,7 @@ const MUTATORS = {
     const name = node.kind === 'evaluate' ? node.call.callee.name : '';
     if (!isBarrier(name)) return [];
     const other = name === 'storageBarrier' ? 'workgroupBarrier()' : 'storageBarrier()';
-    return [
-      [node, ''],
-      [node, other],
-    ];
+    return ['', other].map((replacement): Edit => [node, replacement]);
   },
   guard(node, text) {
     const call = callOf(node);
@@ -102,12 +94,8 @@ const MUTATORS = {
   },
   lane(node) {
     if (node.kind !== 'member' || !/^[xyzw]{1,4}$/.test(node.name)) return [];
-    return [
-      [
-        { start: node.end - node.name.length, end: node.end },
-        `${node.name[0] === 'x' ? 'y' : 'x'}${node.name.slice(1)}`,
-      ],
-    ];
+    const letters = { start: node.end - node.name.length, end: node.end };
+    return [[letters, `${node.name[0] === 'x' ? 'y' : 'x'}${node.name.slice(1)}`]];
   },
   operator(node, text) {
     if (node.kind === 'call') {
@@ -116,10 +104,7 @@ const MUTATORS = {
     }
     if (node.kind === 'unary' && '-~!'.includes(node.op)) return [[node, `(${text(node.operand)})`]];
     if (node.kind === 'assign' && node.op && text(node.opSpan).endsWith('=')) {
-      return [
-        [node.opSpan, '='],
-        [node.opSpan, `${OTHER_OPERATORS[node.op]}=`],
-      ];
+      return ['=', `${OTHER_OPERATORS[node.op]}=`].map((other): Edit => [node.opSpan, other]);
     }
     if (node.kind !== 'binary' || !(node.op in OTHER_OPERATORS)) return [];
     return [[node, `((${text(node.left)}) ${OTHER_OPERATORS[node.op]} (${text(node.right)}))`]];

@@ -4,6 +4,7 @@ import type { DirectManifest } from '../../src/manifest/schema.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 
 export type EpilogueStep = NonNullable<DirectManifest['epilogue']>[number];
+type Axis = 'scalar' | 'row' | 'col';
 
 const FILLER = /^(?:matrix|mat|buffer|buf|ptr|pointer|data|array|global|num|size|dim|len|count|value|val|of|u|g|p)$/;
 
@@ -38,10 +39,8 @@ const MEANINGS: [meaning: string, pattern: string][] = [
 
 /** The manifest's name for what `name` seems to be, such as `lda` for `aRowStride`. */
 export function meaningOf(name: string): string | undefined {
-  const words = name
-    .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4')
-    .toLowerCase()
-    .split(/[^a-z\d]+/);
+  const spaced = name.replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4');
+  const words = spaced.toLowerCase().split(/[^a-z\d]+/);
   const text = words.filter((word) => !FILLER.test(word)).join('');
   return MEANINGS.find(([, pattern]) => new RegExp(`^(?:${pattern})$`).test(text))?.[0];
 }
@@ -59,11 +58,7 @@ export function meaningsOf(names: readonly string[]): (string | undefined)[] {
 }
 
 /** The usual order of the ops that these operands stand for. `axisOf` tells how a vector or scalar applies. */
-export function epilogueFor(
-  operands: readonly unknown[],
-  axisOf: (name: string) => 'scalar' | 'row' | 'col',
-  integer: boolean,
-) {
+export function epilogueFor(operands: readonly unknown[], axisOf: (name: string) => Axis, integer: boolean) {
   const steps: [string, EpilogueStep][] = [
     ['alpha', { op: 'scalar-mul', operand: 'alpha' }],
     ['bias', { op: `${axisOf('bias')}-add`, operand: 'bias' }],
@@ -81,16 +76,14 @@ export function epilogueFor(
 export function activationIn(code: string): EpilogueStep[] {
   const named = (['gelu', 'silu', 'sigmoid'] as const).find((op) => new RegExp(`\\b${op}\\w*\\(`, 'i').test(code));
   if (named) return [{ op: named }];
-  return /\brelu\(|\bmax\([^;]*, *0\.0?[fh]?\)|\bmax\(0\.0?[fh]?,/i.test(code)
-    ? [{ op: 'scalar-max', operand: 0 }]
-    : [];
+  const hasRelu = /\brelu\(|\bmax\([^;]*, *0\.0?[fh]?\)|\bmax\(0\.0?[fh]?,/i.test(code);
+  return hasRelu ? [{ op: 'scalar-max', operand: 0 }] : [];
 }
 
 export const withoutComments = (text: string): string => text.replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, '');
 
 /** `types`, less what is the default. */
 export function typesKey(types: Record<string, ElementType | undefined>): Record<string, ElementType> {
-  return Object.fromEntries(
-    Object.entries(types).flatMap(([name, type]) => (type && type !== 'f32' ? [[name, type]] : [])),
-  );
+  const given = Object.entries(types).flatMap(([name, type]) => (type && type !== 'f32' ? [[name, type]] : []));
+  return Object.fromEntries(given);
 }

@@ -15,15 +15,11 @@ interface Parameter {
   float: boolean;
   /** What a C or Rust pointer points at. */
   pointee?: ElementType;
+  /** The manifest's name for it. */
+  meaning?: string;
 }
 
-interface Signature {
-  parameters: Parameter[];
-  /** The manifest's name for each parameter. */
-  meanings: (string | undefined)[];
-  /** The source, without its comments. */
-  code: string;
-}
+type Types = Record<string, ElementType>;
 
 const POINTEES: [RegExp, ElementType][] = [
   [/\b(?:uint8_t|unsigned char|u8)\b/, 'u8'],
@@ -74,9 +70,8 @@ function stepOver(limit: string | undefined, code: string): number | undefined {
 }
 
 function guessTypes(module: WasmModule, hints: string, pointees: Record<string, ElementType | undefined>) {
-  const used = [
-    ...new Set(module.functions.flatMap((each) => instructionsOf(module, each).map(({ opcode }) => opcode.name))),
-  ];
+  const instructions = module.functions.flatMap((each) => instructionsOf(module, each));
+  const used = [...new Set(instructions.map(({ opcode }) => opcode.name))];
   const has = (pattern: RegExp) => used.some((name) => pattern.test(name));
   const floats = has(/^f32.*(?:mul|madd)/) ? 'f32' : has(/^f64.*(?:mul|madd)/) ? 'f64' : undefined;
   const signedBytes = has(/(?:load8(?:x8)?|i8x16|i7x16(?:_add)?)_s/) ? 'i8' : undefined;
@@ -89,12 +84,7 @@ function guessTypes(module: WasmModule, hints: string, pointees: Record<string, 
 }
 
 /** XNNPACK's GEMM micro-kernels share one signature: sizes and strides in bytes, and the bias packed with B. */
-function draftLibraryStyle(
-  draft: Draft,
-  { mr, nr, kr }: Tile,
-  types: Record<string, ElementType>,
-  entry: string,
-): void {
+function draftLibraryStyle(draft: Draft, { mr, nr, kr }: Tile, types: Types, entry: string): void {
   const inBytes = (value: string, type: ElementType) =>
     bytesFor(type, 1) > 1 ? `${value} * ${bytesFor(type, 1)}` : value;
   const integer = isInteger(types.acc);
@@ -102,37 +92,20 @@ function draftLibraryStyle(
   const shuffle = Number(/\dx\d+(?:c\d+)?s(\d+)/.exec(entry)?.[1] ?? 1);
   const group = Number(/\dx\d+c(\d+)/.exec(entry)?.[1] ?? 1);
   const clamps = integer || /minmax/.test(entry);
-  const epilogue = epilogueFor(
-    ['bias', integer && 'scale', clamps && 'lo', clamps && 'hi'],
-    (name) => (name === 'bias' || perColumn ? 'col' : 'scalar'),
-    integer,
-  );
+  const axisOf = (name: string) => (name === 'bias' || perColumn ? 'col' : 'scalar');
+  const epilogue = epilogueFor(['bias', integer && 'scale', clamps && 'lo', clamps && 'hi'], axisOf, integer);
   if (integer) epilogue.splice(2, 0, { op: 'scalar-add', operand: 'zero' });
   if (/_relu_/.test(entry)) epilogue.push({ op: 'scalar-max', operand: 0 });
   const params: Field[] = integer ? [...(perColumn ? [] : ['scale']), 'zero', 'lo', 'hi'] : clamps ? ['lo', 'hi'] : [0];
-  const packing = {
-    ...(group > 1 && { group }),
-    ...(shuffle > 1 && { shuffle }),
-    ...(perColumn && { suffix: 'scale' }),
-  };
+  const packing = { ...(group > 1 && { group }), ...(shuffle > 1 && { shuffle }) };
+  const [kc, aStride, cStride] = [inBytes('k', types.a), inBytes('lda', types.a), inBytes('ldc', types.c)];
   Object.assign(draft.manifest, {
     tile: { mr, nr, kr: Math.max(kr, group * shuffle) },
     types: typesKey({ ...types, ...(integer && { zero: 'i16', lo: 'i16', hi: 'i16' }) }),
     shape: { m: { max: mr } },
-    layout: { b: { order: 'packed', prefix: 'bias', ...packing } },
+    layout: { b: { order: 'packed', prefix: 'bias', ...packing, ...(perColumn && { suffix: 'scale' }) } },
     epilogue,
-    args: [
-      'm',
-      'n',
-      inBytes('k', types.a),
-      'a',
-      inBytes('lda', types.a),
-      'b',
-      'c',
-      inBytes('ldc', types.c),
-      nr * bytesFor(types.c, 1),
-      params,
-    ],
+    args: ['m', 'n', kc, 'a', aStride, 'b', 'c', cStride, nr * bytesFor(types.c, 1), params],
     contract: integer ? { range: { zero: [-128, 127], lo: [-128, 127], hi: [-128, 127] } } : {},
   });
   draft.guess('args', "XNNPACK's calling convention. The last list must follow the fields of the params struct");
@@ -156,12 +129,10 @@ function guessVectorAxis(name: string, code: string): 'row' | 'col' {
 
 /** `text` is the module's source in any language, or empty. */
 export function draftWasm(draft: Draft, module: WasmModule, text: string): void {
-  const exported = module.exports.filter(({ kind, name }) => kind === 'function' && !RUNTIME_EXPORT.test(name));
+  const functions = module.exports.filter(({ kind }) => kind === 'function');
+  const exported = functions.map(({ name }) => name).filter((name) => !RUNTIME_EXPORT.test(name));
   if (exported.length === 0) throw new UsageError(`${module.file} exports no function. Export the kernel.`);
-  const entry = draft.choose(
-    'entry',
-    exported.map(({ name }) => name),
-  );
+  const entry = draft.choose('entry', exported);
   const code = withoutComments(text);
   const parameters = parametersOf(exportedFunction(module, entry) as WasmFunction, entry, code);
   const isLibraryStyle =
@@ -170,25 +141,21 @@ export function draftWasm(draft: Draft, module: WasmModule, text: string): void 
   const parameter = (meaning: string): Parameter | undefined => parameters[meanings.indexOf(meaning)];
 
   const hints = `${entry} ${module.file.replace(/.*[\\/]/, '')}`;
-  const types = guessTypes(
-    module,
-    hints,
-    Object.fromEntries([...'abc'].map((name) => [name, parameter(name)?.pointee])),
-  );
+  const pointees = Object.fromEntries([...'abc'].map((name) => [name, parameter(name)?.pointee]));
+  const types = guessTypes(module, hints, pointees);
   draft.guess('types', 'from the declarations and the instructions');
-  const spelt = /(?<![a-z\d])([1-9]\d?)[x×]([1-9]\d?)(?!\d)/
-    .exec(`${hints} ${text.slice(0, 500)}`)
-    ?.slice(1)
-    .map(Number);
-  const [mr, nr, kr] = [...'mnk'].map((axis, index) => spelt?.[index] ?? stepOver(parameter(axis)?.name, code));
+  const spelt = /(?<![a-z\d])([1-9]\d?)[x×]([1-9]\d?)(?!\d)/.exec(`${hints} ${text.slice(0, 500)}`);
+  const sizes = spelt?.slice(1).map(Number);
+  const [mr, nr, kr] = [...'mnk'].map((axis, index) => sizes?.[index] ?? stepOver(parameter(axis)?.name, code));
   const tile = { mr: mr ?? 4, nr: nr ?? 4, kr: kr ?? 1 };
   draft.guess('tile', mr && nr ? 'from the names and the steps of the loops' : 'the source does not show its tile');
+  const meant = parameters.map((one, index) => ({ ...one, meaning: meanings[index] }));
   if (isLibraryStyle) draftLibraryStyle(draft, tile, types, entry);
-  else draftByMeanings(draft, tile, types, { parameters, meanings, code });
+  else draftByMeanings(draft, tile, types, meant, code);
 }
 
-function draftByMeanings(draft: Draft, tile: Tile, types: Record<string, ElementType>, signature: Signature): void {
-  const { parameters, meanings, code } = signature;
+function draftByMeanings(draft: Draft, tile: Tile, types: Types, parameters: Parameter[], code: string): void {
+  const meanings = parameters.map(({ meaning }) => meaning);
   const parameter = (meaning: string): Parameter | undefined => parameters[meanings.indexOf(meaning)];
   const axisOf = (name: string) =>
     parameter(name)?.float ? 'scalar' : guessVectorAxis(parameter(name)?.name || name, code);

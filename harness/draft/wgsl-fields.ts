@@ -30,12 +30,8 @@ const mapLeaves = (field: Field, change: (path: string) => string | number): Fie
 
 /** The operand whose own sizes a path such as `params.aShape.x` holds. */
 function shapeOwner(path: string): string | undefined {
-  const owner =
-    path
-      .split('.')
-      .at(-2)
-      ?.replace(/shape|dims|size/i, '') ?? '';
-  const meaning = meaningOf(owner);
+  const owner = path.split('.').at(-2) ?? '';
+  const meaning = meaningOf(owner.replace(/shape|dims|size/i, ''));
   return meaning && meaning in EXTENTS ? meaning : undefined;
 }
 

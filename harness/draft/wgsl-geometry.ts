@@ -32,9 +32,7 @@ export function indexLayoutOf(indices: Indices, workgroupSize: readonly number[]
     along(operand, axis).find(({ unknowns }) => !unknowns.some((name) => name[0] === '?'));
   const strideOf = (term?: Term) => term?.unknowns.filter(isNamed) ?? [];
   const least = (terms: (Term | undefined)[]) => {
-    const factors = terms.flatMap((term) =>
-      term && Number.isInteger(term.factor) && term.factor > 0 ? [term.factor] : [],
-    );
+    const factors = terms.map((term) => term?.factor ?? 0).filter((factor) => Number.isInteger(factor) && factor > 0);
     return factors.length > 0 ? Math.min(...factors) : undefined;
   };
 
@@ -79,14 +77,13 @@ export function indexLayoutOf(indices: Indices, workgroupSize: readonly number[]
       .set(rows ?? (cols === '@y' ? '@x' : '@y'), count('m', tile.mr));
   if (batch) counts.set(batch, 'batch');
   const used = AXES.slice(0, AXES.findLastIndex((axis) => counts.has(axis)) + 1);
+  const shared = ['a', 'b', 'd'].filter((operand) => operand in indices && !uses(operand, batch));
   return {
     tile,
     dispatch: used.map((axis) => counts.get(axis) ?? '1'),
     seen,
     columnMajor,
-    batch: batch
-      ? { shared: ['a', 'b', 'd'].filter((operand) => operand in indices && !uses(operand, batch)) }
-      : undefined,
+    batch: batch ? { shared } : undefined,
     strides,
     isPerRow: (operand) => uses(operand, rows),
   };

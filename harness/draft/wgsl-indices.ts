@@ -1,13 +1,7 @@
 // Follows a shader's arithmetic symbolically, to see how the index of each buffer access is made up.
 
-import {
-  childrenOf,
-  type Expression,
-  type Field,
-  type FunctionDeclaration,
-  type Module,
-  type Statement,
-} from '../../src/wgsl/language/syntax.js';
+import type { Expression, Field, FunctionDeclaration, Module, Statement } from '../../src/wgsl/language/syntax.js';
+import { childrenOf, type SyntaxNode } from '../../src/wgsl/language/syntax.js';
 
 /** A number times unknowns: `@x` is the workgroup's id, `#3` a loop's turn, `dims.k` a value in a buffer, `?` all else. */
 export interface Term {
@@ -30,6 +24,7 @@ const MAX_TERMS = 64;
 const MAX_CALL_DEPTH = 8;
 const MAX_STEPS = 200_000;
 
+const isBlock = (node: SyntaxNode) => node.kind === 'block';
 const constant = (factor: number): Term[] => (factor === 0 ? [] : [{ factor, unknowns: [] }]);
 const unknown = (name: string, factor = 1): Term[] => [{ factor, unknowns: [name] }];
 
@@ -90,11 +85,7 @@ class Follower {
       return this.run(node.body, names);
     } else if (node.kind === 'evaluate') this.#value(node.call, names);
     else if (node.kind === 'block') return this.run(node.body, names);
-    else
-      return this.run(
-        childrenOf(node).filter((child) => child.kind === 'block'),
-        names,
-      );
+    else return this.run(childrenOf(node).filter(isBlock), names);
     return undefined;
   }
 
@@ -143,11 +134,11 @@ class Follower {
         this.accesses.push({ path, index, written });
         return [unknown(numberOf(index) === undefined ? '?' : `${path}.${numberOf(index)}`)];
       }
-      case 'call':
-        return this.#call(
-          node.callee.name,
-          node.args.map((argument) => this.#value(argument, names, /^atomic(?!Load)/.test(node.callee.name))),
-        );
+      case 'call': {
+        const writes = /^atomic(?!Load)/.test(node.callee.name);
+        const args = node.args.map((argument) => this.#value(argument, names, writes));
+        return this.#call(node.callee.name, args);
+      }
     }
   }
 

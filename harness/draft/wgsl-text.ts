@@ -58,11 +58,8 @@ export function shaderOf(draft: Draft, file: MappedText, read: ReadFile): Mapped
   const { name } = file.files[0];
   if (extensionOf(name) !== '.wgsl') {
     const constants = shaderConstantsIn(file);
-    if (constants.length === 0) {
-      throw new UsageError(
-        `${name} has no string constant that holds a @compute shader. For native code, build a .wasm.`,
-      );
-    }
+    const lack = `${name} has no string constant that holds a @compute shader.`;
+    if (constants.length === 0) throw new UsageError(`${lack} For native code, build a .wasm.`);
     source = extractString(file, draft.choose('extract', constants));
   }
   if (/^[ \t]*#[ \t]*(?:include|define|if)/m.test(source.text)) {

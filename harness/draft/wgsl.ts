@@ -79,25 +79,15 @@ function fixedSizes({ declarations }: Module): [name: string, axis: string, size
   });
 }
 
-/** `given` has the sizes that reach the shader by constants or placeholders. */
-function guessBindings(
-  draft: Draft,
-  shader: { resources: Resource[]; accesses: Access[]; operands: Map<string, string> },
-  geometry: IndexLayout,
-  given: unknown[],
-) {
-  const { resources, accesses, operands } = shader;
+/** The paths in each binding that is no operand, and in the header of each that is. */
+function listsIn(resources: Resource[], accesses: Access[], operands: Map<string, string>): Record<string, Field> {
   const lists: Record<string, Field> = {};
   for (const { name, type } of resources) {
     const paths = pathsOf(type, name, accesses);
     if (!operands.has(name)) lists[name] = typeof paths === 'object' ? paths : [paths];
     else if (type.kind === 'struct' && type.members.length > 1) lists[name] = (paths as Field[]).slice(0, -1);
   }
-  const filled = fillLists(draft, lists, operands, geometry, given);
-  return resources.map(({ name }): [string, Field] => {
-    const [operand, list] = [operands.get(name), filled[name] as Field[] | undefined];
-    return [name, operand && list ? [...list, operand] : (operand ?? list ?? [])];
-  });
+  return lists;
 }
 
 /** A comment is shown only for a key that has a value. */
@@ -119,7 +109,7 @@ export function draftWgsl(draft: Draft, text: string): void {
   const open = overrides.filter(({ name, hasDefault }) => !hasDefault || /^[mnk]$/i.test(name));
   const constants = Object.fromEntries(open.map(({ name }) => [name, guessValue(draft, 'constants', name)]));
   const numbers = Object.fromEntries(
-    Object.entries(constants).map(([name, value]) => [name, STAND_INS[value] ?? Number(value)]),
+    Object.entries(constants).map(([name, is]) => [name, STAND_INS[is] ?? Number(is)]),
   );
   const { resources, workgroupSize = [1, 1, 1] } = reflect(text, { entry, constants: numbers });
   const module = parse(text);
@@ -140,10 +130,8 @@ export function draftWgsl(draft: Draft, text: string): void {
     const terms = accessesTo(resource, accesses).flatMap(({ index }) => index);
     return [{ operand, type, lanes, terms: terms.map((term) => ({ ...term, factor: term.factor * lanes })) }];
   });
-  const geometry = indexLayoutOf(
-    Object.fromEntries(buffers.map(({ operand, terms }) => [operand, terms])),
-    workgroupSize,
-  );
+  const indices = Object.fromEntries(buffers.map(({ operand, terms }) => [operand, terms]));
+  const geometry = indexLayoutOf(indices, workgroupSize);
   const types = Object.fromEntries(buffers.map(({ operand, type }) => [operand, type]));
   const integer = isInteger(types.a ?? 'f32') && isInteger(types.b ?? 'f32');
   const sumsInHalves = types.c === 'f16' && !/\bf32\b|vec\df\b/.test(code);
@@ -151,7 +139,12 @@ export function draftWgsl(draft: Draft, text: string): void {
 
   const baked = Object.keys(STAND_INS).filter((size) => code.includes(String(STAND_INS[size])));
   const given = [...Object.values(constants), ...baked, ...fixed.map(([, axis]) => axis)];
-  const bindings = guessBindings(draft, { resources, accesses, operands }, geometry, given);
+  const filled = fillLists(draft, listsIn(resources, accesses, operands), operands, geometry, given);
+  const bindings = resources.map(({ name }): [string, Field] => {
+    const [operand, list] = [operands.get(name), filled[name] as Field[] | undefined];
+    return [name, operand && list ? [...list, operand] : (operand ?? list ?? [])];
+  });
+  const bound = bindings.flatMap(([, field]) => leavesIn(field));
 
   const axisOf = (name: string) => (name in types ? (geometry.isPerRow(name) ? 'row' : 'col') : 'scalar');
   const columnMajor = buffers.filter(({ operand, type }) =>
@@ -161,23 +154,15 @@ export function draftWgsl(draft: Draft, text: string): void {
     const axis = { a: 'km', b: 'nk', c: 'nm' }[buffer.operand]?.[Number(columnMajor.includes(buffer))];
     return axis && buffer.lanes > 1 && !isBlock(buffer.type) ? [[axis, { multipleOf: buffer.lanes }]] : [];
   });
-  const staged = /var<workgroup>[^;]*(?:f16|vec\dh)/.test(code)
-    ? [...'ab'].filter((name) => types[name] === 'f32')
-    : [];
+  const stagesHalves = /var<workgroup>[^;]*(?:f16|vec\dh)/.test(code);
+  const staged = [...'ab'].filter((name) => stagesHalves && types[name] === 'f32');
   const kr = Math.max(...buffers.map(({ type }) => blockLengthOf(type)));
   Object.assign(draft.manifest, {
     tile: { ...geometry.tile, ...(kr > 1 && { kr }) },
     types: typesKey({ ...types, acc }),
     shape: Object.fromEntries([...wholeVectors, ...fixed.map(([, axis, size]) => [axis, size])]),
     layout: Object.fromEntries(columnMajor.map(({ operand }) => [operand, 'col-major'])),
-    epilogue: [
-      ...epilogueFor(
-        bindings.flatMap(([, field]) => leavesIn(field)),
-        axisOf,
-        integer,
-      ),
-      ...activationIn(code),
-    ],
+    epilogue: [...epilogueFor(bound, axisOf, integer), ...activationIn(code)],
     bindings: Object.fromEntries(bindings),
     dispatch: geometry.dispatch,
     constants,

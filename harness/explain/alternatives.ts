@@ -1,12 +1,7 @@
 // The kernels that a manifest's author may have meant: its usual mistakes undone, and its contract loosened.
 
 import { ACROSS, broadcastAs, tagged } from '../../src/kernel/ops/table.js';
-import type {
-  DirectKernel,
-  DirectOperand,
-  DirectWasmKernel,
-  DirectWgslKernel,
-} from '../../src/manifest/direct/kernel.js';
+import type { DirectKernel, DirectOperand, DirectWasmKernel } from '../../src/manifest/direct/kernel.js';
 import { bufferNames } from '../../src/manifest/direct/names.js';
 import { isMatrix } from '../../src/manifest/direct/spec.js';
 import { namesIn, type Value } from '../../src/manifest/expression.js';
@@ -52,11 +47,9 @@ function withValues(kernel: DirectKernel, why: string, change: (value: Value) =>
   return [{ kernel: { ...kernel, ...tables }, description: `${why}: ${text}` }];
 }
 
-function withOperands(
-  kernel: DirectKernel,
-  names: readonly string[],
-  change: (operand: DirectOperand) => Partial<DirectOperand>,
-) {
+type OperandChange = (operand: DirectOperand) => Partial<DirectOperand>;
+
+function withOperands(kernel: DirectKernel, names: readonly string[], change: OperandChange) {
   const changed = names.map((name) => [name, { ...kernel.operands[name], ...change(kernel.operands[name]) }]);
   return { ...kernel, operands: { ...kernel.operands, ...Object.fromEntries(changed) } } as DirectKernel;
 }
@@ -65,7 +58,7 @@ function otherSizeOrders(kernel: DirectKernel): Alternative[] {
   return SIZE_ORDERS.flatMap(([m, n, k]) => withValues(kernel, 'm, n and k in another order', renamed({ m, n, k })));
 }
 
-function otherDispatches(kernel: DirectWgslKernel): Alternative[] {
+function otherDispatches(kernel: Exclude<DirectKernel, DirectWasmKernel>): Alternative[] {
   const [x, y = 1, ...z] = kernel.dispatch;
   const [rows, cols] = [`ceil(m / ${kernel.tile.mr})`, `ceil(n / ${kernel.tile.nr})`];
   const tries: [string, readonly Value[]][] = [
@@ -88,15 +81,14 @@ function transposed(kernel: DirectKernel): Alternative[] {
     .filter(([, { role, layout, type }]) => isMatrix(role) && layout.order !== 'packed' && !isBlock(type))
     .map(([name]) => name);
   const groups = [...strided.map((name) => [name]), strided.filter((name) => name < 'c'), strided];
-  return [...new Map(groups.filter(({ length }) => length > 0).map((group) => [group.join(), group])).values()].map(
-    (group) => {
-      const other = withOperands(kernel, group, ({ layout }) => ({
-        layout: { order: layout.order === 'row-major' ? 'col-major' : 'row-major' },
-      }));
-      const layouts = Object.fromEntries(group.map((name) => [name, other.operands[name].layout.order]));
-      return { kernel: other, description: `${group.join(' and ')} transposed: "layout": ${json(layouts)}` };
-    },
-  );
+  const distinct = new Map(groups.filter(({ length }) => length > 0).map((group) => [group.join(), group]));
+  return [...distinct.values()].map((group) => {
+    const other = withOperands(kernel, group, ({ layout }) => ({
+      layout: { order: layout.order === 'row-major' ? 'col-major' : 'row-major' },
+    }));
+    const layouts = Object.fromEntries(group.map((name) => [name, other.operands[name].layout.order]));
+    return { kernel: other, description: `${group.join(' and ')} transposed: "layout": ${json(layouts)}` };
+  });
 }
 
 /** Strides, and k as XNNPACK's `kc`, counted in bytes where the manifest has elements, and the reverse. */
@@ -124,11 +116,8 @@ function swappedOperands(kernel: DirectKernel): Alternative[] {
   const kinds = [bufferNames(kernel), scalars, kernel.mentions.filter((name) => name.startsWith('ld'))];
   return kinds.flatMap((all) => {
     const names = all.filter((name) => kernel.mentions.includes(name)).slice(0, 5);
-    return names.flatMap((left, index) =>
-      names
-        .slice(index + 1)
-        .flatMap((right) => withValues(kernel, `${left} and ${right} swapped`, renamed(swapping(left, right)))),
-    );
+    const pairs = names.flatMap((left, index) => names.slice(index + 1).map((right) => [left, right]));
+    return pairs.flatMap(([a, b]) => withValues(kernel, `${a} and ${b} swapped`, renamed(swapping(a, b))));
   });
 }
 
@@ -167,11 +156,8 @@ function oneTile(kernel: DirectWasmKernel): Alternative[] {
 function otherPackings(kernel: DirectKernel): Alternative[] {
   const packed = ['a', 'b'].filter((name) => kernel.operands[name].layout.order === 'packed');
   const sides = packed.length > 1 ? [packed, ['a'], ['b']] : packed.map((name) => [name]);
-  const packings = [
-    ...[1, 2, 4, 8, 16].map((group) => ({ group, shuffle: 1 })),
-    { group: 1, shuffle: 4 },
-    { group: 2, shuffle: 4 },
-  ];
+  const plain = [1, 2, 4, 8, 16].map((group) => ({ group, shuffle: 1 }));
+  const packings = [...plain, { group: 1, shuffle: 4 }, { group: 2, shuffle: 4 }];
   return sides.flatMap((names) =>
     packings.map((packing) => ({
       kernel: withOperands(kernel, names, ({ layout }) => ({ layout: { ...layout, ...packing } })),
@@ -182,22 +168,15 @@ function otherPackings(kernel: DirectKernel): Alternative[] {
 
 /** The likeliest first. */
 export function alternativesTo(kernel: DirectKernel): Alternative[] {
-  const single = [
-    ...otherSizeOrders(kernel),
-    ...transposed(kernel),
-    ...otherUnits(kernel),
-    ...otherPackings(kernel),
-    ...otherEpilogues(kernel),
-    ...swappedOperands(kernel),
-  ];
+  const kinds = [otherSizeOrders, transposed, otherUnits, otherPackings, otherEpilogues, swappedOperands];
+  const single = kinds.flatMap((alternativesOf) => alternativesOf(kernel));
   if (kernel.backend === 'wasm') return [...single, ...oneTile(kernel)];
   const dispatches = otherDispatches(kernel);
-  const both = dispatches.slice(0, 1).flatMap((first) =>
-    otherSizeOrders(first.kernel).map((second) => ({
-      ...second,
-      description: `${first.description}, and ${second.description}`,
-    })),
-  );
+  const both = dispatches
+    .slice(0, 1)
+    .flatMap(({ kernel: turned, description }) =>
+      otherSizeOrders(turned).map((next) => ({ ...next, description: `${description}, and ${next.description}` })),
+    );
   return [...dispatches, ...single, ...both];
 }
 

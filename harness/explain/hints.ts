@@ -40,7 +40,7 @@ class Search {
   }
 
   /** How many cases it passes, if that is all of `screening` that it takes and then a quick run of its own. */
-  async #casesPassed(kernel: DirectKernel, screening: readonly Case[]): Promise<number | undefined> {
+  async casesPassed(kernel: DirectKernel, screening: readonly Case[]): Promise<number | undefined> {
     try {
       await this.judge.open(kernel);
       // A case whose alignment the alternative rules out must pass when aligned, or that was never the cause.
@@ -57,14 +57,10 @@ class Search {
     }
   }
 
-  async passesQuickRun(kernel: DirectKernel): Promise<boolean> {
-    return (await this.#casesPassed(kernel, [])) !== undefined;
-  }
-
   async firstThatPasses(alternatives: readonly Alternative[], screening: readonly Case[]) {
     for (const { kernel, description } of alternatives) {
       if (this.#timeouts >= MOST_TIMEOUTS) break;
-      const cases = await this.#casesPassed(kernel, screening);
+      const cases = await this.casesPassed(kernel, screening);
       if (cases) return { description, cases };
     }
     return undefined;
@@ -73,9 +69,8 @@ class Search {
 
 /** Small failing cases that differ from each other. On WGSL the sanitizer goes first, since it needs no pipeline. */
 function screeningCases(kernel: DirectKernel, failed: readonly Case[]): Case[] {
-  const smaller = failed
-    .toSorted((a, b) => workOf(kernel, a) - workOf(kernel, b))
-    .slice(0, Math.ceil(failed.length / 2));
+  const bySize = failed.toSorted((a, b) => workOf(kernel, a) - workOf(kernel, b));
+  const smaller = bySize.slice(0, Math.ceil(failed.length / 2));
   const every = Math.ceil(smaller.length / SCREENING_CASES);
   const chosen = smaller.filter((_, index) => index % every === 0);
   if (kernel.backend === 'wasm') return chosen;
@@ -109,7 +104,7 @@ export async function hintFor(
       return `The manifest may be what is wrong. All ${meant.cases} cases of a quick run pass with ${meant.description}`;
     const excuse = !hangs && (await search.firstThatPasses(excusesFor(kernel), screening));
     // If a quick run misses the fault anyway, a pass under the excuse shows nothing.
-    if (!excuse || (await search.passesQuickRun(kernel))) return undefined;
+    if (!excuse || (await search.casesPassed(kernel, []))) return undefined;
     return `If it is meant to take this liberty, say so. All ${excuse.cases} cases of a quick run pass with ${excuse.description}`;
   } finally {
     await judge.open(kernel);

@@ -7,13 +7,10 @@ import { batchOf, type Case } from '../model/case.js';
 
 /** The least first, then steps down that keep a remainder or halve the distance. */
 function smallerSizes(size: number, width: number): number[] {
-  const steps = range(Math.ceil(Math.log2(size + 1))).flatMap((power) => [
-    size - 2 ** power,
-    size - width * 2 ** power,
-  ]);
-  return ascending(
-    [...range(Math.min(size, 9)), size % width, width, ...steps].filter((smaller) => smaller >= 0 && smaller < size),
-  );
+  const powers = range(Math.ceil(Math.log2(size + 1))).map((power) => 2 ** power);
+  const steps = powers.flatMap((power) => [size - power, size - width * power]);
+  const sizes = [...range(Math.min(size, 9)), size % width, width, ...steps];
+  return ascending(sizes.filter((smaller) => smaller >= 0 && smaller < size));
 }
 
 function fewerOps(ops: string | undefined): string[] {
@@ -53,11 +50,7 @@ function moves({ mr, nr, kr }: Tile): ((testCase: Case) => Case[])[] {
 }
 
 /** `firstFailing` gives the first of some cases that fails the same way, and nothing once the time is up. */
-export async function shrink(
-  start: Case,
-  tile: Tile,
-  firstFailing: (cases: Case[]) => Promise<Case | undefined>,
-): Promise<Case> {
+export async function shrink(start: Case, tile: Tile, firstFailing: (cases: Case[]) => Promise<Case | undefined>) {
   let smallest = start;
   for (let before: Case | undefined; before !== smallest; ) {
     before = smallest;

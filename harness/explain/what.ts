@@ -16,17 +16,11 @@ const FEWEST_CONFIRMATIONS = 3;
 export const workOf = (one: Case): number => batchOf(one) * one.m * one.n * (one.k + 1);
 
 function spreadOver<T>(items: readonly T[], count: number): T[] {
-  return items.filter(
-    (_, index) => Math.floor(((index + 1) * count) / items.length) > Math.floor((index * count) / items.length),
-  );
+  const takenBefore = (index: number) => Math.floor((index * count) / items.length);
+  return items.filter((_, index) => takenBefore(index + 1) > takenBefore(index));
 }
 
-export async function describeValues(
-  inquiry: Inquiry,
-  smallest: Case,
-  first: Clues,
-  failing: readonly Case[],
-): Promise<string[]> {
+export async function describeValues(inquiry: Inquiry, smallest: Case, first: Clues, failing: readonly Case[]) {
   const varied = (traits: Case['traits']) => ({ ...smallest, traits: { ...smallest.traits, ...traits } });
   const finiteC = varied({ old: 'finite' });
   // On another machine a relaxed instruction goes wrong in another way.
@@ -36,8 +30,7 @@ export async function describeValues(
   // Full significands tell apart losses of precision that other data leave within the bound.
   const variants = await inquiry.admitted([finiteC, ...['precise-a', 'precise-b'].map((data) => varied({ data }))]);
   const samples = [
-    ...variants.map((testCase) => ({ testCase, seed: inquiry.run.seed })),
-    ...spreadOver(affordable, LARGER_CASES).map((testCase) => ({ testCase, seed: inquiry.run.seed })),
+    ...[...variants, ...spreadOver(affordable, LARGER_CASES)].map((testCase) => ({ testCase, seed: inquiry.run.seed })),
     ...Array.from({ length: OTHER_SEEDS }, (_, index) => ({ testCase: smallest, seed: inquiry.run.seed + index + 1 })),
   ];
   const failsOnExactData = failing.some(({ traits }) => ['exact', 'positive'].includes(traits.data ?? 'exact'));

@@ -9,12 +9,6 @@ interface Condition {
   holds(testCase: Case): boolean;
 }
 
-export interface When {
-  /** Empty if no condition stands out. */
-  condition: string;
-  sentence: string;
-}
-
 const MOST_CONDITIONS = 3;
 /** A condition is stated only if failures that ignored it would all meet it less often than this. */
 const BY_CHANCE = 1e-3;
@@ -83,11 +77,11 @@ function comparable(failing: readonly Case[], passing: readonly Case[]): [readon
   return [sets[0], sets[1].filter((one) => means.has(meansOf(one)))];
 }
 
-export function describeWhen(allFailing: readonly Case[], allPassing: readonly Case[], tile: Tile): When {
+/** `condition` is empty if none stands out. */
+export function describeWhen(allFailing: readonly Case[], allPassing: readonly Case[], tile: Tile) {
   const [failing, passing] = comparable(allFailing, allPassing);
-  const necessary = [...sizeConditions(failing, tile), ...traitConditions(failing)].filter(({ holds }) =>
-    failing.every(holds),
-  );
+  const candidates = [...sizeConditions(failing, tile), ...traitConditions(failing)];
+  const necessary = candidates.filter(({ holds }) => failing.every(holds));
   const chosen: Condition[] = [];
   let unexplained = passing;
   while (chosen.length < MOST_CONDITIONS && necessary.length > 0 && unexplained.length > 0) {

@@ -100,11 +100,8 @@ export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): N
   const code = dtype.replace(/^[<>|=]/, '');
   const type = TYPES.get(code);
   const readWide = WIDE_INTEGERS.get(code);
-  if (!type && !readWide) {
-    throw new UsageError(
-      `${file} has dtype ${dtype}, not plain floats or integers. Convert it with astype('float32').`,
-    );
-  }
+  const fix = "Convert it with astype('float32').";
+  if (!type && !readWide) throw new UsageError(`${file} has dtype ${dtype}, not plain floats or integers. ${fix}`);
   const count = countOf(lengths);
   if (!(count <= room) || lengths.some((length) => length > MAX_ELEMENTS)) {
     throw new UsageError(`${file} is ${lengths.join('×')}, which passes the limit of ${MAX_ELEMENTS} elements in all.`);
@@ -112,9 +109,8 @@ export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): N
   const size = Number(code.slice(1));
   if (data.length !== count * size) {
     const fault = data.length < count * size ? 'is cut short' : 'has bytes after its array';
-    throw new UsageError(
-      `${file} ${fault}: it should hold ${count * size} bytes of data, not ${data.length}. Save it again.`,
-    );
+    const sizes = `it should hold ${count * size} bytes of data, not ${data.length}`;
+    throw new UsageError(`${file} ${fault}: ${sizes}. Save it again.`);
   }
   const little = dtype[0] === '>' ? swapped(data, size) : count > MOST_AT_ONCE ? aligned(data, size) : data;
   const view = viewOf(little);

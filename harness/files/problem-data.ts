@@ -4,14 +4,8 @@ import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { OperandRole } from '../../src/kernel/ops/table.js';
 import { decode, encode } from '../../src/tensor/codec.js';
-import {
-  blockLengthOf,
-  bytesFor,
-  type ElementType,
-  INTEGER_RANGES,
-  isBlock,
-  isInteger,
-} from '../../src/tensor/element-type.js';
+import type { ElementType } from '../../src/tensor/element-type.js';
+import { blockLengthOf, bytesFor, INTEGER_RANGES, isBlock, isInteger } from '../../src/tensor/element-type.js';
 import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../model/problem.js';
 import { forEachStretch, type Values, valuesFor } from '../model/values.js';
 import type { NpyArray } from './npy.js';
@@ -43,9 +37,8 @@ function arrayNamed({ file, arrays }: DataSet, name: string): NpyArray {
   const names = Object.keys(arrays);
   const matches = names.includes(name) ? [name] : names.filter((each) => each.toLowerCase() === name.toLowerCase());
   if (matches.length === 1) return arrays[matches[0]];
-  throw new UsageError(
-    `${file} has no array named ${name}, only ${names.join(', ')}. Name each, as in numpy.savez(file, ${name}=…).`,
-  );
+  const fix = `Name each, as in numpy.savez(file, ${name}=…).`;
+  throw new UsageError(`${file} has no array named ${name}, only ${names.join(', ')}. ${fix}`);
 }
 
 /** From the arrays `a`, which is [batch×]m×k, and `b`, which is [batch×]k×n. */
@@ -122,11 +115,8 @@ function checkValues(values: Values, exact: Values, { type, range }: OperandRule
     const index = values.findIndex((_, at) => isWrong(at));
     if (index >= 0) throw new UsageError(`${label} holds ${values[index]} at flat index ${index}, ${cause}.`);
   };
-  if (isInteger(type))
-    refuse(
-      (at) => values[at] !== exact[at],
-      `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`,
-    );
+  const changed = (at: number) => values[at] !== exact[at];
+  if (isInteger(type)) refuse(changed, `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`);
   refuse((at) => Number.isFinite(values[at]) && !Number.isFinite(exact[at]), `which overflows ${type}`);
   if (range)
     refuse((at) => exact[at] < range[0] || exact[at] > range[1], `outside the kernel's range of ${range.join(' to ')}`);
@@ -137,10 +127,8 @@ function refuseResults({ file, arrays, origin }: DataSet, unused: Iterable<strin
   const shapedAsResult = (name: string) => m > 1 && n > 1 && show(arrays[name].lengths.slice(-2)) === show([m, n]);
   const result = [...unused].find((name) => NAMED_AS_RESULT.test(name) || shapedAsResult(name));
   if (origin || result === undefined) return;
-  throw new UsageError(
-    `${file}: ${result} is no input of this kernel, and looks like an expected result. Remove it: tilecheck compares ` +
-      'with its own reference, and compareTensors compares with yours.',
-  );
+  const fix = 'Remove it: tilecheck compares with its own reference, and compareTensors compares with yours.';
+  throw new UsageError(`${file}: ${result} is no input of this kernel, and looks like an expected result. ${fix}`);
 }
 
 /** Floats are rounded to their operands' types, with a note. Integers must fit. */

@@ -33,13 +33,8 @@ function logicalLines(text: string): { line: number; text: string }[] {
 
 function cut(text: string, separator: string): string[] {
   // `128 x 384 x 384` is one cell.
-  const line =
-    separator === ' '
-      ? text
-          .trim()
-          .replace(/(?<=\d) +([x×*]) +(?=\d)/gi, '$1')
-          .replace(/\s+/g, ' ')
-      : text;
+  const joined = () => text.trim().replace(/(?<=\d) +([x×*]) +(?=\d)/gi, '$1');
+  const line = separator === ' ' ? joined().replace(/\s+/g, ' ') : text;
   let cells = line.split(separator);
   if (line.includes('"')) {
     try {

@@ -4,8 +4,7 @@ import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Row } from './shape-cells.js';
-import { type Header, headerOf, orderSpeltIn, titlesOf } from './shape-header.js';
-import { checkedShape, type ShapeAxis, shapeFrom, writtenShape } from './shape-notation.js';
+import { checkedShape, parseOrder, type ShapeAxis, shapeFrom, writtenShape } from './shape-notation.js';
 
 export interface NamedShape extends Shape {
   /** `MxNxK` where the list gives none. */
@@ -22,6 +21,44 @@ const NO_DECIMALS = /^\d{1,3}(?:[.,](?!000)\d{3})?$/;
 const isNumber = (cell = ''): boolean => /^(?:="|')?[-+]?\d[\d., '’_]*(?:e[-+]?\d+)?"?$/i.test(cell);
 
 const widthOf = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
+
+/** A row of titles. */
+interface Header {
+  row: Row;
+  /** The columns of m, n and k. */
+  columns: number[];
+  /** The column of names, or −1. */
+  name: number;
+}
+
+const NAME_TITLES = ['name', 'layer', 'label', 'shape', 'case', 'op', 'model', 'description', 'id'];
+const SPELT_ORDER = /\b([mnk])[\s,;|x×*]+(?!\1)([mnk])[\s,;|x×*]+(?!\1|\2)([mnk])\b/i;
+
+/** `M`, `M (rows)`, `dim_m` and `m size` all become `m`. */
+const titlesOf = (row: Row): string[] =>
+  row.cells.map((cell) =>
+    cell
+      .toLowerCase()
+      .replace(/\([^()]*\)|\[[^[\]]*\]|(?<![a-z])(?:dim|size|gemm)(?![a-z])/g, '')
+      .replace(/[\s_*`'":.-]/g, ''),
+  );
+
+function headerOf(row: Row): Header | undefined {
+  const titles = titlesOf(row);
+  if (row.cells.some((cell) => /^\d+$/.test(cell)) || !SHAPE_AXES.every((axis) => titles.includes(axis)))
+    return undefined;
+  const twice = SHAPE_AXES.find((axis) => titles.indexOf(axis) !== titles.lastIndexOf(axis));
+  if (twice && !row.commented) throw new UsageError(`two columns are titled ${twice}. Rename one.`);
+  const names = NAME_TITLES.map((word) => titles.findIndex((title) => title.endsWith(word)));
+  const columns = SHAPE_AXES.map((axis) => titles.indexOf(axis));
+  return twice ? undefined : { row, columns, name: names.find((column) => column >= 0) ?? -1 };
+}
+
+/** The order that a title or comment gives, as in `Shapes (MxKxN)` or `# sizes are m k n`. */
+function orderSpeltIn(row: Row): ShapeAxis[] | undefined {
+  const axes = SPELT_ORDER.exec(row.text)?.slice(1);
+  return axes && parseOrder(axes.join(''));
+}
 
 export class RowReader {
   readonly shapes: NamedShape[] = [];
@@ -72,9 +109,8 @@ export class RowReader {
   /** A comment is a header only to rows that it fits. */
   #isUnder(row: Row, header: Header): boolean {
     const fits = widthOf(row) === widthOf(header.row) && header.columns.every((column) => isNumber(row.cells[column]));
-    return (
-      fits || (!header.row.commented && !row.cells.some((cell) => writtenShape(cell, SHAPE_AXES) && widthOf(row) === 1))
-    );
+    if (fits || header.row.commented) return fits;
+    return !row.cells.some((cell) => writtenShape(cell, SHAPE_AXES) && widthOf(row) === 1);
   }
 
   #underHeader(row: Row, header: Header): FoundShape | undefined {
@@ -137,11 +173,9 @@ export class RowReader {
   #refusePartialHeader(): void {
     const titles = this.#title ? titlesOf(this.#title) : [];
     const missing = SHAPE_AXES.filter((axis) => !titles.includes(axis));
-    if (missing.length < 3 && !this.#spelt) {
-      throw new UsageError(
-        `the header on line ${this.#title?.line} has no ${missing.join(' or ')}. Add it, or pass --order.`,
-      );
-    }
+    if (missing.length === 3 || this.#spelt) return;
+    const header = `the header on line ${this.#title?.line}`;
+    throw new UsageError(`${header} has no ${missing.join(' or ')}. Add it, or pass --order.`);
   }
 
   /** A damaged row must be refused, where a title or a footnote is passed over. */

@@ -25,13 +25,8 @@ export interface AuditRequest extends Pick<AuditOptions, 'budget' | 'quick' | 't
 function withSourceMap(entry: KernelEntry): KernelEntry {
   const { origin, backend, name } = entry.info;
   if (origin || backend !== 'wasm') return entry;
-  return {
-    ...entry,
-    load: async () => ({
-      ...(await entry.load()),
-      sourceMap: (await compileNamedModule(moduleNameOf(name))).sourceMap,
-    }),
-  };
+  const mapOf = async () => (await compileNamedModule(moduleNameOf(name))).sourceMap;
+  return { ...entry, load: async () => ({ ...(await entry.load()), sourceMap: await mapOf() }) };
 }
 
 export async function runAudit(names: readonly string[], request: AuditRequest, listener: Listener) {

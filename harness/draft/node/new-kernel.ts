@@ -30,9 +30,8 @@ const STARTERS = {
 /** Only where tilecheck is part of the same project, so that the path holds on other machines. */
 function schemaFrom(folder: string): string | undefined {
   const project = packagePath().split(`${sep}node_modules${sep}`)[0];
-  return pathWithin(project, folder) === undefined
-    ? undefined
-    : pathFrom(folder, packagePath('schema/kernel.schema.json'));
+  if (pathWithin(project, folder) === undefined) return undefined;
+  return pathFrom(folder, packagePath('schema/kernel.schema.json'));
 }
 
 function parseTile(text: string): Omit<Tile, 'kr'> {
@@ -105,12 +104,8 @@ async function writeDraft(name: string, from: string, { backend, tile, dir }: Ne
 /** Returns the lines to print. */
 export async function newKernel(given: string | undefined, options: NewOptions): Promise<string[]> {
   const { from } = options;
-  const name =
-    given ??
-    (from &&
-      basename(from, extname(from))
-        .replace(/\.as$/, '')
-        .replace(/^[.-]|[^\p{L}\p{N}_.-]/gu, '_'));
+  const stem = from && basename(from, extname(from)).replace(/\.as$/, '');
+  const name = given ?? stem?.replace(/^[.-]|[^\p{L}\p{N}_.-]/gu, '_');
   if (!name) throw new UsageError('Give the kernel a name, as in "tilecheck new my_kernel", or use --from FILE.');
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(name)) {
     throw new UsageError(`"${name}" cannot name a kernel. Use letters, digits, _, . and -, and --dir for a folder.`);

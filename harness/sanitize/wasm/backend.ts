@@ -117,10 +117,8 @@ export function sanitizeWasmBackend(
     },
     declare(buffer, regions) {
       const base = (buffer as WasmBuffer).address;
-      buffers.set(
-        buffer,
-        regions.map((region) => ({ ...region, address: base + region.address })),
-      );
+      const placed = regions.map((region) => ({ ...region, address: base + region.address }));
+      buffers.set(buffer, placed);
     },
     takeFaults: () => faults.splice(0),
     write: (buffer, byteOffset, bytes) => inner.write(wholeOf(buffer), byteOffset, bytes),

@@ -44,19 +44,14 @@ function checksOf({ opcode: { name, access } }: Instruction): Checks | undefined
 }
 
 /** Appends to `sites`. The hook's last argument is an index into that list. */
-export function instrument(
-  editor: HookedEditor,
-  owner: WasmFunction,
-  instructions: readonly Instruction[],
-  sites: Site[],
-): void {
+export function instrument(editor: HookedEditor, owner: WasmFunction, body: readonly Instruction[], sites: Site[]) {
   const spare = new Map<string, number>();
   const localFor = (type: ValueType, position: number) => {
     const local = spare.get(type + position) ?? editor.addLocal(owner, type);
     spare.set(type + position, local);
     return local;
   };
-  for (const instruction of instructions) {
+  for (const instruction of body) {
     const checks = checksOf(instruction);
     if (!checks) continue;
     const { opcode, start, immediates } = instruction;

@@ -65,8 +65,6 @@ export class SourceLines {
 
 /** The wasm frames of an error's stack, innermost first, as V8 and SpiderMonkey write them. */
 export function framesOf(error: Error): CodePoint[] {
-  return Array.from((error.stack ?? '').matchAll(/wasm-function\[(\d+)\]:(0x[\da-f]+)\)?$/gm), ([, index, offset]) => ({
-    functionIndex: Number(index),
-    start: Number(offset),
-  }));
+  const frames = (error.stack ?? '').matchAll(/wasm-function\[(\d+)\]:(0x[\da-f]+)\)?$/gm);
+  return Array.from(frames, ([, index, offset]) => ({ functionIndex: Number(index), start: Number(offset) }));
 }

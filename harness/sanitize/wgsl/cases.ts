@@ -24,16 +24,11 @@ export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): Le
     { m: mr + 1, n: nr + 2, k: 2 * kr + 3 },
   ];
   const sizes = usesSubgroups ? SUBGROUP_SIZES : [];
+  const m = Math.min(mr, 32) + 1;
   return [
     ...shapes.map((shape) => ({ ...shape, run: 'sanitized' })),
     // A kernel that spreads k over a subgroup needs a step for each lane of the largest, and then some.
-    ...sizes.map((size) => ({
-      m: Math.min(mr, 32) + 1,
-      n: nr,
-      k: Math.max(2 * kr, size) + 1,
-      run: 'sanitized',
-      subgroup: size,
-    })),
+    ...sizes.map((subgroup) => ({ m, n: nr, k: Math.max(2 * kr, subgroup) + 1, run: 'sanitized', subgroup })),
   ];
 }
 

@@ -63,13 +63,7 @@ export class DispatchState {
     this.excusable = new Finding(kind, message, spans, excuse);
   }
 
-  strayFinding(
-    variable: { name: string },
-    offset: number,
-    lane: number,
-    access: 'read' | 'write',
-    span: Span,
-  ): Finding {
+  strayFinding(variable: { name: string }, offset: number, lane: number, access: 'read' | 'write', span: Span) {
     const { index, length, base } = this.strays[-1 - offset];
     const named = base.startsWith(variable.name) ? '' : ` (in ${variable.name})`;
     const who = this.describe(this.invocation(lane));

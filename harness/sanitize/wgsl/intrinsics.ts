@@ -41,12 +41,7 @@ function atomicUpdates(name: ScalarName): Map<string, ScalarFunction> {
   ]);
 }
 
-function emitAtomicUpdate(
-  emitter: Emitter,
-  call: Call,
-  target: Reference,
-  [first, second = first]: Register[],
-): Register[] {
+function emitAtomicUpdate(emitter: Emitter, call: Call, target: Reference, [first, second = first]: Register[]) {
   const { state } = emitter.shader;
   const name = target.type.kind === 'atomic' ? target.type.element.name : undefined;
   const update = name && atomicUpdates(name).get(call.callee.name);
@@ -64,9 +59,8 @@ function emitAtomicUpdate(
       variable.store(single, store);
     }
   });
-  return call.callee.name === 'atomicCompareExchangeWeak'
-    ? [old, emitter.apply((a, b) => Number(a === b), old, first)]
-    : [old];
+  if (call.callee.name !== 'atomicCompareExchangeWeak') return [old];
+  return [old, emitter.apply((a, b) => Number(a === b), old, first)];
 }
 
 export function emitIntrinsic(emitter: Emitter, node: Intrinsic): Register[] {

@@ -26,11 +26,8 @@ export interface Reference {
 
 const isShared = (space?: string) => space !== undefined && space !== 'function' && space !== 'private';
 
-export const variableAt = <Kind extends OwnVariable | SharedVariable>(
-  state: DispatchState,
-  variable: Register,
-  lanes: Lanes,
-) => state.variables[variable[lanes[0]]] as Kind;
+export const variableAt = <Kind extends { name: string }>(state: DispatchState, at: Register, lanes: Lanes) =>
+  state.variables[at[lanes[0]]] as Kind;
 
 export function referenceFrom([variable, offsets]: Register[], type: WgslType, space?: string): Reference {
   return { variable, offsets, type, shared: isShared(space) };
@@ -71,10 +68,8 @@ function emitElement(emitter: Emitter, node: Typed & { kind: 'element' }): Refer
   if (known >= 0 && known < (count ?? 0)) return elementAt(emitter, base, known);
   const [indices] = emitValue(emitter, node.index);
   const [offsets] = emitter.allocate(1);
-  const text = source
-    .slice(node.baseSpan.start, node.baseSpan.end)
-    .replace(/[\s\p{Cc}{}]+/gu, ' ')
-    .slice(0, 80);
+  const written = source.slice(node.baseSpan.start, node.baseSpan.end);
+  const text = written.replace(/[\s\p{Cc}{}]+/gu, ' ').slice(0, 80);
   const starts = base.offsets;
   emitter.add((lanes) => {
     const length = count ?? lengthAt(variableAt(state, base.variable, lanes), starts[lanes[0]], stride);
@@ -117,28 +112,17 @@ function registersAt({ shader }: Emitter, { variable, offsets, type }: Reference
   return (shader.state.variables[position] as OwnVariable).registers.slice(offset, offset + type.scalars);
 }
 
-function emitAccess(
-  emitter: Emitter,
-  reference: Reference,
-  values: Register[],
-  span: Span,
-  kind: 'read' | 'write',
-): void {
+function emitAccess(emitter: Emitter, reference: Reference, values: Register[], span: Span, kind: 'read' | 'write') {
   const { state } = emitter.shader;
   const { variable, offsets } = reference;
   const reading = kind === 'read';
   if (reference.shared) {
     const access = accessTo(reference, values, span);
-    emitter.add((lanes) =>
-      variableAt<SharedVariable>(state, variable, lanes)[reading ? 'load' : 'store'](lanes, access),
-    );
-    return;
+    const method = reading ? 'load' : 'store';
+    return emitter.add((lanes) => variableAt<SharedVariable>(state, variable, lanes)[method](lanes, access));
   }
   const known = registersAt(emitter, reference);
-  if (known) {
-    emitter.add(reading ? copyClosure(known, values) : copyClosure(values, known));
-    return;
-  }
+  if (known) return emitter.add(reading ? copyClosure(known, values) : copyClosure(values, known));
   emitter.add((lanes) => {
     const own = variableAt<OwnVariable>(state, variable, lanes);
     for (let position = 0; position < lanes.length; position++) {

@@ -4,12 +4,8 @@ import { ceilDiv, range } from '../../../src/integers.js';
 import { parse } from '../../../src/wgsl/language/parse.js';
 import { findEntry, numberAttribute, workgroupSizeOf } from '../../../src/wgsl/language/reflect.js';
 import { initialValue, ModuleScope, qualifier } from '../../../src/wgsl/language/scope.js';
-import {
-  type Variable as Declared,
-  type Field,
-  type FunctionDeclaration,
-  WgslError,
-} from '../../../src/wgsl/language/syntax.js';
+import type { Variable as Declared, Field, FunctionDeclaration } from '../../../src/wgsl/language/syntax.js';
+import { WgslError } from '../../../src/wgsl/language/syntax.js';
 import { checkValueSize, type Named } from '../../../src/wgsl/language/typed.js';
 import { coordinatesOf, DispatchState, type Triple } from './dispatch-state.js';
 import { type Register, runClosures } from './lanes.js';
@@ -87,9 +83,8 @@ export class Shader {
 
   /** The subgroup size that the entry point insists on. */
   get fixedSubgroupSize(): number | undefined {
-    return this.#entry.attributes.has('subgroup_size')
-      ? numberAttribute(this.#scope, this.#entry, 'subgroup_size')
-      : undefined;
+    if (!this.#entry.attributes.has('subgroup_size')) return undefined;
+    return numberAttribute(this.#scope, this.#entry, 'subgroup_size');
   }
 
   /** Throws a Finding at the first fault that no contract could excuse. The resources must be bound. */

@@ -3,16 +3,7 @@
 import { binary } from '../../../src/wgsl/language/operators.js';
 import { resolveType } from '../../../src/wgsl/language/resolve-type.js';
 import { BlockScope, declaredType, initialValue, type Scope } from '../../../src/wgsl/language/scope.js';
-import type {
-  Assignment,
-  Expression,
-  FunctionDeclaration,
-  If,
-  Loop,
-  Statement,
-  Switch,
-  Variable,
-} from '../../../src/wgsl/language/syntax.js';
+import type * as syntax from '../../../src/wgsl/language/syntax.js';
 import { WgslError } from '../../../src/wgsl/language/syntax.js';
 import { checkExpression, checkValue, swizzled } from '../../../src/wgsl/language/type-check.js';
 import { checkValueSize, constant, convert, type Named, type Typed } from '../../../src/wgsl/language/typed.js';
@@ -44,10 +35,10 @@ const within = (context: Context, changes?: Partial<Context>): Context => ({
   scope: new BlockScope(context.scope),
 });
 
-const closuresOf = (context: Context, statements: (Statement | undefined)[]): Closure[] =>
+const closuresOf = (context: Context, statements: (syntax.Statement | undefined)[]): Closure[] =>
   context.emitter.collect(() => emitStatements(context, statements));
 
-const emitCondition = ({ emitter, scope }: Context, condition: Expression): Register =>
+const emitCondition = ({ emitter, scope }: Context, condition: syntax.Expression): Register =>
   emitValue(emitter, convert(checkValue(scope, condition), scalar('bool'), condition))[0];
 
 function nameFor(emitter: Emitter, name: string, type: WgslType, registers: Register[], space?: string): Named {
@@ -56,7 +47,7 @@ function nameFor(emitter: Emitter, name: string, type: WgslType, registers: Regi
   return named;
 }
 
-function emitDeclaration({ emitter, scope }: Context, variable: Variable): void {
+function emitDeclaration({ emitter, scope }: Context, variable: syntax.Variable): void {
   const { name, keyword } = variable;
   const given = initialValue(scope, variable);
   const type = given?.type ?? declaredType(scope, variable);
@@ -73,7 +64,7 @@ function emitDeclaration({ emitter, scope }: Context, variable: Variable): void 
 }
 
 /** The targets of an assignment: one place, or each component of a swizzle such as `v.zx`. */
-function placesOf({ emitter, scope }: Context, target: Expression): { type: WgslType; places: Reference[] } {
+function placesOf({ emitter, scope }: Context, target: syntax.Expression): { type: WgslType; places: Reference[] } {
   const place = checkExpression(scope, target);
   if (place.space) return { type: place.type, places: [emitReference(emitter, place)] };
   const base = target.kind === 'member' ? checkExpression(scope, target.base) : undefined;
@@ -82,7 +73,7 @@ function placesOf({ emitter, scope }: Context, target: Expression): { type: Wgsl
   return { type: place.type, places: swizzled(target.name).map((index) => elementAt(emitter, vector, index)) };
 }
 
-function emitAssignment(context: Context, statement: Assignment): void {
+function emitAssignment(context: Context, statement: syntax.Assignment): void {
   const { emitter, scope } = context;
   const { op, target } = statement;
   let value = checkValue(scope, statement.value);
@@ -101,7 +92,7 @@ function emitAssignment(context: Context, statement: Assignment): void {
   }
 }
 
-function emitIf(context: Context, { clauses, otherwise }: If): void {
+function emitIf(context: Context, { clauses, otherwise }: syntax.If): void {
   const { emitter } = context;
   const branches = clauses.map(({ condition, body }) =>
     emitter.temporarily(() => {
@@ -125,7 +116,7 @@ function emitIf(context: Context, { clauses, otherwise }: If): void {
   });
 }
 
-function emitSwitch(context: Context, { selector, clauses }: Switch): void {
+function emitSwitch(context: Context, { selector, clauses }: syntax.Switch): void {
   const { emitter, scope } = context;
   const breaking: Lanes[] = [];
   const [selected] = emitValue(emitter, checkValue(scope, selector));
@@ -150,7 +141,7 @@ function emitSwitch(context: Context, { selector, clauses }: Switch): void {
   });
 }
 
-function emitLoop(outer: Context, loop: Loop): void {
+function emitLoop(outer: Context, loop: syntax.Loop): void {
   const [breaking, continuing]: Lanes[][] = [[], []];
   const head = within(outer, { breaking, continuing });
   emitStatements(head, [loop.init]);
@@ -171,7 +162,7 @@ function emitLoop(outer: Context, loop: Loop): void {
 }
 
 /** Sets lanes aside in `waiting`: all of them, or the lanes whose condition equals `when`. */
-function emitJump(context: Context, waiting: Lanes[], condition?: Expression, when = true): void {
+function emitJump(context: Context, waiting: Lanes[], condition?: syntax.Expression, when = true): void {
   const holds = condition && emitCondition(context, condition);
   context.emitter.add((lanes) => {
     const parts = holds ? split(lanes, holds) : [lanes, NO_LANES];
@@ -181,52 +172,47 @@ function emitJump(context: Context, waiting: Lanes[], condition?: Expression, wh
   });
 }
 
-function emitAction(context: Context, statement: Exclude<Statement, Variable>): void {
+function emitAction(context: Context, statement: Exclude<syntax.Statement, syntax.Variable>) {
   const { emitter, scope, result } = context;
   switch (statement.kind) {
     case 'block':
-      emitStatements(within(context), statement.body);
-      break;
+      return emitStatements(within(context), statement.body);
     case 'assign':
-      emitAssignment(context, statement);
-      break;
+      return emitAssignment(context, statement);
     case 'evaluate':
-      emitValue(emitter, checkValue(scope, statement.call));
-      break;
+      return emitValue(emitter, checkValue(scope, statement.call));
     case 'if':
-      emitIf(context, statement);
-      break;
+      return emitIf(context, statement);
     case 'switch':
-      emitSwitch(context, statement);
-      break;
+      return emitSwitch(context, statement);
     case 'loop':
-      emitLoop(context, statement);
-      break;
+      return emitLoop(context, statement);
     case 'break':
-      emitJump(context, context.breaking, statement.condition);
-      break;
+      return emitJump(context, context.breaking, statement.condition);
     case 'continue':
-      emitJump(context, context.continuing);
-      break;
+      return emitJump(context, context.continuing);
     case 'return': {
       const value = statement.value && convert(checkValue(scope, statement.value), result.type, statement);
       if (value) emitter.add(copyClosure(emitValue(emitter, value), result.registers));
-      emitter.add(() => NO_LANES);
-      break;
+      return emitter.add(() => NO_LANES);
     }
     case 'discard':
       throw new WgslError('discard', statement);
   }
 }
 
-function emitStatements(context: Context, statements: (Statement | undefined)[]): void {
+function emitStatements(context: Context, statements: (syntax.Statement | undefined)[]): void {
   for (const statement of statements) {
     if (statement?.kind === 'variable') emitDeclaration(context, statement);
     else if (statement) context.emitter.temporarily(() => emitAction(context, statement));
   }
 }
 
-export function compileFunction(shader: Shader, module: Scope, declaration: FunctionDeclaration): CompiledFunction {
+export function compileFunction(
+  shader: Shader,
+  module: Scope,
+  declaration: syntax.FunctionDeclaration,
+): CompiledFunction {
   const emitter = new Emitter(shader);
   const scope = new BlockScope(module);
   const parameters = declaration.parameters.map((field) => {

@@ -61,10 +61,8 @@ function exchange(name: string, type: ScalarName, operands: Register): Operation
 
 function ballot(word: number): Operation {
   return (lanes, values, out, size) => {
-    const bits = lanes.reduce(
-      (sum, lane) => ((lane % size) >> 5 === word ? sum | (values[lane] << (lane % size)) : sum),
-      0,
-    );
+    let bits = 0;
+    for (const lane of lanes) if ((lane % size) >> 5 === word) bits |= values[lane] << (lane % size);
     for (const lane of lanes) out[lane] = NARROW.u32(bits);
   };
 }

@@ -5,17 +5,8 @@ import { NARROW, OPERATORS, type ScalarFunction } from './arithmetic.js';
 import { CODECS } from './bits.js';
 import { BIT_FUNCTIONS, extractBits, FLOAT_FUNCTIONS, insertBits, NUMERIC_FUNCTIONS } from './scalar-builtins.js';
 import { type Span, WgslError } from './syntax.js';
-import {
-  type Builtin,
-  cast,
-  commonScalar,
-  componentwise,
-  concrete,
-  floating,
-  pure,
-  type Typed,
-  unify,
-} from './typed.js';
+import type { Builtin, Typed } from './typed.js';
+import { cast, commonScalar, componentwise, concrete, floating, pure, unify } from './typed.js';
 import { type ScalarName, scalar, scalarOf, struct, vector, type WgslType, withScalar } from './types.js';
 import { dot, VECTOR_BUILTINS } from './vector-builtins.js';
 
@@ -113,11 +104,8 @@ export const BUILTINS = new Map<string, Builtin>([
   ...family(FLOAT_FUNCTIONS, floating),
   ...family(NUMERIC_FUNCTIONS),
   ...family(BIT_FUNCTIONS, concrete),
-  ...[true, false].flatMap((signed) => [
-    ...bytePacking(signed),
-    ...normalizedPacking(4, signed),
-    ...normalizedPacking(2, signed),
-  ]),
+  ...[true, false].flatMap(bytePacking),
+  ...[true, false].flatMap((signed) => [4, 2].flatMap((count) => normalizedPacking(count, signed))),
   ['pack2x16float', packer(2, 'f32', CODECS.f16.encode)],
   ['unpack2x16float', unpacker(2, 'f32', false, CODECS.f16.decode)],
   ['extractBits', bitField((name) => (x, offset, count) => extractBits(name === 'i32', x, offset, count))],

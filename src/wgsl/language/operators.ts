@@ -27,10 +27,8 @@ function matrixProduct(name: ScalarName, left: Typed, right: Typed): Typed {
 
 export function binary(op: string, left: Typed, right: Typed, span: Span): Typed {
   const isShift = op === '<<' || op === '>>';
-  const { name, type, args } = unify(
-    isShift ? [right.kind === 'constant' ? left : concrete(left)] : [left, right],
-    span,
-  );
+  const alike = isShift ? [right.kind === 'constant' ? left : concrete(left)] : [left, right];
+  const { name, type, args } = unify(alike, span);
   if (isShift) args.push(cast(right, 'u32'));
   if (op in COMPARISONS) return componentwise(withScalar(type, 'bool'), args, COMPARISONS[op]);
   if (!(op in OPERATORS[name])) throw new WgslError(`${op} on ${name}`, span);

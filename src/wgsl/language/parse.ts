@@ -1,21 +1,8 @@
 // Parses WGSL statements and declarations.
 
 import { parseExpression, parseName, parseUnary } from './parse-expression.js';
-import type {
-  Attributes,
-  Block,
-  Declaration,
-  Expression,
-  Field,
-  If,
-  Loop,
-  Module,
-  Name,
-  Statement,
-  Switch,
-  Variable,
-} from './syntax.js';
-import { WgslError } from './syntax.js';
+import type { Attributes, Block, Declaration, Expression, Field, Module, Name, Statement } from './syntax.js';
+import { type If, type Loop, type Switch, type Variable, WgslError } from './syntax.js';
 import { Tokens } from './tokens.js';
 
 function parseAttributes(tokens: Tokens): Attributes {
@@ -126,17 +113,12 @@ function parseLoop(tokens: Tokens): Loop {
 function parseEndedStatement(tokens: Tokens): Statement {
   const first = tokens.next;
   const expressionIf = (present: boolean) => (present ? parseExpression(tokens) : undefined);
-  if (tokens.accept('return')) {
-    return { kind: 'return', value: expressionIf(tokens.next.text !== ';'), ...tokens.spanFrom(first) };
-  }
-  if (tokens.accept('break')) {
-    return { kind: 'break', condition: expressionIf(tokens.accept('if')), ...tokens.spanFrom(first) };
-  }
-  if (tokens.accept('continue')) return { kind: 'continue', ...tokens.spanFrom(first) };
-  if (tokens.accept('discard')) return { kind: 'discard', ...tokens.spanFrom(first) };
-  if (tokens.accept('const_assert')) {
-    return { kind: 'assert', condition: parseExpression(tokens), ...tokens.spanFrom(first) };
-  }
+  const span = () => tokens.spanFrom(first);
+  if (tokens.accept('return')) return { kind: 'return', value: expressionIf(tokens.next.text !== ';'), ...span() };
+  if (tokens.accept('break')) return { kind: 'break', condition: expressionIf(tokens.accept('if')), ...span() };
+  if (tokens.accept('continue')) return { kind: 'continue', ...span() };
+  if (tokens.accept('discard')) return { kind: 'discard', ...span() };
+  if (tokens.accept('const_assert')) return { kind: 'assert', condition: parseExpression(tokens), ...span() };
   return parseSimpleStatement(tokens);
 }
 

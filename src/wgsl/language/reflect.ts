@@ -44,10 +44,7 @@ export interface Reflection extends ModuleReflection {
   resources: Resource[];
 }
 
-export interface ReflectOptions {
-  entry?: string;
-  constants?: Readonly<Record<string, number>>;
-}
+export type ReflectOptions = { entry?: string; constants?: Readonly<Record<string, number>> };
 
 const FEATURE_OF_EXTENSION = new Map([
   ['f16', 'shader-f16'],
@@ -88,9 +85,8 @@ export function findEntry(module: Module, name?: string): FunctionDeclaration {
   if (matches.length === 1) return matches[0];
   if (all.length === 0) throw new UsageError('The shader has no @compute entry point.');
   const problem = name === undefined ? 'several entry points' : `no entry point "${name}"`;
-  throw new UsageError(
-    `The shader has ${problem}. Set "entry" to one of: ${all.map((entry) => entry.name).join(', ')}.`,
-  );
+  const names = all.map((entry) => entry.name).join(', ');
+  throw new UsageError(`The shader has ${problem}. Set "entry" to one of: ${names}.`);
 }
 
 export function numberAttribute(scope: ModuleScope, variable: Variable | FunctionDeclaration, name: string): number {

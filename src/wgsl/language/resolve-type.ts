@@ -3,19 +3,8 @@
 import type { Scope } from './scope.js';
 import { type Expression, type Name, type Struct, WgslError } from './syntax.js';
 import { checkValue } from './type-check.js';
-import {
-  array,
-  matrix,
-  opaque,
-  pointer,
-  type ScalarName,
-  type ScalarType,
-  SUFFIXES,
-  scalar,
-  struct,
-  vector,
-  type WgslType,
-} from './types.js';
+import type { ScalarName, ScalarType, WgslType } from './types.js';
+import { array, matrix, opaque, pointer, SUFFIXES, scalar, struct, vector } from './types.js';
 
 const MAX_BYTES = 2 ** 32;
 
@@ -31,10 +20,8 @@ export function shapeNamed(name: string): { of(element: ScalarType): WgslType; s
   const match = /^(?:vec|mat([234])x)([234])([iufh]?)$/.exec(name);
   if (!match) return undefined;
   const column = (element: ScalarType) => vector(element, Number(match[2]));
-  return {
-    of: match[1] ? (element) => matrix(column(element), Number(match[1])) : column,
-    shorthand: SUFFIXES[match[3]],
-  };
+  const of = match[1] ? (element: ScalarType) => matrix(column(element), Number(match[1])) : column;
+  return { of, shorthand: SUFFIXES[match[3]] };
 }
 
 function predeclaredType(scope: Scope, node: Name): WgslType | undefined {
@@ -83,10 +70,8 @@ export function resolveType(scope: Scope, node: Expression): WgslType {
 
 export function resolveStruct(scope: Scope, { name, members }: Struct): WgslType {
   const fields = members.map(({ name, type, attributes }) => {
-    const [size, align] = ['size', 'align'].map(
-      (key) => attributes.get(key)?.map((arg) => wholeNumber(scope, arg, 1))[0],
-    );
-    return { name, type: resolveType(scope, type), size, align };
+    const given = (key: string) => attributes.get(key)?.map((arg) => wholeNumber(scope, arg, 1))[0];
+    return { name, size: given('size'), align: given('align'), type: resolveType(scope, type) };
   });
   return struct(name, fields);
 }

@@ -8,6 +8,8 @@ function roundTiesToEven(value: number): number {
   return up - value === 0.5 && up % 2 !== 0 ? up - 1 : up;
 }
 
+const hermite = (t: number) => t * t * (3 - 2 * t);
+
 const MATH_NAMES =
   'acos acosh asin asinh atan atan2 atanh ceil cos cosh exp floor log log2 pow sin sinh sqrt tan tanh trunc';
 
@@ -23,13 +25,7 @@ export const FLOAT_FUNCTIONS = new Map<string, ScalarFunction>([
   ['radians', (x) => (x * Math.PI) / 180],
   ['round', roundTiesToEven],
   ['saturate', (x) => clamp(x, 0, 1)],
-  [
-    'smoothstep',
-    (low, high, x) => {
-      const t = clamp((x - low) / (high - low), 0, 1);
-      return t * t * (3 - 2 * t);
-    },
-  ],
+  ['smoothstep', (low, high, x) => hermite(clamp((x - low) / (high - low), 0, 1))],
   ['step', (edge, x) => Number(edge <= x)],
 ]);
 

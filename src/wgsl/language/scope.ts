@@ -2,14 +2,8 @@
 
 import { NARROW } from './arithmetic.js';
 import { resolveStruct, resolveType } from './resolve-type.js';
-import {
-  type Declaration,
-  type FunctionDeclaration,
-  type Module,
-  type Span,
-  type Variable,
-  WgslError,
-} from './syntax.js';
+import type { Declaration, FunctionDeclaration, Module, Span, Variable } from './syntax.js';
+import { WgslError } from './syntax.js';
 import { checkValue } from './type-check.js';
 import { concrete, constant, convert, type Typed } from './typed.js';
 import type { WgslType } from './types.js';
@@ -92,9 +86,8 @@ export class ModuleScope implements Scope {
   /** The value that the caller gave an override. */
   supplied({ name, attributes }: Variable): number | undefined {
     const id = attributes.get('id')?.map((arg) => checkValue(this, arg))[0];
-    const key = [name, id?.kind === 'constant' ? `${id.values[0]}` : name].find((key) =>
-      Object.hasOwn(this.constants, key),
-    );
+    const keys = [name, id?.kind === 'constant' ? `${id.values[0]}` : name];
+    const key = keys.find((one) => Object.hasOwn(this.constants, one));
     return key === undefined ? undefined : this.constants[key];
   }
 

@@ -26,9 +26,8 @@ export function checkValue(scope: Scope, node: Expression): Typed {
 
 function dereference(value: Typed): Typed {
   const { type } = value;
-  return type.kind === 'pointer'
-    ? { kind: 'dereference', type: type.element, space: type.space, pointer: value }
-    : value;
+  if (type.kind !== 'pointer') return value;
+  return { kind: 'dereference', type: type.element, space: type.space, pointer: value };
 }
 
 function element(base: Typed, index: Typed, span: Span, baseSpan: Span): Typed {
@@ -58,9 +57,8 @@ function member(base: Typed, name: string, span: Span, baseSpan: Span): Typed {
   const found = type.kind === 'struct' && type.members.find((candidate) => candidate.name === name);
   if (!found) throw new WgslError(`${typeName(type)} has no member ${name}`, span);
   if (space) return { kind: 'member', type: found.type, space, base, member: found };
-  return pure(found.type, [base], (_, values) =>
-    values.slice(found.firstScalar, found.firstScalar + found.type.scalars),
-  );
+  const first = found.firstScalar;
+  return pure(found.type, [base], (_, values) => values.slice(first, first + found.type.scalars));
 }
 
 function construct(type: WgslType, args: Typed[], call: Call): Typed {

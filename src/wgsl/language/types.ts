@@ -72,10 +72,7 @@ export function array(element: WgslType, count: number | undefined): ArrayType {
   return { kind: 'array', element, count, stride, size, align: element.align, scalars };
 }
 
-export function struct(
-  name: string,
-  fields: { name: string; type: WgslType; size?: number; align?: number }[],
-): StructType {
+export function struct(name: string, fields: (Pick<Member, 'name' | 'type'> & Partial<Layout>)[]): StructType {
   const layout = { size: 0, align: 1, scalars: 0 };
   const members = fields.map(({ name, type, size = type.size, align = type.align }) => {
     const offset = roundUp(layout.size, align);
@@ -88,14 +85,9 @@ export function struct(
 }
 
 /** Its two scalars are a variable and an offset within it. */
-export const pointer = (space: string, element: WgslType): PointerType => ({
-  kind: 'pointer',
-  space,
-  element,
-  size: 0,
-  align: 1,
-  scalars: 2,
-});
+export function pointer(space: string, element: WgslType): PointerType {
+  return { kind: 'pointer', space, element, size: 0, align: 1, scalars: 2 };
+}
 
 export const opaque = (name: string): WgslType => ({ kind: 'opaque', name, size: 0, align: 1, scalars: 0 });
 
@@ -127,18 +119,10 @@ export function scalarsIn(type: WgslType, offset = 0): { name: ScalarName; offse
 }
 
 export function typeName(type: WgslType): string {
-  switch (type.kind) {
-    case 'vector':
-      return `vec${type.count}<${type.element.name}>`;
-    case 'matrix':
-      return `mat${type.count}x${type.element.count}<${type.element.element.name}>`;
-    case 'array':
-      return `array<${typeName(type.element)}${type.count === undefined ? '' : `, ${type.count}`}>`;
-    case 'atomic':
-      return `atomic<${type.element.name}>`;
-    case 'pointer':
-      return `ptr<${type.space}, ${typeName(type.element)}>`;
-    default:
-      return type.name;
-  }
+  if (type.kind === 'vector') return `vec${type.count}<${type.element.name}>`;
+  if (type.kind === 'matrix') return `mat${type.count}x${type.element.count}<${type.element.element.name}>`;
+  if (type.kind === 'atomic') return `atomic<${type.element.name}>`;
+  if (type.kind === 'pointer') return `ptr<${type.space}, ${typeName(type.element)}>`;
+  if (type.kind !== 'array') return type.name;
+  return `array<${typeName(type.element)}${type.count === undefined ? '' : `, ${type.count}`}>`;
 }

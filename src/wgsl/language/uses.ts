@@ -1,13 +1,7 @@
 // Finds what an entry point statically uses. It needs no types, so it works on any built-in function.
 
-import {
-  childrenOf,
-  type Declaration,
-  type Field,
-  type FunctionDeclaration,
-  type Module,
-  type SyntaxNode,
-} from './syntax.js';
+import type { Declaration, Field, FunctionDeclaration, Module, SyntaxNode } from './syntax.js';
+import { childrenOf } from './syntax.js';
 
 export interface Uses {
   declarations: Set<Declaration>;
