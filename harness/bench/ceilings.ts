@@ -22,11 +22,8 @@ export const isGpu = (backend: Backend): boolean => backend.kind === 'wgsl' && !
 /** A GPU's sample has to outlast the wait for its queue, and its clock takes a while under load to rise. */
 export const paceOf = (backend: Backend): Pace => (isGpu(backend) ? { sampleMs: 12, warmUpMs: 500 } : {});
 
-export function arithmeticOf({
-  backend,
-  types,
-  features,
-}: Pick<KernelInfo, 'backend' | 'types' | 'features'>): Arithmetic {
+export function arithmeticOf(kernel: Pick<KernelInfo, 'backend' | 'types' | 'features'>): Arithmetic {
+  const { backend, types, features } = kernel;
   const kind = isInteger(types.acc) ? 'integer' : types.acc === 'f64' ? 'f64' : 'f32';
   if (backend === 'wasm') return features.includes('relaxed-simd') ? `${kind}-relaxed` : kind;
   if (features.includes(SUBGROUP_MATRIX)) return 'subgroup-matrix';
@@ -59,13 +56,8 @@ export class Peak {
   async rise(seen = 0, seconds = SEARCH_SECONDS): Promise<number> {
     for (let search = 1; search <= MOST_SEARCHES && this.rate <= seen; search++) {
       const timers = this.probes.map((probe) => this.timerOf(probe));
-      const series = await measureInterleaved(timers, {
-        sampleMs: SHORTEST_SAMPLE_MS,
-        ...this.pace,
-        seconds: search * seconds,
-        minRounds: 3,
-      });
-      for (const one of series) if ('error' in one) throw one.error;
+      const options = { sampleMs: SHORTEST_SAMPLE_MS, ...this.pace, seconds: search * seconds, minRounds: 3 };
+      for (const series of await measureInterleaved(timers, options)) if ('error' in series) throw series.error;
     }
     return this.rate;
   }

@@ -23,17 +23,11 @@ export interface MeasureOptions {
 /** Milliseconds a call, one value for each round, so that equal indices of two series are a pair. */
 export type Series = { ms: number[] } | { error: unknown };
 
-export interface Summary {
-  median: number;
-  fastest: number;
-  /** The median absolute deviation, as a fraction of the median. */
-  spread: number;
-}
-
 const SAMPLES_IN_A_TURN = 3;
 const MOST_REPEATS = 2 ** 24;
 
-export function summarize(values: readonly number[]): Summary {
+/** `spread` is the median absolute deviation, as a fraction of the median. */
+export function summarize(values: readonly number[]): { median: number; fastest: number; spread: number } {
   const sorted = [...values].sort((left, right) => left - right);
   const median = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
   return { median, fastest: sorted[0], spread: medianAbsoluteDeviation(sorted as SortedSamples) / median };

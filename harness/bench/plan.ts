@@ -7,6 +7,7 @@ import { nearestSize } from '../../src/kernel/sizes.js';
 import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { modelShapes } from '../files/shapes.js';
+import { groupBy } from '../group-by.js';
 import { type Entry, flopsOf, type Part, shapeLabel, typeLabel } from './comparison.js';
 import { PEER_NAMES, PEERS } from './peers/list.js';
 
@@ -90,8 +91,7 @@ export function productComparisons(selection: Selection, backend: BackendKind, s
   const shapes = new Map((selection.shapes ?? defaultShapes(software)).map((shape) => [shapeLabel(shape), shape]));
   return [...shapes.values()].flatMap((shape) => {
     const entries = threadCounts.flatMap((threads) => entriesAt(selection, backend, shape, threads));
-    const labels = new Set(entries.map(({ types }) => typeLabel(types)));
-    return [...labels].map((label) => entries.filter(({ types }) => typeLabel(types) === label));
+    return groupBy(entries, ({ types }) => typeLabel(types));
   });
 }
 

@@ -1,5 +1,9 @@
 // An entry that is compiled and in memory.
 
+import type { KernelInfo } from '../../src/kernel/info.js';
+import { judgeObservation } from '../judge/judge.js';
+import type { Host, Job, Subject, Trial } from '../model/subject.js';
+import { openSubject } from '../subjects/open-subject.js';
 import type { Timer } from './measure.js';
 
 export interface Prepared {
@@ -27,4 +31,29 @@ export async function owning<T>(open: (own: Own) => Promise<T>): Promise<T & { d
     dispose();
     throw error;
   }
+}
+
+/** Any kernel, with its own layout and epilogue. `jobsOf` gives a job for each set of inputs, or one for both. */
+export function prepareSubject(
+  kernel: KernelInfo,
+  host: Host,
+  seed: number,
+  jobsOf: (subject: Subject) => Job[],
+): Promise<Prepared> {
+  return owning(async (own) => {
+    const subject = own(await openSubject(kernel, host));
+    const jobs = jobsOf(subject);
+    const trials: Trial[] = [];
+    for (const job of jobs) trials.push(own(await subject.prepare(job)));
+    return {
+      time: (repeats: number, inputs: number) => trials[inputs % trials.length].time(repeats),
+      async verify() {
+        for (const [inputs, job] of jobs.entries()) {
+          const { fault } = judgeObservation(job, await trials[inputs].run(), seed).verdict;
+          if (fault) return fault.message;
+        }
+        return undefined;
+      },
+    };
+  });
 }

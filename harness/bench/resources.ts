@@ -13,8 +13,7 @@ import { INPUT_SETS } from './measure.js';
 import { PEERS, type PeerName } from './peers/list.js';
 import type { PeerLibrary, PeerSettings } from './peers/peer.js';
 import { prepareFused } from './prepare-fused.js';
-import { prepareSubject } from './prepare-subject.js';
-import { owning, type Prepared } from './prepared.js';
+import { owning, type Prepared, prepareSubject } from './prepared.js';
 import { benchCase, type Workload } from './workload.js';
 
 export interface BenchHost extends Host {

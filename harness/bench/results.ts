@@ -77,9 +77,7 @@ export interface BenchReport {
   unavailable: string[];
 }
 
-export const candidateLabel = ({
-  kernel,
-  threads,
-  revectorized,
-}: Pick<Result, 'kernel' | 'threads' | 'revectorized'>) =>
+type Labelled = Pick<Result, 'kernel' | 'threads' | 'revectorized'>;
+
+export const candidateLabel = ({ kernel, threads, revectorized }: Labelled) =>
   `${kernel}${revectorized ? ' (revectorized)' : ''}${threads > 1 ? `, ${threads} threads` : ''}`;

@@ -30,6 +30,8 @@ interface Measured {
   measurements: Measurement[];
 }
 
+type Planned = [BenchLevel, Entry[]];
+
 /** A few right products do not make a right kernel, so a user's kernel must pass the quick checks first. */
 async function admit(entries: readonly KernelEntry[], options: BenchOptions, platform: Platform) {
   const kernels: Selection['kernels'][number][] = [];
@@ -48,19 +50,14 @@ async function admit(entries: readonly KernelEntry[], options: BenchOptions, pla
     const { mr: m, nr: n, kr: k } = report.tile;
     const outcome = { status: failure ? 'failed' : 'unavailable', why } as const;
     const shapes = options.shapes ?? [failure?.m ? failure : { m, n, k }];
-    refused.push({
-      level: 'product',
-      measurements: shapes.map((shape) => ({ entry: entryOf(entry.info, shape), outcome })),
-    });
+    const measurements = shapes.map((shape) => ({ entry: entryOf(entry.info, shape), outcome }));
+    refused.push({ level: 'product', measurements });
   }
   return { kernels, refused };
 }
 
-function comparisonsOf(
-  selection: Selection,
-  { backends, level, shapes }: BenchOptions,
-  adapter?: AdapterInfo,
-): [BenchLevel, Entry[]][] {
+function comparisonsOf(selection: Selection & BenchOptions, adapter?: AdapterInfo): Planned[] {
+  const { backends, level, shapes } = selection;
   const levels: BenchLevel[] = level ? [level] : shapes ? ['product'] : ['micro', 'product'];
   return backends.flatMap((backend) => {
     if (backend === 'wgsl' && !adapter) return [];
@@ -70,28 +67,20 @@ function comparisonsOf(
       micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)),
       product: () => productComparisons(selection, backend, software),
     };
-    return levels.flatMap((level) => comparisons[level]().map((entries): [BenchLevel, Entry[]] => [level, entries]));
+    return levels.flatMap((level) => comparisons[level]().map((entries): Planned => [level, entries]));
   });
 }
 
-async function measureAll(
-  bench: IsolatedBench,
-  comparisons: [BenchLevel, Entry[]][],
-  options: BenchOptions,
-  revectorized?: true,
-) {
+async function measureAll(bench: IsolatedBench, comparisons: Planned[], options: BenchOptions, revectorized?: true) {
   const { seed, seconds, timeout } = options;
   const measured: Measured[] = [];
   for (const [index, [level, entries]] of comparisons.entries()) {
     const [{ backend, name, shape }] = entries;
-    options.onProgress?.(
-      `timing ${index + 1} of ${comparisons.length}: ${level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`}`,
-    );
+    const what = level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`;
+    options.onProgress?.(`timing ${index + 1} of ${comparisons.length}: ${what}`);
     const outcomes = await bench.run({ entries, seed, seconds, timeout, ceilings: true });
-    measured.push({
-      level,
-      measurements: entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized })),
-    });
+    const measurements = entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized }));
+    measured.push({ level, measurements });
   }
   return measured;
 }
@@ -101,12 +90,11 @@ function omissions(measurements: readonly Measurement[], status: 'skipped' | 'un
   const missed = measurements.flatMap(({ entry, outcome }) =>
     outcome.status === status ? [{ ...entry, ...outcome }] : [],
   );
-  return groupBy(missed, ({ backend, name }) => `${backend} ${name}`).map(
-    ([{ name, backend, shape, why }, ...more]) => {
-      const where = `${shapeLabel(shape)}${more.length > 0 ? ` and ${more.length} more` : ''}`;
-      return status === 'skipped' ? `${name} on ${backend} left out ${where}: ${why}` : `${name}: ${why}`;
-    },
-  );
+  const candidates = groupBy(missed, ({ backend, name }) => `${backend} ${name}`);
+  return candidates.map(([{ name, backend, shape, why }, ...more]) => {
+    const where = `${shapeLabel(shape)}${more.length > 0 ? ` and ${more.length} more` : ''}`;
+    return status === 'skipped' ? `${name} on ${backend} left out ${where}: ${why}` : `${name}: ${why}`;
+  });
 }
 
 function remarks(options: BenchOptions, adapter?: AdapterInfo): string[] {
@@ -135,12 +123,10 @@ export async function runBench(
     const { kernels, refused } = await admit(entries, options, platform);
     const selection = { ...options, kernels };
     if (options.backends.includes('wgsl')) adapter = await bench.adapter((why) => unavailable.push(why));
-    measured.push(...refused, ...(await measureAll(bench, comparisonsOf(selection, options, adapter), options)));
+    measured.push(...refused, ...(await measureAll(bench, comparisonsOf(selection, adapter), options)));
     bench.close();
     if (revectorizer)
-      measured.push(
-        ...(await measureAll(revectorizer, comparisonsOf({ ...selection, peers: false }, options), options, true)),
-      );
+      measured.push(...(await measureAll(revectorizer, comparisonsOf({ ...selection, peers: false }), options, true)));
   } finally {
     bench.close();
     revectorizer?.close();
@@ -156,12 +142,8 @@ export async function runBench(
   const micro = at('micro').flatMap((comparison) => microResults(comparison, machines));
   const isOptional = ({ entry }: Measurement) =>
     entries.some(({ info, optional }) => optional && nameOf(info) === entry.name);
-  unavailable.push(
-    ...omissions(
-      measurements.filter((measurement) => !isOptional(measurement)),
-      'unavailable',
-    ),
-  );
+  const required = measurements.filter((measurement) => !isOptional(measurement));
+  unavailable.push(...omissions(required, 'unavailable'));
   const skipped = omissions(measurements, 'skipped');
   const asked = options.shapes && options.level !== 'micro' ? results : [...results, ...micro];
   if (asked.length === 0 && unavailable.length === 0) {
@@ -174,9 +156,8 @@ export async function runBench(
       continue;
     // With no kernel named, `auto` is there unasked, and has no micro level.
     if (own.length === 0 && entries.some(({ optional }) => optional)) continue;
-    unavailable.push(
-      `${name} was never timed. ${omissions(own, 'skipped')[0] ?? 'It has nothing to time under these options.'}`,
-    );
+    const [why = 'It has nothing to time under these options.'] = omissions(own, 'skipped');
+    unavailable.push(`${name} was never timed. ${why}`);
   }
   const peers = options.peers ? Object.fromEntries(PEER_NAMES.map((name) => [name, peerVersion(name)])) : undefined;
   return {

@@ -29,22 +29,14 @@ const machineKey = ({ entry, outcome }: Timed) => `${entry.backend} ${outcome.ad
 export function machinesOf(measurements: readonly Measurement[]): MachineCeilings[] {
   const plain = measurements.filter(isTimed).filter(({ revectorized }) => !revectorized);
   return groupBy(plain, machineKey).map((group) => {
-    const { entry, outcome } = group[0];
-    const machine: MachineCeilings = {
-      backend: entry.backend,
-      adapter: outcome.adapter?.description,
-      peakGflops: {},
-      bandwidth: {},
-    };
+    const [backend, adapter] = [group[0].entry.backend, group[0].outcome.adapter?.description];
+    const machine: MachineCeilings = { backend, adapter, peakGflops: {}, bandwidth: {} };
     for (const { entry, outcome } of group) {
       if (!outcome.ceiling) continue;
       const { arithmetic, gflops, bandwidth } = outcome.ceiling;
       machine.peakGflops[arithmetic] = Math.max(machine.peakGflops[arithmetic] ?? 0, rounded(gflops));
-      machine.bandwidth[entry.threads] ??= bandwidth.map(({ bytes, read, copy }) => ({
-        bytes,
-        read: rounded(read),
-        copy: rounded(copy),
-      }));
+      const levels = bandwidth.map((level) => ({ ...level, read: rounded(level.read), copy: rounded(level.copy) }));
+      machine.bandwidth[entry.threads] ??= levels;
     }
     return machine;
   });
@@ -62,13 +54,8 @@ function memoryFractions({ entry: { shape, types }, outcome }: Timed, ms: number
   const bytes = bytesFor(types.a, m * k) + bytesFor(types.b, k * n) + bytesFor(types.acc, m * n);
   const ladder = outcome.ceiling?.bandwidth ?? [];
   // Operands that fit in a cache are fed at that cache's speed, or at worst at any slower level's.
-  const levels = ladder.slice(
-    Math.max(
-      0,
-      ladder.findLastIndex((level) => level.bytes <= bytes),
-    ),
-  );
-  const feed = Math.max(...levels.flatMap(({ read, copy }) => [read, copy]));
+  const outgrown = ladder.findLastIndex((level) => level.bytes <= bytes);
+  const feed = Math.max(...ladder.slice(Math.max(0, outgrown)).flatMap(({ read, copy }) => [read, copy]));
   return {
     rooflineFraction: rounded(Math.max(peakFraction, gigaRate(bytes, ms) / feed)),
     bandwidthFraction: rounded(gigaRate(bytes, ms) / ladder[ladder.length - 1].copy),
@@ -143,13 +130,8 @@ export function microResults(comparison: readonly Measurement[], machines: reado
     const base = part.startsWith('pack') || part === 'product' ? 'product' : 'tile';
     const speed = speedOver((other) => other.part === base);
     const micro: MicroResult = { ...result, part, relativeTime: speed && rounded(1 / speed) };
-    if (
-      part === 'tile' &&
-      result.verified &&
-      isTimed(measurement) &&
-      measurement.outcome.ceiling &&
-      !measurement.revectorized
-    ) {
+    const isPlainTile = part === 'tile' && !measurement.revectorized;
+    if (isPlainTile && result.verified && isTimed(measurement) && measurement.outcome.ceiling) {
       const rates = measurement.outcome.ms.map((ms) => gigaRate(flopsOf(shape), ms));
       micro.pairedPeakFraction = rounded(pairedRatio(rates, measurement.outcome.ceiling.paired));
     }

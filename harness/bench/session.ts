@@ -26,11 +26,7 @@ function outcomeOf(error: unknown, { candidate }: Entry): Outcome {
   return { status: error instanceof UsageError || isTooLarge ? 'skipped' : 'failed', why };
 }
 
-async function runComparison(
-  resources: Resources,
-  comparison: Comparison,
-  context: CallContext<Running>,
-): Promise<Outcome[]> {
+async function runComparison(resources: Resources, comparison: Comparison, context: CallContext<Running>) {
   const { entries, seed, timeout = DEFAULT_TIMEOUT_SECONDS } = comparison;
   const outcomes: Outcome[] = [];
   let running: Running = null;

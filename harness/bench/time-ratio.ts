@@ -7,8 +7,7 @@ import type { CallContext } from '../isolation/channel.js';
 import { parseCaseId } from '../model/case.js';
 import type { Host, Subject } from '../model/subject.js';
 import { measureInterleaved, summarize, type Timer } from './measure.js';
-import { prepareSubject } from './prepare-subject.js';
-import { owning } from './prepared.js';
+import { owning, prepareSubject } from './prepared.js';
 
 export interface RatioRequest {
   kernels: readonly [KernelInfo, KernelInfo];
@@ -46,11 +45,8 @@ async function calmRatio(timers: readonly Timer[], backend: BackendKind): Promis
 }
 
 /** The second kernel's time over the first's. The caller has already checked both on this case. */
-export async function timeRatio(
-  host: Host,
-  { kernels, id, seed }: RatioRequest,
-  context: CallContext,
-): Promise<number> {
+export async function timeRatio(host: Host, request: RatioRequest, context: CallContext): Promise<number> {
+  const { kernels, id, seed } = request;
   const testCase = parseCaseId(id);
   const jobsOf = (subject: Subject) => [
     { testCase, problem: generateProblem(subject.formula(testCase), testCase, seed), expected: [] },

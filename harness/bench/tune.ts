@@ -46,13 +46,8 @@ const COMPARISON_SECONDS = [0.1, 0.4];
 export async function tuneProduct(target: TuneTarget, tuner: Tuner): Promise<TuneResult> {
   const { backend, types, shape } = target;
   const compare = (entries: Entry[], seconds: number) => tuner.runComparison({ entries, seconds, seed: tuner.seed });
-  const auto: Entry = {
-    ...target,
-    name: 'auto',
-    candidate: { kind: 'auto', relaxedSimd: true },
-    threads: 1,
-    part: 'product',
-  };
+  const choice = { kind: 'auto', relaxedSimd: true } as const;
+  const auto: Entry = { ...target, name: 'auto', candidate: choice, threads: 1, part: 'product' };
   const [first] = await compare([auto], COMPARISON_SECONDS[0]);
   if (first.status !== 'timed') {
     throw first.status === 'failed' ? new KernelError('trap', first.why) : new UsageError(first.why);

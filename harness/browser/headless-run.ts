@@ -1,6 +1,6 @@
 // The page's side of `test --browser`: it runs the job at once and sends each event back.
 
-import { runChecks } from '../check/run.js';
+import { type RunChecksOptions, runChecks } from '../check/run.js';
 import { plainError } from '../isolation/channel.js';
 import { entryOf, type Job, type PageEvent } from './job.js';
 import { browserPlatform } from './platform.js';
@@ -13,21 +13,15 @@ export async function runHeadless({ version, kernels }: Job, options: NonNullabl
     sent = sent.then(() => fetch('events', { method: 'POST', body: JSON.stringify(event) }));
   };
   let reportedAt = 0;
+  const onKernel: RunChecksOptions['onKernel'] = (kernel) => send({ type: 'kernel', kernel });
+  const onProgress: RunChecksOptions['onProgress'] = ({ name }, ...counts) => {
+    if (performance.now() - reportedAt < PROGRESS_MS) return;
+    reportedAt = performance.now();
+    send({ type: 'progress', name, counts });
+  };
+  const live = { ...options, inBrowser: true, onKernel, onProgress };
   try {
-    const report = await runChecks(
-      kernels.map(entryOf),
-      {
-        ...options,
-        inBrowser: true,
-        onKernel: (kernel) => send({ type: 'kernel', kernel }),
-        onProgress({ name }, ...counts) {
-          if (performance.now() - reportedAt < PROGRESS_MS) return;
-          reportedAt = performance.now();
-          send({ type: 'progress', name, counts });
-        },
-      },
-      browserPlatform(version),
-    );
+    const report = await runChecks(kernels.map(entryOf), live, browserPlatform(version));
     send({ type: 'report', report });
   } catch (error) {
     send({ type: 'error', error: plainError(error) });

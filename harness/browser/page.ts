@@ -3,8 +3,8 @@
 import { parse } from 'devalue';
 import { messageOf } from '../../src/errors.js';
 import { benchMarkup } from '../bench/report/html.js';
-import { runBench } from '../bench/run.js';
-import { freshSeed, runChecks } from '../check/run.js';
+import { type BenchOptions, runBench } from '../bench/run.js';
+import { freshSeed, type RunChecksOptions, runChecks } from '../check/run.js';
 import { parseShape } from '../files/shapes.js';
 import type { KernelReport } from '../model/report.js';
 import { describeCell, inspectHeatMaps } from '../report/html/heat-map.js';
@@ -39,55 +39,44 @@ async function test({ version }: Job, kernels: ServedKernel[], form: FormData): 
   const seed = seedOf(form);
   const platform = browserPlatform(version);
   const finished: KernelReport[] = [];
-  const report = await runChecks(
-    kernels.map(entryOf),
-    {
-      seed,
-      quick: form.has('quick'),
-      inBrowser: true,
-      onProgress: ({ name }, done, total) =>
-        showProgress(
-          `${printable(name)}: ${done} of ${total} cases`,
-          (finished.length + done / total) / kernels.length,
-        ),
-      onKernel(kernel) {
-        finished.push(kernel);
-        show(
-          '#results',
-          reportBody({ schema: 1, seed, ok: false, environment: platform.environment(), kernels: finished }),
-        );
-      },
+  const options: RunChecksOptions = {
+    seed,
+    quick: form.has('quick'),
+    inBrowser: true,
+    onProgress({ name }, done, total) {
+      const share = (finished.length + done / total) / kernels.length;
+      showProgress(`${printable(name)}: ${done} of ${total} cases`, share);
     },
-    platform,
-  );
+    onKernel(kernel) {
+      finished.push(kernel);
+      const environment = platform.environment();
+      show('#results', reportBody({ schema: 1, seed, ok: false, environment, kernels: finished }));
+    },
+  };
+  const report = await runChecks(kernels.map(entryOf), options, platform);
   show('#results', reportBody(report));
   offerDownload('tilecheck-test.json', report);
   return report.ok ? '✓ Passed.' : '✗ Did not pass.';
 }
 
 async function bench({ version }: Job, kernels: ServedKernel[], form: FormData): Promise<string> {
-  const shapes = String(form.get('shapes'))
-    .split(/[\s,]+/)
-    .filter(Boolean)
-    .map(parseShape);
-  const report = await runBench(
-    kernels.map(entryOf),
-    {
-      autos: [],
-      autoTypes: [],
-      backends: [...new Set(kernels.map(({ info }) => info.backend))],
-      shapes: shapes.length > 0 ? shapes : undefined,
-      threads: [Number(form.get('threads'))],
-      peers: false,
-      seconds: BENCH_SECONDS,
-      seed: seedOf(form),
-      onProgress(doing) {
-        element('#status').textContent = printable(doing);
-        element('progress').removeAttribute('value');
-      },
+  const labels = String(form.get('shapes')).split(/[\s,]+/);
+  const shapes = labels.filter(Boolean).map(parseShape);
+  const options: BenchOptions = {
+    autos: [],
+    autoTypes: [],
+    backends: [...new Set(kernels.map(({ info }) => info.backend))],
+    shapes: shapes.length > 0 ? shapes : undefined,
+    threads: [Number(form.get('threads'))],
+    peers: false,
+    seconds: BENCH_SECONDS,
+    seed: seedOf(form),
+    onProgress(doing) {
+      element('#status').textContent = printable(doing);
+      element('progress').removeAttribute('value');
     },
-    browserPlatform(version),
-  );
+  };
+  const report = await runBench(kernels.map(entryOf), options, browserPlatform(version));
   show('#results', benchMarkup(report));
   offerDownload('tilecheck-bench.json', report);
   return report.ok ? '✓ Timed.' : '✗ A kernel was wrong, and has no time.';

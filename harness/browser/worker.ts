@@ -3,7 +3,7 @@
 import { UnavailableError } from '../../src/errors.js';
 import { createBackend } from '../../src/index.js';
 import { benchSession } from '../bench/session.js';
-import { answerCalls } from '../isolation/channel.js';
+import { answerCalls, type Port } from '../isolation/channel.js';
 import { judgeSession } from '../isolation/session.js';
 import type { Host } from '../model/subject.js';
 
@@ -13,10 +13,8 @@ const host: Host = {
     Promise.reject(new UnavailableError('its source is compiled for each shape, and a browser has no compiler')),
 };
 
-answerCalls(
-  {
-    post: (message) => self.postMessage(message),
-    listen: (handler) => self.addEventListener('message', ({ data }) => handler(data)),
-  },
-  self.name === 'bench' ? benchSession(host) : judgeSession(host),
-);
+const port: Port = {
+  post: (message) => self.postMessage(message),
+  listen: (handler) => self.addEventListener('message', ({ data }) => handler(data)),
+};
+answerCalls(port, self.name === 'bench' ? benchSession(host) : judgeSession(host));

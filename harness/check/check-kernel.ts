@@ -42,18 +42,8 @@ const PAGE_TIMEOUT_SECONDS = 10;
 function emptyReport({ info, optional }: Pick<KernelEntry, 'info' | 'optional'>): KernelReport {
   const { name, backend, tile, origin } = info;
   const counts = { cases: 0, failed: 0, suites: [], boundUsed: 0, seconds: 0 };
-  return {
-    name,
-    backend,
-    status: 'pass',
-    optional,
-    manifest: origin?.manifest,
-    tile,
-    ...counts,
-    notChecked: [],
-    notes: [],
-    failures: [],
-  };
+  const findings = { notChecked: [], notes: [], failures: [] };
+  return { name, backend, status: 'pass', optional, manifest: origin?.manifest, tile, ...counts, ...findings };
 }
 
 function addNotChecked(report: KernelReport, entries: readonly NotChecked[] = []): void {
@@ -84,10 +74,7 @@ async function planIds(
   if (given) {
     const refusals = await judge.ask('refusals', given.map(parseCaseId));
     const reasons = refusals.flatMap((why, index) => (why ? [`cannot take ${given[index]}: ${why}`] : []));
-    addNotChecked(
-      report,
-      reasons.map((why) => ({ name: 'case', why })),
-    );
+    for (const why of reasons) addNotChecked(report, [{ name: 'case', why }]);
     return reasons.length < given.length ? given.filter((_, index) => !refusals[index]) : reasons[0];
   }
   const { seed, quick = false, suites, shapes } = options;
@@ -117,11 +104,8 @@ async function runSeeds(
     if (typeof planned === 'string') return planned;
     const ids = options.select?.(kernel, planned) ?? planned;
     const total = report.cases + ids.length * (repeat - round);
-    const run = {
-      seed,
-      timeout: options.timeout ?? (options.inBrowser ? PAGE_TIMEOUT_SECONDS : undefined),
-      data: options.data,
-    };
+    const timeout = options.timeout ?? (options.inBrowser ? PAGE_TIMEOUT_SECONDS : undefined);
+    const run = { seed, timeout, data: options.data };
     const verdicts = await judge.judge(ids, run, (verdict) => {
       tally(report, verdict);
       options.onProgress?.(kernel, report.cases, total, report.failed);
@@ -131,13 +115,9 @@ async function runSeeds(
     if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
       const shrink = !options.cases && !own;
       const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });
-      report.failures.push(
-        ...findings.map((finding) => ({
-          ...finding,
-          seed,
-          replay: (judge.inProcess ? replayOptions : replayCommand)(kernel, seed, finding.case, options),
-        })),
-      );
+      const replayOf = judge.inProcess ? replayOptions : replayCommand;
+      for (const finding of findings)
+        report.failures.push({ ...finding, seed, replay: replayOf(kernel, seed, finding.case, options) });
     }
     if (verdicts.length === ids.length) continue;
     report.notes.push(`stopped after ${verdicts.length} of ${ids.length} cases`);
@@ -146,28 +126,13 @@ async function runSeeds(
   return undefined;
 }
 
-function failWhole(
-  report: KernelReport,
-  kernel: KernelInfo,
-  { kind, message, places, shape }: Fault & { shape?: Shape },
-  options: CheckOptions,
-): void {
+function failWhole(report: KernelReport, kernel: KernelInfo, fault: Fault & { shape?: Shape }, options: CheckOptions) {
+  const { kind, message, places } = fault;
   const { seed } = options;
+  const shape = { m: 0, n: 0, k: 0, ...fault.shape };
+  const replay = replayCommand(kernel, seed, '', options);
   report.failed++;
-  report.failures.push({
-    case: '',
-    kind,
-    m: 0,
-    n: 0,
-    k: 0,
-    ...shape,
-    message,
-    places,
-    count: 1,
-    diagnosis: '',
-    seed,
-    replay: replayCommand(kernel, seed, '', options),
-  });
+  report.failures.push({ case: '', kind, ...shape, message, places, count: 1, diagnosis: '', seed, replay });
 }
 
 export async function checkKernel(

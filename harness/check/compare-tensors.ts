@@ -37,25 +37,18 @@ export function compareTensors(found: Values, expected: Values, options: Compare
   if (String(found.lengths) !== String(lengths)) {
     throw new UsageError(`Found has lengths [${found.lengths.join(', ')}], and expected [${lengths.join(', ')}].`);
   }
-  const bounds = typeof bound === 'number' ? new Float64Array(countOf(lengths)).fill(bound) : Float64Array.from(bound);
+  const size = countOf(lengths);
+  const bounds = typeof bound === 'number' ? new Float64Array(size).fill(bound) : Float64Array.from(bound);
   for (const [name, { length }] of Object.entries({ found: found.values, expected: values, bound: bounds })) {
-    if (length !== countOf(lengths))
-      throw new UsageError(
-        `Lengths [${lengths.join(', ')}] need ${countOf(lengths)} values, and ${name} has ${length}.`,
-      );
+    if (length !== size)
+      throw new UsageError(`Lengths [${lengths.join(', ')}] need ${size} values, and ${name} has ${length}.`);
   }
   if (!bounds.every((one) => one >= 0 && one < Infinity))
     throw new UsageError('A bound must be finite and not negative.');
   const [low, high] = [-1, 1].map((sign) => bounds.map((one, cell) => values[cell] + sign * one));
-  const { cells, wrong, grid } = compareCells('tensor', found.values, { value: values, low, high }, lengths, {
-    ranges,
-  });
+  const intervals = { value: values, low, high };
+  const { cells, wrong, grid } = compareCells('tensor', found.values, intervals, lengths, { ranges });
   const count = `${wrong.length} of ${cells} cells wrong`;
-  return {
-    ok: !grid,
-    cells,
-    wrong: wrong.map((cell) => indexOf(cell, lengths)),
-    grid,
-    text: grid ? `${count}\n\n${formatGrid(grid, style)}` : count,
-  };
+  const text = grid ? `${count}\n\n${formatGrid(grid, style)}` : count;
+  return { ok: !grid, cells, wrong: wrong.map((cell) => indexOf(cell, lengths)), grid, text };
 }

@@ -26,6 +26,8 @@ export function listOf<T>(parse: (text: string) => T): (value: string, earlier?:
   return (value, earlier = []) => [...earlier, ...value.split(',').map((text) => parse(text))];
 }
 
+export const names = listOf(String);
+
 export const KERNELS_HELP = 'shipped names or globs, manifests, or folders of manifests (default: all shipped)';
 
 /** A command whose arguments select kernels. */
@@ -38,24 +40,21 @@ function parseShard(text: string): Shard {
   throw new InvalidArgumentError('It must be I/N with I from 1 to N, as in 2/4.');
 }
 
+const parsed = <T>(flags: string, parse: (text: string) => T, help: string) => new Option(flags, help).argParser(parse);
+
+const TIMEOUT_HELP = 'for one case, before the allowance for its work (default: 2); outside Linux the default is 10';
+
 /** Each call makes a new option, since a command may give it a default or a conflict of its own. */
 export const shared = {
   backend: () => new Option('--backend <name>', 'only kernels of this backend').choices(['wasm', 'wgsl']),
-  shard: () => new Option('--shard <i/n>', 'run the ith of n parts; give all parts one --seed').argParser(parseShard),
-  seed: () => new Option('--seed <n>', 'the seed of all random data (default: a fresh one)').argParser(wholeNumber(0)),
-  repeat: () =>
-    new Option('--repeat <n>', 'run on this many seeds, counting up').argParser(wholeNumber(1, MOST_REPEATS)),
+  shard: () => parsed('--shard <i/n>', parseShard, 'run the ith of n parts; give all parts one --seed'),
+  seed: () => parsed('--seed <n>', wholeNumber(0), 'the seed of all random data (default: a fresh one)'),
+  repeat: () => parsed('--repeat <n>', wholeNumber(1, MOST_REPEATS), 'run on this many seeds, counting up'),
   order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
   json: () => new Option('--json', 'print one JSON document'),
-  timeout: () =>
-    new Option(
-      '--timeout <seconds>',
-      'for one case, before the allowance for its work (default: 2); outside Linux the default is 10',
-    ).argParser(positiveNumber),
+  timeout: () => parsed('--timeout <seconds>', positiveNumber, TIMEOUT_HELP),
   jobs: () =>
-    new Option('--jobs <n>', 'kernels to check at once (default: one for each core, up to 8)').argParser(
-      wholeNumber(1, 256),
-    ),
+    parsed('--jobs <n>', wholeNumber(1, 256), 'kernels to check at once (default: one for each core, up to 8)'),
 };
 
 export function addReportOptions(command: Command): Command {

@@ -24,15 +24,11 @@ function operandChanges(name: string, before: DirectOperand, after: DirectOperan
   const rangeOf = ({ range, type }: DirectOperand) => range ?? [FORMATS[type].least, FORMATS[type].greatest];
   const [[wasLeast, wasGreatest], [least, greatest]] = [rangeOf(before), rangeOf(after)];
   const rounded = after.precision !== undefined && narrower(before.precision ?? before.type, after.precision);
+  const shrunk = !!after.range && (least > wasLeast || greatest < wasGreatest);
   return [
     [`types.${name}`, before.type, after.type, narrower(before.type, after.type)],
     [`contract.align of ${name}`, before.align, after.align, after.align > before.align],
-    [
-      `contract.range.${name}`,
-      before.range,
-      after.range,
-      !!after.range && (least > wasLeast || greatest < wasGreatest),
-    ],
+    [`contract.range.${name}`, before.range, after.range, shrunk],
     [`contract.precision.${name}`, before.precision, after.precision, rounded],
     [`shared of ${name}`, before.shared, after.shared, after.shared && !before.shared],
   ];
@@ -45,14 +41,10 @@ function libertyChanges(before: Contract, after: Contract): Change[] {
     ['contract.nan', before.nan, after.nan, before.nan === 'propagate' && after.nan !== 'propagate'],
     ['contract.repeatable', before.repeatable, after.repeatable, before.repeatable && !after.repeatable],
     ['contract.races', before.races, after.races, before.races === 'none' && after.races !== 'none'],
-    ...Object.entries(after.limits).map(
-      ([name, limit]): Change => [
-        `contract.limits.${name}`,
-        before.limits[name],
-        limit,
-        limit > (before.limits[name] ?? 0),
-      ],
-    ),
+    ...Object.entries(after.limits).map(([name, limit]): Change => {
+      const was = before.limits[name];
+      return [`contract.limits.${name}`, was, limit, limit > (was ?? 0)];
+    }),
   ];
 }
 

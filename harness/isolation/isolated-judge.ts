@@ -51,11 +51,8 @@ export class IsolatedJudge {
       if (verdicts.length === ids.length) return verdicts;
       await this.#revive();
       isJudging = true;
-      await this.remote.call(
-        'judge',
-        { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) },
-        take,
-      );
+      const request = { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) };
+      await this.remote.call('judge', request, take);
       return verdicts;
     };
     return survivingLoss(judgeRest, (loss) => {

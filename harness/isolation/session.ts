@@ -59,11 +59,8 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
-    const examination = await examine(opened, parseCaseId(id), {
-      ...options,
-      data: options.data && heldData,
-      onRunning,
-    });
+    const data = options.data && heldData;
+    const examination = await examine(opened, parseCaseId(id), { ...options, data, onRunning });
     // The device may be lost, so the next case gets a new one.
     if (examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wgsl') close();
     return examination;
@@ -128,10 +125,8 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     },
 
     /** One case again, with its grid and what its wrong values show. */
-    async explain(
-      { id, only, ...options }: RunOptions & { id: string; only?: readonly string[] },
-      context: CallContext<Verdict>,
-    ) {
+    async explain(request: RunOptions & { id: string; only?: readonly string[] }, context: CallContext<Verdict>) {
+      const { id, only, ...options } = request;
       const examination = await run(id, options, context);
       return { verdict: examination.verdict, clues: current && cluesOf(examination, current.kernel.tile, only) };
     },

@@ -4,18 +4,15 @@ import { fork } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { OPTIMIZING_TIER_FLAGS, RELAXED_SIMD_FLAGS } from '../../src/node/wasm-flags.js';
 import { type Methods, Remote, type Worker } from '../isolation/channel.js';
+import { orElse } from '../or-else.js';
 
 const CLOCK_TICKS_A_SECOND = 100;
 const KEPT_ERROR_OUTPUT = 2000;
 
-/** Only Linux tells it. Elsewhere a timeout goes by the clock. */
-function cpuSecondsOf(pid: number | undefined): number | undefined {
-  try {
-    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
-    return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_A_SECOND;
-  } catch {
-    return undefined;
-  }
+/** Only Linux tells it. Elsewhere this throws, and a timeout goes by the clock. */
+function cpuSecondsOf(pid: number | undefined): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_A_SECOND;
 }
 
 /** Whatever the child prints is dropped, but for its last words if it dies. */
@@ -40,7 +37,7 @@ function spawnChild(session: URL, v8Flags: readonly string[]): Worker {
         handler(`the process ended with ${signal ?? `exit code ${code}`}${said && `: ${said}`}`);
       });
     },
-    cpuSeconds: () => cpuSecondsOf(child.pid),
+    cpuSeconds: () => orElse(() => cpuSecondsOf(child.pid), undefined),
     kill: () => child.kill('SIGKILL'),
   };
 }

@@ -28,12 +28,10 @@ export function readData(path: string): DataSet {
   const members = folderMembers(path);
   if (!members) return readNpz(readLimited(path, MAX_DATA_BYTES), path);
   const archive = members.find(({ name }) => /\.npz$/i.test(name));
-  if (archive && !members.some(({ name }) => /\.npy$/i.test(name))) {
-    throw new UsageError(
-      `${path} holds no .npy arrays. Name one of its .npz files, such as ${join(path, archive.name)}.`,
-    );
-  }
-  return readMembers(members, path);
+  if (!archive || members.some(({ name }) => /\.npy$/i.test(name))) return readMembers(members, path);
+  throw new UsageError(
+    `${path} holds no .npy arrays. Name one of its .npz files, such as ${join(path, archive.name)}.`,
+  );
 }
 
 /** Returns the new file's path. Its name ends in a digest of the case and the seed, and no file is ever replaced. */

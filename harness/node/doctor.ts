@@ -51,12 +51,8 @@ export async function examineMachine(): Promise<Examination> {
   for (const driver of allowedDrivers()) {
     const adapter = (await adapterOf(driver).catch(() => undefined))?.adapter;
     const features = USEFUL_FEATURES.filter((feature) => adapter?.features.has(feature));
-    drivers.push({
-      name: driver.name,
-      manifest: driver.manifest,
-      adapter: adapter && describeAdapter(adapter),
-      features,
-    });
+    const { name, manifest } = driver;
+    drivers.push({ name, manifest, adapter: adapter && describeAdapter(adapter), features });
   }
   const [wasmProblem, problem] = await Promise.all([problemWith('wasm'), problemWith('wgsl')]);
   const wasm = createWasmBackend();
@@ -68,16 +64,8 @@ export async function examineMachine(): Promise<Examination> {
     );
   }
   const engine = `Node ${process.versions.node} (V8 ${process.versions.v8})`;
-  const { relaxedSimd } = wasm;
-  return {
-    schema: 1,
-    ok: !wasmProblem && !problem,
-    engine,
-    cache: cacheFolder(),
-    wasm: { relaxedSimd, problem: wasmProblem },
-    wgsl: { problem, drivers },
-    advice,
-  };
+  const backends = { wasm: { relaxedSimd: wasm.relaxedSimd, problem: wasmProblem }, wgsl: { problem, drivers } };
+  return { schema: 1, ok: !wasmProblem && !problem, engine, cache: cacheFolder(), ...backends, advice };
 }
 
 export function renderExamination({ engine, cache, wasm, wgsl, advice }: Examination): string {

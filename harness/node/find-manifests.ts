@@ -3,19 +3,14 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathWithin } from '../../src/node/paths.js';
+import { orElse } from '../or-else.js';
 
 export const MANIFEST_SUFFIX = '.kernel.json';
 
 /** How many folders `someManifestIn` looks through. It only backs a warning, and may be started in a home folder. */
 const MOST_FOLDERS_GLANCED_AT = 2000;
 
-function leadsToFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
+const leadsToFolder = (path: string) => orElse(() => statSync(path).isDirectory(), false);
 
 const readFolder = (folder: string): Dirent[] => readdirSync(folder, { withFileTypes: true });
 
@@ -45,12 +40,6 @@ export const manifestsIn = (folder: string): string[] => [...walk(folder, readFo
 
 export function someManifestIn(folder: string): string | undefined {
   let left = MOST_FOLDERS_GLANCED_AT;
-  const [first] = walk(folder, (path) => {
-    try {
-      return left-- > 0 ? readFolder(path) : [];
-    } catch {
-      return [];
-    }
-  });
+  const [first] = walk(folder, (path) => (left-- > 0 ? orElse(() => readFolder(path), []) : []));
   return first;
 }

@@ -3,11 +3,5 @@
 export * from '../index.js';
 export type { FunctionKernel } from '../subjects/direct/function-subject.js';
 export type { Packers } from '../subjects/direct/operands.js';
-export {
-  assertKernel,
-  checkKernels,
-  type KernelSource,
-  type Kernels,
-  type LibraryOptions,
-  testKernels,
-} from './library.js';
+export type { KernelSource, Kernels, LibraryOptions } from './library.js';
+export { assertKernel, checkKernels, testKernels } from './library.js';

@@ -57,20 +57,15 @@ function checkEntries(entries: readonly KernelEntry[], options: LibraryOptions, 
     throw new UsageError(`repeat must be from 1 to ${MOST_REPEATS}, not ${repeat}.`);
   if (entries.length === 0 || options.cases?.length === 0 || options.suites?.length === 0)
     throw new UsageError('There is nothing to check.');
-  return runChecks(
-    entries,
-    { ...options, seed },
-    open ? { ...nodePlatform, jobs: 1, startJudge: () => localJudge(nodeHost, open) } : nodePlatform,
-  );
+  const platform = open ? { ...nodePlatform, jobs: 1, startJudge: () => localJudge(nodeHost, open) } : nodePlatform;
+  return runChecks(entries, { ...options, seed }, platform);
 }
 
 /** Resolves to the report whether or not the kernels pass. */
 export async function checkKernels(sources: Kernels, options: LibraryOptions = {}): Promise<Report> {
   if (sources instanceof Object && 'run' in sources) {
-    const { kernel, subject } = (await import('../subjects/direct/function-subject.js')).openFunctionSubject({
-      pack: options.pack,
-      ...sources,
-    });
+    const { openFunctionSubject } = await import('../subjects/direct/function-subject.js');
+    const { kernel, subject } = openFunctionSubject({ pack: options.pack, ...sources });
     return checkEntries(await entriesOf(kernel), options, async () => subject);
   }
   const entries = (await Promise.all([sources].flat().map(entriesOf))).flat();

@@ -1,16 +1,6 @@
 // Checks and writes the files that a user names as outputs. A report replaces only an earlier one of its kind.
 
-import {
-  accessSync,
-  closeSync,
-  constants,
-  existsSync,
-  openSync,
-  readSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { causeOf } from '../../src/node/read-file.js';
@@ -20,17 +10,17 @@ const SIGNATURE_BYTES = 1024;
 
 /** A pipe or a device cannot be replaced, and keeps no earlier report. */
 export function isStream(path: string): boolean {
-  const stats = existsSync(path) && statSync(path);
+  const stats = fs.existsSync(path) && fs.statSync(path);
   return /^\/dev\/(std|fd\/)/.test(path) || (stats && !stats.isFile() && !stats.isDirectory());
 }
 
 function startOf(path: string): string {
-  const descriptor = openSync(path, 'r');
+  const descriptor = fs.openSync(path, 'r');
   try {
     const bytes = Buffer.alloc(SIGNATURE_BYTES);
-    return bytes.toString('utf8', 0, readSync(descriptor, bytes));
+    return bytes.toString('utf8', 0, fs.readSync(descriptor, bytes));
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }
 
@@ -38,11 +28,11 @@ function startOf(path: string): string {
 export function checkOutputFolder(what: string, folder: string): void {
   if (folder === '') throw new UsageError(`${what} needs the name of a folder.`);
   let nearest = resolve(folder);
-  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
-  if (!statSync(nearest).isDirectory())
+  while (!fs.existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  if (!fs.statSync(nearest).isDirectory())
     throw new UsageError(`${what} cannot write in ${folder}: ${nearest} is a file.`);
   try {
-    accessSync(nearest, constants.W_OK);
+    fs.accessSync(nearest, fs.constants.W_OK);
   } catch (error) {
     throw new UsageError(`${what} cannot write in ${folder}: ${causeOf(error)}.`);
   }
@@ -52,9 +42,10 @@ export function checkOutputFolder(what: string, folder: string): void {
 export function checkReportPath({ flag, signature }: { flag: string; signature: RegExp }, path: string): void {
   if (path === '') throw new UsageError(`--${flag} needs the name of a file.`);
   if (isStream(path)) return;
-  checkOutputFolder(`--${flag}`, dirname(existsSync(path) ? realpathSync(path) : path));
-  if (!existsSync(path)) return;
-  if (statSync(path).isDirectory()) throw new UsageError(`--${flag} cannot write ${path}: it is a folder, not a file.`);
+  checkOutputFolder(`--${flag}`, dirname(fs.existsSync(path) ? fs.realpathSync(path) : path));
+  if (!fs.existsSync(path)) return;
+  if (fs.statSync(path).isDirectory())
+    throw new UsageError(`--${flag} cannot write ${path}: it is a folder, not a file.`);
   const start = startOf(path);
   if (start !== '' && !signature.test(start))
     throw new UsageError(`--${flag} would overwrite ${path}, which is no such report. Give it a file of its own.`);
@@ -62,8 +53,8 @@ export function checkReportPath({ flag, signature }: { flag: string; signature: 
 
 export function writeReport(path: string, contents: string): void {
   try {
-    if (isStream(path)) writeFileSync(path, contents);
-    else writeFileAtomically(existsSync(path) ? realpathSync(path) : path, contents);
+    if (isStream(path)) fs.writeFileSync(path, contents);
+    else writeFileAtomically(fs.existsSync(path) ? fs.realpathSync(path) : path, contents);
   } catch (error) {
     throw new UsageError(`Cannot write the report ${path}: ${causeOf(error)}.`);
   }

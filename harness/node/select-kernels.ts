@@ -69,9 +69,8 @@ async function resolveOne(argument: string, warn: Warn): Promise<KernelEntry[]> 
     return fromManifests(manifests);
   }
   if (/\.(ts|wasm|wat|wgsl)$/.test(argument)) {
-    throw new UsageError(
-      `${argument} is a source. Name its manifest, or draft one with \`tilecheck new --from ${argument}\`.`,
-    );
+    const draft = `tilecheck new --from ${argument}`;
+    throw new UsageError(`${argument} is a source. Name its manifest, or draft one with \`${draft}\`.`);
   }
   const manifest = [argument, argument + MANIFEST_SUFFIX].find(statOf);
   if (manifest) return fromManifests([manifest]);

@@ -1,13 +1,8 @@
 // A thread that ends its process once the parent has gone, however it went.
 
 import { workerData as parent } from 'node:worker_threads';
+import { orElse } from '../or-else.js';
 
-function parentLives(): boolean {
-  try {
-    return process.ppid === parent && process.kill(parent, 0);
-  } catch {
-    return false;
-  }
-}
+const parentLives = () => process.ppid === parent && orElse(() => process.kill(parent, 0), false);
 
 setInterval(() => parentLives() || process.kill(process.pid, 'SIGKILL'), 200);

@@ -27,12 +27,12 @@ export async function watchKernels(
   run: () => Promise<unknown>,
   say: (line: string, stream?: 'error') => void,
 ): Promise<never> {
-  if (!names.some((name) => [name, name + MANIFEST_SUFFIX].some((path) => statSync(path, { throwIfNoEntry: false })))) {
+  const paths = names.flatMap((name) => [name, name + MANIFEST_SUFFIX]);
+  if (!paths.some((path) => statSync(path, { throwIfNoEntry: false })))
     throw new UsageError('--watch needs a manifest or a folder that exists: shipped kernels do not change.');
-  }
   const stamps = new Map<string, string>();
   const watch = (path: string) => stamps.has(path) || stamps.set(path, stampOf(path));
-  for (const name of names) for (const path of [name, name + MANIFEST_SUFFIX]) watch(path);
+  paths.forEach(watch);
   fileReads.subscribe((path) => watch(path as string));
   for (;;) {
     try {

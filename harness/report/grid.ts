@@ -34,10 +34,7 @@ function around(wanted: number, count: number, most: number): number[] {
   return range(Math.min(most, count)).map((offset) => first + offset);
 }
 
-function drawWindow(
-  { window }: Grid,
-  { tile, width = 100, colour = false }: GridStyle,
-): { lines: string[]; rows: number; cols: number } {
+function drawWindow({ window }: Grid, { tile, width = 100, colour = false }: GridStyle) {
   const { red } = pc.createColors(colour);
   const digits = digitsFor(window);
   const firstWrong = window.wrong.indexOf(true);
@@ -46,9 +43,7 @@ function drawWindow(
 
   function table(title: 'found' | 'expected', cols: number[]): { lines: string[]; width: number } {
     const cells = rows.flatMap((row) => cols.map((col) => row * window.cols + col));
-    const texts = cells.flatMap((cell) =>
-      [window.found[cell], window.expected[cell]].map((value) => withDigits(value, digits)),
-    );
+    const texts = cells.flatMap((at) => [window.found[at], window.expected[at]]).map((one) => withDigits(one, digits));
     const cellWidth = Math.max(2, String(window.col + window.cols).length, ...texts.map((text) => text.length)) + 3;
     const startsTile = (index: number, position: number, side?: number) =>
       position > 0 && side !== undefined && side > 1 && index % side === 0;
@@ -68,18 +63,13 @@ function drawWindow(
     });
     const tableWidth = Math.max(header.length, labelWidth + title.length);
     const heading = title.padStart(Math.ceil((tableWidth + labelWidth + title.length) / 2)).padEnd(tableWidth);
-    return {
-      lines: [heading, ...[header, ...body].map((text) => text + ' '.repeat(tableWidth - header.length))],
-      width: tableWidth,
-    };
+    const padded = [header, ...body].map((text) => text + ' '.repeat(tableWidth - header.length));
+    return { lines: [heading, ...padded], width: tableWidth };
   }
 
-  const widest = (room: number) => {
-    const choices = range(window.cols).map((fewer) =>
-      around(firstWrong % window.cols, window.cols, window.cols - fewer),
-    );
-    return choices.find((cols) => table('expected', cols).width <= room) ?? [firstWrong % window.cols];
-  };
+  const wrongCol = firstWrong % window.cols;
+  const choices = range(window.cols).map((fewer) => around(wrongCol, window.cols, window.cols - fewer));
+  const widest = (room: number) => choices.find((cols) => table('expected', cols).width <= room) ?? [wrongCol];
   const beside = widest((width - GAP.length) / 2);
   const cols = beside.length >= Math.min(window.cols, 4) ? beside : widest(width);
   const [found, expected] = [table('found', cols), table('expected', cols)];
@@ -104,27 +94,21 @@ function drawMap({ rows, cols, map }: Grid, { tile, width = 100, colour = false 
     `${label.padStart(labelWidth)} ${range(ceilDiv(mapCols, across))
       .map((x) => (startsTile(x, breadth, tile?.nr) ? bar : '') + mark(x))
       .join('')}`;
+  const blockIsWrong = (row: number, col: number) => col < mapCols && map.worst[row * mapCols + col] > 1;
   const isWrong = (y: number, x: number) =>
-    range(down).some((dy) =>
-      range(across).some(
-        (dx) => x * across + dx < mapCols && map.worst[(y * down + dy) * mapCols + x * across + dx] > 1,
-      ),
-    );
+    range(down).some((dy) => range(across).some((dx) => blockIsWrong(y * down + dy, x * across + dx)));
   const body = range(ceilDiv(mapRows, down)).flatMap((y) => [
     ...(startsTile(y, height, tile?.mr) ? [line('', () => '-', '+')] : []),
     line(String(y * height), (x) => (isWrong(y, x) ? red('X') : '.'), '|'),
   ]);
-  return [
-    ` ${rows}×${cols}; X marks ${height * breadth > 1 ? `a ${height}×${breadth} block with ` : ''}a wrong cell`,
-    ...body,
-  ];
+  const block = height * breadth > 1 ? `a ${height}×${breadth} block with ` : '';
+  return [` ${rows}×${cols}; X marks ${block}a wrong cell`, ...body];
 }
 
 export function formatGrid(grid: Grid, style: GridStyle = {}): string {
   const window = drawWindow(grid, style);
   const whole = window.rows === grid.rows && window.cols === grid.cols;
   const title = grid.outer.length > 0 ? [` ${grid.operand}[${grid.outer.join(', ')}]`] : [];
-  return [...title, ...(whole ? [] : [...drawMap(grid, style), '']), ...window.lines]
-    .map((line) => line.trimEnd())
-    .join('\n');
+  const lines = [...title, ...(whole ? [] : [...drawMap(grid, style), '']), ...window.lines];
+  return lines.map((line) => line.trimEnd()).join('\n');
 }

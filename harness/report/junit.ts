@@ -74,17 +74,14 @@ export function renderJunit(report: Report): string {
   const properties = Object.entries({ seed: report.seed, ...environment, adapter: adapter?.description })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => element('property', { name, value }));
-  const suites = report.kernels.map((kernel) => ({
-    ...kernel,
-    name: labelOf(kernel),
-    tests: testCasesOf(report, kernel),
-  }));
+  const suites = report.kernels
+    .map((kernel) => ({ ...kernel, name: labelOf(kernel), tests: testCasesOf(report, kernel) }))
+    .filter(({ tests }) => tests.length > 0);
   // Some CI services refuse a file with no test in it, so a run that had nothing to do says why.
   const message = report.notes?.join(' ') ?? '';
   const idle: TestCase = { name: 'nothing to check', result: { tag: 'skipped', type: 'empty', message } };
-  const shown = suites.some(({ tests }) => tests.length > 0)
-    ? suites.filter(({ tests }) => tests.length > 0)
-    : [{ name: 'tilecheck', manifest: undefined, seconds: 0, notes: [], tests: [idle] }];
+  const idleSuite = { name: 'tilecheck', manifest: undefined, seconds: 0, notes: [], tests: [idle] };
+  const shown = suites.length > 0 ? suites : [idleSuite];
   const children = shown.map(({ name, manifest, seconds, notes, tests }) =>
     parent('testsuite', { name, ...countsOf(tests, seconds) }, [
       parent('properties', {}, properties),
@@ -97,9 +94,7 @@ export function renderJunit(report: Report): string {
     ]),
   );
   const seconds = shown.reduce((sum, suite) => sum + suite.seconds, 0);
-  const counts = countsOf(
-    shown.flatMap(({ tests }) => tests),
-    seconds,
-  );
+  const allTests = shown.flatMap(({ tests }) => tests);
+  const counts = countsOf(allTests, seconds);
   return `<?xml version="1.0" encoding="UTF-8"?>\n${parent('testsuites', { name: 'tilecheck', ...counts }, children)}\n`;
 }

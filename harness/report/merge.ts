@@ -72,11 +72,8 @@ function mergeFailures(all: readonly Failure[]): Failure[] {
 /** A kernel has no digest if it did not compile, or in a report of release 0.1. Its backend and tile must still agree. */
 function checkOneVersion(parts: readonly { file: string; kernel: KernelReport }[]): void {
   const hashed = parts.filter(({ kernel }) => kernel.digest);
-  const [[one] = [], [other] = []] = groupBy(hashed.length > 0 ? hashed : parts, ({ kernel }) => [
-    kernel.backend,
-    kernel.tile,
-    kernel.digest,
-  ]);
+  const versionOf = ({ kernel }: (typeof parts)[number]) => [kernel.backend, kernel.tile, kernel.digest];
+  const [[one] = [], [other] = []] = groupBy(hashed.length > 0 ? hashed : parts, versionOf);
   if (!other) return;
   throw new UsageError(
     `${one.file} and ${other.file} ran different versions of ${one.kernel.name}. Run every shard on the same commit, and give each the same build of a .wasm.`,
@@ -93,6 +90,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number): Kernel
   const partly = lostShards > 0 && unavailable.length < parts.length;
   const lost = partly ? `its cases in ${lostShards} of ${shardCount} shards did not run: ` : '';
   const { base } = parts[0];
+  const suites = every((part) => part.suites);
   return {
     ...parts[0],
     status: failed > 0 ? 'fail' : lostShards > 0 ? 'unavailable' : 'pass',
@@ -103,10 +101,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number): Kernel
     adapter: parts.find(({ adapter }) => adapter)?.adapter,
     cases: sum(parts, ({ cases }) => cases),
     failed,
-    suites: groupBy(
-      every(({ suites }) => suites),
-      ({ name }) => name,
-    ).map((same) => ({
+    suites: groupBy(suites, ({ name }) => name).map((same) => ({
       name: same[0].name,
       cases: sum(same, (one) => one.cases),
       failed: sum(same, (one) => one.failed),
@@ -132,20 +127,16 @@ export function mergeReports(files: readonly ReportFile[]): Report {
   const reports = sorted.map(({ report }) => report);
   // Two manifests may give the same name, and their paths may differ between machines. Their order does not.
   const numbered = sorted.flatMap(({ file, report: { kernels } }) =>
-    kernels.map((kernel, at) => ({
-      file,
-      kernel,
-      twin: kernels.slice(0, at).filter(({ name }) => name === kernel.name).length,
-    })),
+    kernels.map((kernel, at) => {
+      return { file, kernel, twin: kernels.slice(0, at).filter(({ name }) => name === kernel.name).length };
+    }),
   );
   const grouped = groupBy(numbered, ({ kernel, twin }) => [kernel.name, twin]);
   const names = grouped.map(([{ kernel }]) => kernel.name);
   const kernels = grouped.map((parts) => {
     checkOneVersion(parts);
-    const merged = mergeKernel(
-      parts.map(({ kernel }) => kernel),
-      reports.length,
-    );
+    const shards = parts.map(({ kernel }) => kernel);
+    const merged = mergeKernel(shards, reports.length);
     return { ...merged, label: labelAmong(names, merged.name, merged.manifest) };
   });
   const [{ shard: _, ...first }] = reports;

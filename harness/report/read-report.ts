@@ -9,17 +9,16 @@ import { printable } from './printable.js';
 
 const count = z.int().min(0);
 const positive = z.int().min(1);
-const texts = z.array(z.string());
+const string = z.string();
+const texts = z.array(string);
+const flags = z.array(z.boolean());
 const oneLine = z.string().transform(printable);
 const shape = { m: count, n: count, k: count };
 const cells = z.array(z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity'])]));
 
-const adapter = z.looseObject({
-  vendor: z.string(),
-  architecture: z.string(),
-  description: z.string(),
-  software: z.boolean(),
-});
+const adapter = z.looseObject({ vendor: string, architecture: string, description: string, software: z.boolean() });
+const machine = { tilecheck: string, engine: string, processor: string, platform: string };
+const area = { row: count, col: count, rows: positive, cols: positive };
 
 const grid = z
   .looseObject({
@@ -34,16 +33,7 @@ const grid = z
       worst: z.array(z.number()),
       cells: z.array(z.tuple([count, count, cells.element, cells.element, cells.element])),
     }),
-    window: z.looseObject({
-      row: count,
-      col: count,
-      rows: positive,
-      cols: positive,
-      found: cells,
-      expected: cells,
-      bound: cells,
-      wrong: z.array(z.boolean()),
-    }),
+    window: z.looseObject({ ...area, found: cells, expected: cells, bound: cells, wrong: flags }),
   })
   .refine(({ rows, cols, map, window }) => {
     const lists = [window.found, window.expected, window.bound, window.wrong];
@@ -57,10 +47,10 @@ const grid = z
   }, 'its lists do not fit its size');
 
 const place = z.looseObject({
-  file: z.string(),
+  file: string,
   line: count.optional(),
   column: count.optional(),
-  frame: z.string().optional(),
+  frame: string.optional(),
 });
 
 const failure = z.looseObject({
@@ -115,13 +105,7 @@ const report = z.looseObject({
   schema: z.literal(1),
   seed: count,
   ok: z.boolean(),
-  environment: z.looseObject({
-    tilecheck: z.string(),
-    engine: z.string(),
-    processor: z.string(),
-    platform: z.string(),
-    adapter: adapter.optional(),
-  }),
+  environment: z.looseObject({ ...machine, adapter: adapter.optional() }),
   kernels: z.array(kernel),
   notes: texts.optional(),
   shard: z

@@ -24,12 +24,9 @@ export function shellWordOn(platform: string | undefined, word: string): string 
 
 export const shellWord = (word: string): string => shellWordOn(globalThis.process?.platform, word);
 
-export function replayCommand(
-  kernel: KernelInfo,
-  seed: number,
-  id: string,
-  options: { timeout?: number; inBrowser?: boolean; data?: { file: string } },
-): string {
+type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string } };
+
+export function replayCommand(kernel: KernelInfo, seed: number, id: string, options: RunFlags): string {
   const target = (kernel.origin?.manifest ?? kernel.name).replace(/^-/, './-');
   const words = ['tilecheck', 'test', target, '--seed', String(seed)];
   if (options.data) words.push('--data', options.data.file);

@@ -7,7 +7,7 @@ import { counted } from '../counted.js';
 import { labelOf } from '../model/labels.js';
 import type { Failure, KernelReport, Report } from '../model/report.js';
 import { formatGrid } from './grid.js';
-import { printable } from './printable.js';
+import { printable, printableLines } from './printable.js';
 
 export interface TerminalStyle {
   width?: number;
@@ -16,11 +16,7 @@ export interface TerminalStyle {
   launcher?: string;
 }
 
-const indented = (text: string, indent = ' ') =>
-  text
-    .split('\n')
-    .map((line) => indent + printable(line.replaceAll('\t', '  ')))
-    .join('\n');
+const indented = (text: string, indent = ' ') => printableLines(text.replaceAll('\t', '  ')).replace(/^/gm, indent);
 
 function wrapped(text: string, width: number): string {
   const lines = [''];
@@ -67,10 +63,8 @@ export function formatKernel(kernel: KernelReport, style: TerminalStyle = {}): s
   const took = `${kernel.seconds.toFixed(1)} s`;
   if (kernel.status === 'pass')
     return [`${green('pass')} ${name}  ${counted(kernel.cases, 'case')}, ${took}`, ...remarks].join('\n');
-  const total =
-    kernel.cases >= kernel.failed
-      ? `${kernel.failed} of ${counted(kernel.cases, 'case')} failed, ${took}`
-      : 'no case could run';
+  const ran = `${kernel.failed} of ${counted(kernel.cases, 'case')} failed, ${took}`;
+  const total = kernel.cases >= kernel.failed ? ran : 'no case could run';
   const failures = kernel.failures.map((failure) => `\n${formatFailure(kernel, failure, style)}\n`);
   return [...failures, `${red('fail')} ${name}  ${total}`, ...remarks].join('\n');
 }

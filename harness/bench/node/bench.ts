@@ -46,24 +46,11 @@ export async function benchKernels(names: string[], request: BenchRequest, liste
   const { entries, autos, backends } = await selectCandidates(names, request, warn);
   if (request.peers) checkPeersInstalled();
   if (request.html !== undefined) checkReportPath({ flag: 'html', signature: PAGE_SIGNATURE }, request.html);
-  const report = await runBench(
-    entries,
-    {
-      autos,
-      autoTypes: request.type ?? ['f32'],
-      backends,
-      shapes,
-      level: request.level,
-      threads: [...new Set(request.threads ?? [1])],
-      peers: Boolean(request.peers),
-      revectorize: request.revectorize,
-      seconds: request.time,
-      timeout: request.timeout,
-      seed: request.seed ?? freshSeed(),
-      onProgress: listener.onProgress,
-    },
-    { ...nodePlatform, startBench },
-  );
+  const { level, revectorize, timeout, type: autoTypes = ['f32'], time: seconds, seed = freshSeed() } = request;
+  const threads = [...new Set(request.threads ?? [1])];
+  const selection = { autos, autoTypes, backends, shapes, level, threads, peers: Boolean(request.peers) };
+  const options = { ...selection, revectorize, seconds, timeout, seed, onProgress: listener.onProgress };
+  const report = await runBench(entries, options, { ...nodePlatform, startBench });
   const ignoredTuning = autos.length > 0 && tuningNote();
   if (ignoredTuning) report.notes.push(ignoredTuning);
   report.notes.push(...warnings);

@@ -9,6 +9,7 @@ import type { BackendKind } from '../../../src/backend.js';
 import { UnavailableError, UsageError } from '../../../src/errors.js';
 import { cacheFolder } from '../../../src/node/cache.js';
 import type { Host } from '../../model/subject.js';
+import { orElse } from '../../or-else.js';
 import { PEERS } from '../peers/list.js';
 import type { PeerSettings } from '../peers/peer.js';
 import { benchSession } from '../session.js';
@@ -19,11 +20,8 @@ const PACKAGES: Record<string, string> = Object.assign({}, ...Object.values(PEER
 const peersFolder = (): string => resolve(process.env.TILECHECK_PEERS || join(cacheFolder(), 'peers'));
 
 function manifestIn(...folder: string[]): { name?: string; version?: string } {
-  try {
-    return JSON.parse(readFileSync(join(peersFolder(), ...folder, 'package.json'), 'utf8')) ?? {};
-  } catch {
-    return {};
-  }
+  const path = join(peersFolder(), ...folder, 'package.json');
+  return orElse(() => JSON.parse(readFileSync(path, 'utf8')) ?? {}, {});
 }
 
 const missingPackages = () =>
@@ -50,11 +48,8 @@ export function installPeers(): string {
   mkdirSync(folder, { recursive: true });
   const project = { name: PROJECT_NAME, private: true, dependencies: PACKAGES };
   writeFileSync(join(folder, 'package.json'), `${JSON.stringify(project, null, 2)}\n`);
-  const { status } = spawnSync('npm install --prefix . --ignore-scripts --no-audit --no-fund', {
-    cwd: folder,
-    shell: true,
-    stdio: 'inherit',
-  });
+  const install = 'npm install --prefix . --ignore-scripts --no-audit --no-fund';
+  const { status } = spawnSync(install, { cwd: folder, shell: true, stdio: 'inherit' });
   if (status !== 0) throw new UnavailableError(`npm could not install the peers in ${folder}; its reason is above.`);
   return `Installed ${Object.keys(PACKAGES).join(', ')} in ${folder}.`;
 }

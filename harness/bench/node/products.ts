@@ -28,7 +28,6 @@ export const backendsOf = ({ backend }: ProductRequest): BackendKind[] => (backe
 export function checkTypes(labels: readonly string[], offered: readonly KernelTypes[]): void {
   const unknown = labels.find((label) => !offered.some((types) => hasType(types, [label])));
   if (unknown === undefined) return;
-  throw new UsageError(
-    `No such kernel has the type "${unknown}". There are ${[...new Set(offered.map(typeLabel))].join(', ')}.`,
-  );
+  const known = [...new Set(offered.map(typeLabel))].join(', ');
+  throw new UsageError(`No such kernel has the type "${unknown}". There are ${known}.`);
 }

@@ -60,14 +60,12 @@ export async function runTune(request: TuneRequest, listener: TuneListener) {
       .flatMap((backend) => targetsOf(request, backend, backend === 'wgsl' && Boolean(adapter?.software), shapes));
 
     for (const [index, target] of targets.entries()) {
-      const left = end - performance.now();
-      if (left <= 0 && results.length > 0) {
-        listener.onRemark(
-          `note: the budget ended with ${targets.length - index} of ${targets.length} products untuned.`,
-        );
+      const [msLeft, untuned] = [end - performance.now(), targets.length - index];
+      if (msLeft <= 0 && results.length > 0) {
+        listener.onRemark(`note: the budget ended with ${untuned} of ${targets.length} products untuned.`);
         break;
       }
-      const until = performance.now() + left / (targets.length - index);
+      const until = performance.now() + msLeft / untuned;
       const result = await tuneProduct(target, {
         seed,
         runComparison: (comparison) => bench.run(comparison),
@@ -75,9 +73,8 @@ export async function runTune(request: TuneRequest, listener: TuneListener) {
         isOver: () => performance.now() >= until,
         onTry: (name) => listener.onProgress?.(`${shapeLabel(target.shape)}: trying ${name}`),
       }).catch((error) => {
-        throw error instanceof UsageError
-          ? new UsageError(`${shapeLabel(target.shape)} cannot be tuned: ${error.message}`)
-          : error;
+        if (!(error instanceof UsageError)) throw error;
+        throw new UsageError(`${shapeLabel(target.shape)} cannot be tuned: ${error.message}`);
       });
       results.push(result);
       listener.onResult(result);

@@ -47,11 +47,8 @@ export const tfjs: Peer = {
     tf.enableProdMode();
     if (backend === 'wgsl') tf.env().set('WEBGPU_CPU_FORWARD', false);
 
-    async function open(
-      { a, m, n, k }: PeerOperands,
-      weights: Float32Array,
-      transposed: boolean,
-    ): Promise<PeerProduct> {
+    async function open(operands: PeerOperands, weights: Float32Array, transposed: boolean): Promise<PeerProduct> {
+      const { a, m, n, k } = operands;
       const right = tf.tensor(weights, transposed ? [n, k] : [k, n]);
       const lefts = a.map((values) => tf.tensor(new Float32Array(values), [m, k]));
       const outputs: Tensor[] = [];

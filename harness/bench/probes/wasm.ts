@@ -27,12 +27,11 @@ interface Form {
 }
 
 function floatForms(lanes: string, count: number): [plain: Form, relaxed: Form] {
+  const plain = (chain: number) => `local.get ${chain} local.get ${X} ${lanes}.${chain % 2 ? 'add' : 'mul'}`;
+  const fused = (chain: number) => `local.get ${X} local.get ${Y} local.get ${chain} ${lanes}.relaxed_madd`;
   return [
-    { step: (chain) => `local.get ${chain} local.get ${X} ${lanes}.${chain % 2 ? 'add' : 'mul'}`, operations: count },
-    {
-      step: (chain) => `local.get ${X} local.get ${Y} local.get ${chain} ${lanes}.relaxed_madd`,
-      operations: 2 * count,
-    },
+    { step: plain, operations: count },
+    { step: fused, operations: 2 * count },
   ];
 }
 
@@ -77,13 +76,8 @@ const OWN_SHARE = `local.get ${TASK} local.get ${COUNT} i32.mul local.get ${ADDR
 function arithmeticModule({ step }: Form, chains: number): Uint8Array {
   const start = each(2 + chains, (index) => `${load(16 * index)} local.set ${X + index}`);
   const turn = each(chains, (index) => `${step(FIRST_CHAIN + index)} local.set ${FIRST_CHAIN + index}`);
-  return moduleOf(
-    chains,
-    `${start} ${countDown(
-      each(UNROLL, () => turn),
-      1,
-    )} ${keep(chains)}`,
-  );
+  const unrolled = each(UNROLL, () => turn);
+  return moduleOf(chains, `${start} ${countDown(unrolled, 1)} ${keep(chains)}`);
 }
 
 /** Reads a cache line from each of several streams in a turn. */
@@ -96,11 +90,10 @@ function readModule(bytes: number, streams: number): Uint8Array {
   return moduleOf(4, `${OWN_SHARE} ${loop} ${add(ADDRESS, -bytes / streams)} ${keep(4)}`);
 }
 
-const copyModule = (half: number) =>
-  moduleOf(
-    0,
-    `${OWN_SHARE} local.get ${ADDRESS} i32.const ${half} i32.add local.get ${ADDRESS} i32.const ${half} memory.copy 0 0`,
-  );
+function copyModule(half: number): Uint8Array {
+  const secondHalf = `local.get ${ADDRESS} i32.const ${half} i32.add`;
+  return moduleOf(0, `${OWN_SHARE} ${secondHalf} local.get ${ADDRESS} i32.const ${half} memory.copy 0 0`);
+}
 
 export function wasmProbes(backend: WasmBackend): Probes {
   return {

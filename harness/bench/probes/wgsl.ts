@@ -89,13 +89,9 @@ function arithmeticSource(form: Form, turns: number): string {
   return out.toString();
 }
 
-const bind = (binding: number, buffer: DeviceBuffer, byteOffset = 0, byteLength = buffer.byteLength) => ({
-  group: 0,
-  binding,
-  buffer,
-  byteOffset,
-  byteLength,
-});
+function bind(binding: number, buffer: DeviceBuffer, byteOffset = 0, byteLength = buffer.byteLength) {
+  return { group: 0, binding, buffer, byteOffset, byteLength };
+}
 
 export function wgslProbes(backend: WgslBackend): Probes {
   const { software } = backend.adapter;
@@ -115,14 +111,10 @@ export function wgslProbes(backend: WgslBackend): Probes {
       for (const half of halves) fillWithNoise(bytes / 2, (at, noise) => backend.write(half, at, noise));
       const piece = Math.min(bytes / 2, LARGEST_BINDING);
       const launches = (entry: string, [from, to]: DeviceBuffer[], bytesEach: number) =>
-        range(bytes / 2 / piece).map(
-          (index): WgslLaunch => ({
-            source: streamSource,
-            entry,
-            bindings: [bind(0, from, index * piece, piece), bind(1, to, index * piece, piece)],
-            grid: [piece / bytesEach / WORKGROUP, 1, 1],
-          }),
-        );
+        range(bytes / 2 / piece).map((index): WgslLaunch => {
+          const bindings = [bind(0, from, index * piece, piece), bind(1, to, index * piece, piece)];
+          return { source: streamSource, entry, bindings, grid: [piece / bytesEach / WORKGROUP, 1, 1] };
+        });
       const probe = (all: WgslLaunch[]) => [{ plan: planOf(backend, all, halves), work: bytes }];
       return {
         read: probe([...launches('load', halves, 64), ...launches('load', halves.toReversed(), 64)]),

@@ -60,14 +60,9 @@ function dotChart(title: string, subtitle: string, rows: [label: string, results
   const body = rows.flatMap(([label, results], row) => {
     const y = top + ROW * (row + 0.5);
     const marks = results.map((result) => {
-      const series = Math.max(0, candidates.map(candidateLabel).indexOf(candidateLabel(result)));
-      return mark(
-        xOf(Number(result.gflops)),
-        y,
-        series,
-        result,
-        `${candidateLabel(result)}: ${rate(result.gflops)} GFLOP/s`,
-      );
+      const name = candidateLabel(result);
+      const series = Math.max(0, candidates.map(candidateLabel).indexOf(name));
+      return mark(xOf(Number(result.gflops)), y, series, result, `${name}: ${rate(result.gflops)} GFLOP/s`);
     });
     return [
       `<path d="M${LEFT} ${y}H${WIDTH - RIGHT}" class="rule dotted"/>`,
@@ -102,10 +97,8 @@ export function chartsOf({ results, micro, environment }: BenchReport): string[]
     // With more candidates than colours, the first few and the peers are drawn, and the table has the rest.
     const names = [...new Set(group.filter(({ peer }) => !peer).map(candidateLabel))].slice(0, COLOURS - 4);
     const drawn = group.filter((result) => result.peer || names.includes(candidateLabel(result)));
-    const rows = groupBy(drawn, shapeLabel).map((row): [string, Result[]] => [
-      `${row[0].shapeName ?? ''} ${shapeLabel(row[0])}`.trim(),
-      row,
-    ]);
+    const labelOf = ([first]: Result[]) => `${first.shapeName ?? ''} ${shapeLabel(first)}`.trim();
+    const rows = groupBy(drawn, shapeLabel).map((row): [string, Result[]] => [labelOf(row), row]);
     return dotChart(`${group[0].type} products on ${placeOf(group[0])}`, machine(group[0]), rows, true);
   });
   const tiles = groupBy(timed(micro.filter(({ part }) => part === 'tile')), ({ backend }) => backend).map((group) => {

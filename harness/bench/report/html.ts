@@ -8,9 +8,8 @@ import { detailTables, machineLines, remarkLines, summaryTable, type Table } fro
 function section({ title, labels, head, rows }: Table): Markup | false {
   const align = (column: number) => column < labels && new Markup(' style="text-align: left"');
   const header = head.map((cell, column) => html`<th${align(column)}>${cell}</th>`);
-  const body = rows.map(
-    (cells) => html`<tr>${cells.map((cell, column) => html`<td${align(column)}>${cell}</td>`)}</tr>\n`,
-  );
+  const data = (cell: string, column: number) => html`<td${align(column)}>${cell}</td>`;
+  const body = rows.map((cells) => html`<tr>${cells.map(data)}</tr>\n`);
   return rows.length > 0 && html`<h2>${title}</h2>\n<table><tr>${header}</tr>\n${body}</table>\n`;
 }
 

@@ -13,7 +13,7 @@ export interface Table {
 }
 
 type Figure = number | null | undefined;
-type Column<Row> = [head: string, cell: (row: Row, index: number) => string];
+type Cell<Row> = (row: Row, index: number) => string;
 
 const shown = (format: (value: number) => string) => (value: Figure) =>
   typeof value === 'number' ? format(value) : '';
@@ -26,16 +26,17 @@ const size = (bytes: number) => (bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `$
 export const placeOf = ({ backend, software }: Pick<Result, 'backend' | 'software'>): string =>
   software ? `${backend} (software adapter)` : backend;
 
-/** A column with nothing in it is left out. */
-function table<Row>(title: string, rows: readonly Row[], labels: Column<Row>[], figures: Column<Row>[]): Table {
-  const filled = (columns: Column<Row>[]) => columns.filter(([, cell]) => rows.some(cell));
+interface Columns<Row> {
+  labels: Record<string, Cell<Row>>;
+  figures: Record<string, Cell<Row>>;
+}
+
+/** Columns are keyed by their heads. One with nothing in it is left out. */
+function table<Row>(title: string, rows: readonly Row[], { labels, figures }: Columns<Row>): Table {
+  const filled = (cells: Record<string, Cell<Row>>) => Object.entries(cells).filter(([, cell]) => rows.some(cell));
   const columns = [...filled(labels), ...filled(figures)];
-  return {
-    title,
-    labels: filled(labels).length,
-    head: columns.map(([head]) => head),
-    rows: rows.map((row, index) => columns.map(([, cell]) => cell(row, index))),
-  };
+  const body = rows.map((row, index) => columns.map(([, cell]) => cell(row, index)));
+  return { title, labels: filled(labels).length, head: columns.map(([head]) => head), rows: body };
 }
 
 function microTable(results: readonly MicroResult[]): Table {
@@ -43,66 +44,53 @@ function microTable(results: readonly MicroResult[]): Table {
     first: parts[0],
     ...(Object.fromEntries(parts.map((one) => [one.part, one])) as Partial<Record<MicroResult['part'], MicroResult>>),
   }));
-  return table(
-    `Micro-kernels on ${placeOf(results[0])}`,
-    kernels,
-    [
-      ['kernel', ({ first }) => candidateLabel(first)],
-      ['shape', ({ first }) => shapeLabel(first)],
-    ],
-    [
-      ['GFLOP/s', ({ tile }) => (tile?.problem ? 'FAILED' : rate(tile?.gflops))],
-      ['±', ({ tile }) => percent(tile?.spread)],
-      ['peak', ({ tile }) => percent(tile?.peakFraction)],
-      ['paired', ({ tile }) => percent(tile?.pairedPeakFraction)],
-      ['k loop', ({ store }) => percent(store?.relativeTime && Math.max(0, 1 - store.relativeTime))],
-      ['store', ({ store }) => percent(store?.relativeTime)],
-      ['bias+clamp', (parts) => extra(parts['bias-clamp']?.relativeTime)],
-      ['edge tile', (parts) => extra(parts['edge-tile']?.relativeTime)],
-      ['pack A', (parts) => percent(parts['pack-a']?.relativeTime)],
-      ['pack B', (parts) => percent(parts['pack-b']?.relativeTime)],
-    ],
-  );
+  return table(`Micro-kernels on ${placeOf(results[0])}`, kernels, {
+    labels: { kernel: ({ first }) => candidateLabel(first), shape: ({ first }) => shapeLabel(first) },
+    figures: {
+      'GFLOP/s': ({ tile }) => (tile?.problem ? 'FAILED' : rate(tile?.gflops)),
+      '±': ({ tile }) => percent(tile?.spread),
+      peak: ({ tile }) => percent(tile?.peakFraction),
+      paired: ({ tile }) => percent(tile?.pairedPeakFraction),
+      'k loop': ({ store }) => percent(store?.relativeTime && Math.max(0, 1 - store.relativeTime)),
+      store: ({ store }) => percent(store?.relativeTime),
+      'bias+clamp': (parts) => extra(parts['bias-clamp']?.relativeTime),
+      'edge tile': (parts) => extra(parts['edge-tile']?.relativeTime),
+      'pack A': (parts) => percent(parts['pack-a']?.relativeTime),
+      'pack B': (parts) => percent(parts['pack-b']?.relativeTime),
+    },
+  });
 }
 
 function productTable(results: readonly Result[]): Table {
-  const rows = groupBy(results, shapeLabel).flatMap((group) =>
-    group.toSorted((a, b) => (b.gflops ?? 0) - (a.gflops ?? 0)),
-  );
+  const fastestFirst = (a: Result, b: Result) => (b.gflops ?? 0) - (a.gflops ?? 0);
+  const rows = groupBy(results, shapeLabel).flatMap((group) => group.toSorted(fastestFirst));
   const isFirst = (index: number) => index === 0 || shapeLabel(rows[index - 1]) !== shapeLabel(rows[index]);
-  return table(
-    `${results[0].type} products on ${placeOf(results[0])}`,
-    rows,
-    [
-      ['shape', (row, index) => (isFirst(index) ? shapeLabel(row) : '')],
-      ['kernel', (row) => `${candidateLabel(row)}${row.chosen ? ` = ${row.chosen}` : ''}${row.peer ? ' (peer)' : ''}`],
-    ],
-    [
-      ['GFLOP/s', ({ gflops, problem }) => (problem ? 'FAILED' : rate(gflops))],
-      ['±', ({ spread }) => percent(spread)],
-      ['peak', ({ peakFraction }) => percent(peakFraction)],
-      ['roofline', ({ rooflineFraction }) => percent(rooflineFraction)],
-      ['of copy', ({ m, bandwidthFraction }) => (m === 1 ? percent(bandwidthFraction) : '')],
-      ['vs peers', ({ versusPeers }) => times(versusPeers)],
-      ['vs 1 thread', ({ versusOneThread }) => times(versusOneThread)],
-    ],
-  );
+  return table(`${results[0].type} products on ${placeOf(results[0])}`, rows, {
+    labels: {
+      shape: (row, index) => (isFirst(index) ? shapeLabel(row) : ''),
+      kernel: (row) => `${candidateLabel(row)}${row.chosen ? ` = ${row.chosen}` : ''}${row.peer ? ' (peer)' : ''}`,
+    },
+    figures: {
+      'GFLOP/s': ({ gflops, problem }) => (problem ? 'FAILED' : rate(gflops)),
+      '±': ({ spread }) => percent(spread),
+      peak: ({ peakFraction }) => percent(peakFraction),
+      roofline: ({ rooflineFraction }) => percent(rooflineFraction),
+      'of copy': ({ m, bandwidthFraction }) => (m === 1 ? percent(bandwidthFraction) : ''),
+      'vs peers': ({ versusPeers }) => times(versusPeers),
+      'vs 1 thread': ({ versusOneThread }) => times(versusOneThread),
+    },
+  });
 }
 
 export function summaryTable({ summary }: BenchReport): Table {
-  return table(
-    'Speed as a multiple of the fastest peer on each shape, or of one thread',
-    summary,
-    [
-      ['kernel', (row) => `${candidateLabel(row)} (${row.backend}, ${row.type})`],
-      ['against', ({ against }) => against],
-      ['shapes', ({ shapes, count }) => `${shapes} (${count})`],
-    ],
-    [
-      ['geometric mean', ({ geometricMean }) => times(geometricMean)],
-      ['minimum', ({ minimum }) => times(minimum)],
-    ],
-  );
+  return table('Speed as a multiple of the fastest peer on each shape, or of one thread', summary, {
+    labels: {
+      kernel: (row) => `${candidateLabel(row)} (${row.backend}, ${row.type})`,
+      against: ({ against }) => against,
+      shapes: ({ shapes, count }) => `${shapes} (${count})`,
+    },
+    figures: { 'geometric mean': (row) => times(row.geometricMean), minimum: (row) => times(row.minimum) },
+  });
 }
 
 export function detailTables({ micro, results }: BenchReport): Table[] {

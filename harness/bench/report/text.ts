@@ -44,17 +44,8 @@ export function formatCsv({ results, micro }: BenchReport): string {
   return lines.map((cells) => `${cells.join(',')}\n`).join('');
 }
 
-export function formatTuned({
-  backend,
-  types,
-  shape,
-  kernel,
-  gflops,
-  before,
-  gain,
-  tried,
-  rejected,
-}: TuneResult): string {
+export function formatTuned(result: TuneResult): string {
+  const { backend, types, shape, kernel, gflops, before, gain, tried, rejected } = result;
   const outcome = kernel === before ? 'stays' : `is ${times(gain)} as fast as ${before}`;
   return [
     `${backend} ${typeLabel(types)} ${shapeLabel(shape)}: ${kernel} ${outcome} (${rate(gflops)} GFLOP/s, ${tried} tried)`,

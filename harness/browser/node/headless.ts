@@ -32,13 +32,8 @@ export async function runInBrowser(entries: readonly KernelEntry[], live: RunChe
   }
 
   // Only the browser started here knows the path, so nothing else on the machine can hand in a report.
-  const server = await startServer({
-    host: '127.0.0.1',
-    port: 0,
-    root: `/${randomUUID()}/`,
-    job: async () => job,
-    onEvent,
-  });
+  const root = `/${randomUUID()}/`;
+  const server = await startServer({ host: '127.0.0.1', port: 0, root, job: async () => job, onEvent });
   const chrome = startChrome(program, server.url);
   const early = chrome.ended.then((words) => new UnavailableError(`${program} ended before the run did. ${words}`));
   const outcome = await Promise.race([finished, early]);

@@ -46,11 +46,8 @@ export async function jobOf(entries: readonly KernelEntry[]): Promise<Job> {
 
 /** Another site can point a name of its own at this address. It cannot do so with a bare address, or with localhost. */
 function isOwnName(header: string | undefined, host: string): boolean {
-  const name = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/i
-    .exec(header ?? '')
-    ?.slice(1)
-    .join('')
-    .toLowerCase();
+  const match = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/i.exec(header ?? '');
+  const name = (match?.[1] ?? match?.[2])?.toLowerCase();
   return name !== undefined && (name === 'localhost' || name === host.toLowerCase() || isIP(name) > 0);
 }
 

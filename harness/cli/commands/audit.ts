@@ -21,9 +21,8 @@ export function define(program: Command): void {
         if (!json || audit.status !== 'pass') say(formatAudit(audit, unchanged, style), json ? 'error' : 'log');
       };
       const onSeed = (seed: number) => json || say(`seed ${seed}`);
-      const { report, exitCode } = await runAudit(kernels, { ...flags, onKernel }, { ...terminal, onSeed }).finally(
-        clearProgress,
-      );
+      const auditing = runAudit(kernels, { ...flags, onKernel }, { ...terminal, onSeed });
+      const { report, exitCode } = await auditing.finally(clearProgress);
       if (json) sayJson(report);
       else for (const line of formatTotals(report.kernels)) say(line);
       process.exitCode = exitCode;

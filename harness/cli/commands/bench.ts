@@ -2,28 +2,29 @@
 
 import { type Command, Option } from 'commander';
 import type { BenchRequest } from '../../bench/node/bench.js';
-import { collect, KERNELS_HELP, kernelCommand, listOf, positiveNumber, shared, wholeNumber } from '../options.js';
+import {
+  collect,
+  KERNELS_HELP,
+  kernelCommand,
+  listOf,
+  names,
+  positiveNumber,
+  shared,
+  wholeNumber,
+} from '../options.js';
 import { clearProgress, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
   const help = `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`;
+  const level = new Option('--level <level>', 'only micro-kernels, or only whole products');
+  const threadCounts = listOf(wholeNumber(1, 64));
   kernelCommand(program, 'bench', 'time kernels', help)
     .option('--shape <MxNxK>', 'time this product (may be repeated)', collect)
     .option('--shapes <file>', 'time these shapes in place of the built-in model shapes')
     .addOption(shared.order())
-    .option(
-      '--type <types>',
-      'only kernels of these types, such as f32,i8,q4_0 (default for auto: f32)',
-      listOf(String),
-    )
-    .option(
-      '--threads <counts>',
-      'wasm threads; several, as in 1,2, are compared (default: 1)',
-      listOf(wholeNumber(1, 64)),
-    )
-    .addOption(
-      new Option('--level <level>', 'only micro-kernels, or only whole products').choices(['micro', 'product']),
-    )
+    .option('--type <types>', 'only kernels of these types, such as f32,i8,q4_0 (default for auto: f32)', names)
+    .option('--threads <counts>', 'wasm threads; several, as in 1,2, are compared (default: 1)', threadCounts)
+    .addOption(level.choices(['micro', 'product']))
     .option('--peers', 'also time TensorFlow.js, onnxruntime-web and jax-js (see `tilecheck peers`)')
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)

@@ -2,7 +2,7 @@
 
 import { type Command, InvalidArgumentError } from 'commander';
 import type { GateRequest } from '../../gate/node/gate.js';
-import { addReportOptions, collect, KERNELS_HELP, kernelCommand, listOf, shared } from '../options.js';
+import { addReportOptions, collect, KERNELS_HELP, kernelCommand, names, shared } from '../options.js';
 import type { ReportFlags } from '../print-report.js';
 
 function percentage(text: string): number {
@@ -14,11 +14,7 @@ export function define(program: Command): void {
   const help = KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)');
   const command = kernelCommand(program, 'gate', 'admit or refuse kernels in CI', help)
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
-    .option(
-      '--allow <name>',
-      'accept this check as not made, or this kernel as unavailable (may be repeated)',
-      listOf(String),
-    )
+    .option('--allow <name>', 'accept this check as not made, or this kernel as unavailable (may be repeated)', names)
     .option('--threshold <percent>', 'the loss of speed to accept (default: 5)', percentage)
     .option('--shape <MxNxK>', 'time this shape in place of the default two (may be repeated)', collect)
     .option('--shapes <file>', 'check these shapes in place of the built-in model shapes')

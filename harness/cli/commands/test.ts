@@ -2,18 +2,18 @@
 
 import { type Command, Option } from 'commander';
 import type { TestRequest } from '../../node/test.js';
-import { addReportOptions, collect, kernelCommand, listOf, shared } from '../options.js';
+import { addReportOptions, collect, kernelCommand, names, shared } from '../options.js';
 import { say } from '../output.js';
 import type { ReportFlags } from '../print-report.js';
 
 type TestFlags = TestRequest & ReportFlags & { watch?: boolean; browser?: boolean };
 
 export function define(program: Command): void {
+  const oneCase = new Option('--case <id>', 'only this case (may be repeated)').argParser(collect);
+  const data = new Option('--data <file>', 'run operands from an .npz or a folder of .npy files');
   const command = kernelCommand(program, 'test', 'check kernels against the reference')
-    .option('--suite <name>', 'only this suite (may be repeated)', listOf(String))
-    .addOption(
-      new Option('--case <id>', 'only this case (may be repeated)').argParser(collect).conflicts(['suite', 'shapes']),
-    )
+    .option('--suite <name>', 'only this suite (may be repeated)', names)
+    .addOption(oneCase.conflicts(['suite', 'shapes']))
     .addOption(shared.seed())
     .addOption(shared.repeat())
     .option('--quick', 'a sample of the cases')
@@ -21,13 +21,7 @@ export function define(program: Command): void {
     .addOption(shared.timeout())
     .option('--shapes <file>', 'run these shapes in place of the built-in model shapes')
     .addOption(shared.order())
-    .addOption(
-      new Option('--data <file>', 'run operands from an .npz or a folder of .npy files').conflicts([
-        'suite',
-        'case',
-        'shapes',
-      ]),
-    )
+    .addOption(data.conflicts(['suite', 'case', 'shapes']))
     .option('--dump <dir>', 'write each reported failure as an .npz')
     .addOption(new Option('--browser', 'run in a headless Chrome or Chromium').conflicts('dump'))
     .addOption(shared.jobs())

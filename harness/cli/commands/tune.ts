@@ -1,8 +1,8 @@
 // `tilecheck tune`: finds the fastest kernels on this machine, and saves them for the library's choice.
 
 import type { Command } from 'commander';
-import type { TuneRequest } from '../../bench/node/tune.js';
-import { collect, listOf, positiveNumber, shared } from '../options.js';
+import type { TuneListener, TuneRequest } from '../../bench/node/tune.js';
+import { collect, names, positiveNumber, shared } from '../options.js';
 import { say, sayJson, terminal } from '../output.js';
 
 export function define(program: Command): void {
@@ -14,7 +14,7 @@ export function define(program: Command): void {
     .option('--shape <MxNxK>', 'tune for this product (may be repeated)', collect)
     .option('--shapes <file>', 'tune for these shapes')
     .addOption(shared.order())
-    .option('--type <types>', 'such as f32,i8,q4_0 (default: f32)', listOf(String))
+    .option('--type <types>', 'such as f32,i8,q4_0 (default: f32)', names)
     .option('--dry-run', 'save nothing')
     .addOption(shared.seed())
     .addOption(shared.json())
@@ -22,11 +22,8 @@ export function define(program: Command): void {
       const { runTune } = await import('../../bench/node/tune.js');
       const { formatTuned } = await import('../../bench/report/text.js');
       const onRemark = (line: string) => say(line, flags.json ? 'error' : 'log');
-      const { report, exitCode } = await runTune(flags, {
-        ...terminal,
-        onRemark,
-        onResult: (result) => onRemark(formatTuned(result)),
-      });
+      const onResult: TuneListener['onResult'] = (result) => onRemark(formatTuned(result));
+      const { report, exitCode } = await runTune(flags, { ...terminal, onRemark, onResult });
       if (flags.json) sayJson(report);
       else if (report.file) say(`Saved in ${report.file}`);
       process.exitCode = exitCode;

@@ -110,12 +110,9 @@ export class BaseKernels {
   }
 
   #compareShipped(entry: KernelEntry): ChangedKernel | undefined {
-    const result = (change: ChangedKernel['change'], why: string) => ({
-      entry,
-      change,
-      loosened: [],
-      notes: [`${why}: checked in full, and not timed`],
-    });
+    const result = (change: ChangedKernel['change'], why: string) => {
+      return { entry, change, loosened: [], notes: [`${why}: checked in full, and not timed`] };
+    };
     if (!isOwnRepository(this.base)) return result('unknown', 'the base is unknown, since it comes with the package');
     this.#shippedChanged ??= this.base.anyChangeIn(SHIPPED_FROM);
     return this.#shippedChanged ? result('changed', 'the library changed since the base') : undefined;

@@ -51,17 +51,14 @@ async function findChanges(ref: string, names: readonly string[], backend: Backe
   for (const path of base.emptySubmodules().filter(isSearched))
     warn(`The submodule ${path} is not checked out, so no kernel in it is gated. Run \`git submodule update --init\`.`);
   const kernels = new BaseKernels(base, entries);
-  const changed = (await Promise.all(entries.map((entry) => kernels.compare(entry)))).filter(
-    (one) => one !== undefined,
-  );
+  const compared = await Promise.all(entries.map((entry) => kernels.compare(entry)));
+  const changed = compared.filter((one) => one !== undefined);
   const since = `since ${base.commit.slice(0, 12)}`;
   const removed = [...kernels.removed].filter(isSearched);
   const notes = removed.map((path) => `${path} was removed ${since}.`);
   const unchanged = counted(entries.length - changed.length, 'kernel');
-  if (changed.length === 0)
-    notes.push(
-      `No kernel changed ${since} (${unchanged} compared), so there is nothing to check, and the gate passes.`,
-    );
+  const nothing = 'so there is nothing to check, and the gate passes';
+  if (changed.length === 0) notes.push(`No kernel changed ${since} (${unchanged} compared), ${nothing}.`);
   else if (changed.length < entries.length) notes.push(`Left out as unchanged ${since}: ${unchanged}.`);
   return { commit: base.commit, changed, notes };
 }
@@ -97,13 +94,8 @@ async function gateChanges(
   // Kernels are timed one at a time and after all checks, so that the gate's own work adds no noise.
   for (const { kernel, entry, old } of toTime) {
     const replay = replayOf(kernel.manifest ?? kernel.name, commit, seed, request);
-    const speed = await compareSpeed(old, await entry.load({ optimize: true }), kernel.adapter, {
-      seed,
-      timeout,
-      threshold,
-      shapes,
-      replay,
-    });
+    const now = await entry.load({ optimize: true });
+    const speed = await compareSpeed(old, now, kernel.adapter, { seed, timeout, threshold, shapes, replay });
     kernel.base?.timings.push(...speed.timings);
     kernel.notes.push(...speed.notes);
     kernel.failures.push(...speed.failures);

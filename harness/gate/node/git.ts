@@ -12,13 +12,8 @@ const SUBMODULE_MODE = '160000';
 const LINK_MODE = '120000';
 
 function run(cwd: string, args: readonly string[], input?: string, env?: NodeJS.ProcessEnv) {
-  const result = spawnSync('git', args, {
-    cwd,
-    input,
-    env: { ...process.env, GIT_OPTIONAL_LOCKS: '0', ...env },
-    encoding: 'utf8',
-    maxBuffer: 2 ** 30,
-  });
+  const environment = { ...process.env, GIT_OPTIONAL_LOCKS: '0', ...env };
+  const result = spawnSync('git', args, { cwd, input, env: environment, encoding: 'utf8', maxBuffer: 2 ** 30 });
   if (result.error) throw new UsageError(`--base needs git, which did not run: ${result.error.message}.`);
   return { ok: result.status === 0, output: result.stdout, complaint: result.stderr.trim() };
 }
@@ -45,12 +40,8 @@ function resolveCommit(root: string, ref: string): string {
 export function repositoryFolderOf(path: string): string {
   const top = run('.', ['rev-parse', '--show-toplevel']);
   const root = top.ok && realpathSync(top.output.replace(/\n$/, ''));
-  const parts =
-    (root &&
-      pathWithin(root, resolve(realpathSync('.'), path))
-        ?.split('/')
-        .filter(Boolean)) ||
-    [];
+  const within = root ? pathWithin(root, resolve(realpathSync('.'), path)) : undefined;
+  const parts = within?.split('/').filter(Boolean) ?? [];
   const prefixes = parts.map((_, depth) => parts.slice(0, depth + 1).join('/'));
   const tracked =
     root && parts.length > 0 ? run(root, ['--literal-pathspecs', 'ls-files', '-z', '--', parts[0]]).output : '';
@@ -86,9 +77,8 @@ export class GitBase {
   }
 
   pathOf(file: string): string | undefined {
-    return (
-      pathWithin(this.root, resolve(file)) ?? (existsSync(file) ? pathWithin(this.root, realpathSync(file)) : undefined)
-    );
+    const direct = pathWithin(this.root, resolve(file));
+    return direct ?? (existsSync(file) ? pathWithin(this.root, realpathSync(file)) : undefined);
   }
 
   /** The blob that a path had in the commit, through any symbolic links. */

@@ -35,13 +35,9 @@ export function heatMap({ operand, outer, rows, cols, map }: Grid, tile: Tile): 
     return html`<path class="heat-${shade}" d="${own.map((block) => `M${corner(block)}h${width}v${height}h${-width}z`)}"/>`;
   });
   const arm = Math.min(8, side - 3);
-  const crosses = blocks
-    .filter((block) => map.worst[block] > 1)
-    .map(corner)
-    .map(
-      ([x, y]) =>
-        `M${x + (labelled ? 4 : (width - arm) / 2)},${y + (height - arm) / 2}l${arm},${arm}m0,${-arm}l${-arm},${arm}`,
-    );
+  const [left, top] = [labelled ? 4 : (width - arm) / 2, (height - arm) / 2];
+  const cross = ([x, y]: number[]) => `M${x + left},${y + top}l${arm},${arm}m0,${-arm}l${-arm},${arm}`;
+  const crosses = blocks.filter((block) => map.worst[block] > 1).map((block) => cross(corner(block)));
   const tileLines = (length: number, step: number, scale: number, draw: (at: number) => string) =>
     range(step * scale < CLOSEST_TILE_LINES ? 0 : Math.floor((length - 1) / step)).map((index) =>
       draw((index + 1) * step * scale),
@@ -82,10 +78,8 @@ export function describeCell([row, col, found, expected, bound, share]: (number 
 /** Shows the cell under the pointer, or the one that the arrow keys have reached. */
 export function inspectHeatMaps(describe: typeof describeCell): void {
   const parsed = new WeakMap<Element, (number | string)[][]>();
-  function inspect(
-    event: Event,
-    place: (x: number, y: number, across: number, down: number, box: DOMRect) => number[],
-  ): void {
+  type Place = (x: number, y: number, across: number, down: number, box: DOMRect) => number[];
+  function inspect(event: Event, place: Place): void {
     const map = (event.target as Element).closest?.<SVGSVGElement>('.heat-map');
     const cursor = map?.querySelector<SVGRectElement>('.cursor');
     const readout = map?.nextElementSibling;

@@ -29,17 +29,14 @@ function overview({ kernels }: Report): Markup {
       : html`<td class="pass">✓ ${suite.cases}</td>`;
   };
   const rows = kernels.map((kernel, index) => {
-    const name =
-      kernel.status === 'pass'
-        ? printable(labelOf(kernel))
-        : html`<a href="#kernel-${index}">${printable(labelOf(kernel))}</a>`;
+    const label = printable(labelOf(kernel));
+    const name = kernel.status === 'pass' ? label : html`<a href="#kernel-${index}">${label}</a>`;
     const verdict = html`<td class="${kernel.status}">${MARKS[kernel.status]} ${kernel.status}</td>`;
     const cells = suites.map((suite) => cell(kernel, suite));
     return html`<tr><th scope="row">${name}</th>${verdict}<td>${boundUsed(kernel)}</td>${cells}</tr>\n`;
   });
-  const headings = ['kernel', 'verdict', 'bound used', ...suites].map(
-    (name) => html`<th scope="col">${printable(name)}</th>`,
-  );
+  const titles = ['kernel', 'verdict', 'bound used', ...suites];
+  const headings = titles.map((name) => html`<th scope="col">${printable(name)}</th>`);
   return html`<table><thead><tr>${headings}</tr></thead><tbody>\n${rows}</tbody></table>`;
 }
 
