@@ -8,6 +8,16 @@ export interface DeviceBuffer {
   dispose(): void;
 }
 
+/** A buffer with these fields, whose first `dispose` calls `release`. */
+export function bufferOf<Fields extends { byteLength: number }>(fields: Fields, release = () => {}) {
+  const dispose = () => {
+    if (!buffer.disposed) release();
+    buffer.disposed = true;
+  };
+  const buffer = { ...fields, disposed: false, dispose };
+  return buffer;
+}
+
 export interface WasmBuffer extends DeviceBuffer {
   readonly address: number;
 }

@@ -7,18 +7,13 @@ import { PAGE_BYTES } from './binary/module.js';
 /** A cache line, so that no vector load straddles two and no two buffers share one. */
 const ALIGNMENT = 64;
 
-interface Range {
-  start: number;
-  end: number;
-}
-
 const roomFor = (byteLength: number) => roundUp(Math.max(byteLength, 1), ALIGNMENT);
 
 export class Allocator {
   readonly #memory: WebAssembly.Memory;
   readonly #limit: number;
   /** In order of address, none touching. The last may reach past what the memory has grown to. */
-  readonly #free: Range[];
+  readonly #free: { start: number; end: number }[];
 
   constructor(memory: WebAssembly.Memory, start: number, limit: number) {
     this.#memory = memory;
@@ -57,9 +52,7 @@ export class Allocator {
   }
 
   #refusal(byteLength: number, why: string): UsageError {
-    return new UsageError(
-      `wasm memory has no room for ${byteLength} more bytes: ${why}. ` +
-        'Dispose of tensors that are no longer needed, or split the work.',
-    );
+    const advice = 'Dispose of tensors that are no longer needed, or split the work.';
+    return new UsageError(`wasm memory has no room for ${byteLength} more bytes: ${why}. ${advice}`);
   }
 }

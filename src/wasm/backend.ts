@@ -1,13 +1,12 @@
 // The wasm backend: one memory that every module imports, and launches that run before their call returns.
 
-import type { DeviceBuffer, WasmBackend, WasmBuffer, WasmLaunch } from '../backend.js';
+import { bufferOf, type DeviceBuffer, type WasmBackend, type WasmBuffer, type WasmLaunch } from '../backend.js';
 import { KernelError, UnavailableError, UsageError } from '../errors.js';
 import { ceilDiv } from '../integers.js';
 import { Allocator } from './allocator.js';
-import { PAGE_BYTES } from './binary/module.js';
+import { PAGE_BYTES, readWasm, SECTION_IDS } from './binary/module.js';
 import { hasRelaxedSimd } from './features.js';
-import { asKernelError, type Entry, type HostOptions, instantiate } from './instance.js';
-import { memoryOf, withSharedMemory } from './module-memory.js';
+import { asKernelError, type Entry, type HostOptions, instantiate, withSharedMemory } from './instance.js';
 import { Pool, startWebWorker, type TaskWorker } from './pool.js';
 
 export interface WasmBackendOptions extends HostOptions {
@@ -26,6 +25,7 @@ const MOST_THREADS = 256;
 
 interface Loaded {
   module: WebAssembly.Module;
+  /** Instantiating it writes to the reserved pages. */
   hasData: boolean;
   find: (name: string) => Entry;
 }
@@ -78,17 +78,10 @@ class MemoryBackend implements WasmBackend {
     checkWhole("a buffer's size", byteLength, 0, Number.MAX_SAFE_INTEGER);
     const address = this.#allocator.allocate(byteLength);
     this.#bytesInUse += byteLength;
-    const buffer = {
-      address,
-      byteLength,
-      disposed: false,
-      dispose: () => {
-        if (buffer.disposed) return;
-        buffer.disposed = true;
-        this.#bytesInUse -= byteLength;
-        this.#allocator.release(address, byteLength);
-      },
-    };
+    const buffer = bufferOf({ address, byteLength }, () => {
+      this.#bytesInUse -= byteLength;
+      this.#allocator.release(address, byteLength);
+    });
     this.#buffers.add(buffer);
     return buffer;
   }
@@ -157,14 +150,13 @@ class MemoryBackend implements WasmBackend {
   #compile(bytes: Uint8Array): Loaded {
     const adapted = this.#pool ? withSharedMemory(bytes) : bytes;
     const module = new WebAssembly.Module(adapted as BufferSource);
-    const { pages, hasData } = memoryOf(bytes);
-    if (pages > this.#reservedPages) {
-      const [needed, reserved] = [pages * PAGE_BYTES, this.#reservedPages * PAGE_BYTES];
-      throw new KernelError(
-        'limit',
-        `the module's own data takes ${needed} bytes, and ${reserved} are reserved for it`,
-      );
+    const { memories, sections } = readWasm(bytes);
+    const [needed, reserved] = [(memories[0]?.initial ?? 0) * PAGE_BYTES, this.#reservedPages * PAGE_BYTES];
+    if (needed > reserved) {
+      const sizes = `${needed} bytes, and ${reserved} are reserved for it`;
+      throw new KernelError('limit', `the module's own data takes ${sizes}`);
     }
+    const hasData = sections.some(({ id, start }) => id === SECTION_IDS.data && bytes[start] !== 0);
     return { module, hasData, find: instantiate(module, this.memory, this.#host) };
   }
 

@@ -15,13 +15,7 @@ const PARTIAL_SUM_BYTES = 2 ** 20;
 const LEAST_SHARED_WORK = 2 ** 23;
 const BLOCKS_PER_THREAD = 8;
 
-export interface Blocking {
-  blockRows: number;
-  blockCols: number;
-  blocksAcross: number;
-  blocks: number;
-  threads: number;
-}
+export type Blocking = ReturnType<typeof blockingOf>;
 
 /** Blocks of nearly one size, each a multiple of `unit` and at most `most` rounded up to that. */
 const evenBlock = (length: number, most: number, unit: number): number =>
@@ -37,7 +31,7 @@ export function blockingOf(
   kernel: FusedWasmKernel,
   { rows, cols, k, depth, carries }: { rows: number; cols: number; k: number; depth: number; carries: boolean },
   threadsAtHand: number,
-): Blocking {
+) {
   const tile = tileLayoutOf(kernel);
   const { mc, nc, kc } = kernel.blocks;
   const widest = Math.max(nc, Math.min(WIDEST_BLOCK, Math.floor((nc * kc) / depth)));

@@ -9,36 +9,17 @@ import { checkTypes } from './kernel.js';
 import { blocksOf, designOf, type KernelRecipe, nameOf, parseName } from './names.js';
 
 /** Tiles with their speeds, of which only the ratios matter. All are precompiled. */
-type Candidates = readonly (readonly [mr: number, nr: number, speed: number])[];
+type Candidates = Readonly<Record<`${number}x${number}`, number>>;
 
 // Node 20's compiler issues all of a turn's loads before its arithmetic, so accumulators and loads together must fit
 // in x86's fifteen vector registers. Tiles that do are sound on any engine.
 const F32_DEFAULTS: Record<'node22' | 'other', Record<'relaxed' | 'plain', Candidates>> = {
-  node22: {
-    relaxed: [
-      [3, 12, 1],
-      [6, 8, 0.96],
-      [4, 8, 0.95],
-    ],
-    plain: [
-      [3, 12, 1],
-      [4, 8, 0.93],
-    ],
-  },
-  other: {
-    relaxed: [
-      [3, 12, 1],
-      [4, 8, 0.95],
-    ],
-    plain: [[4, 8, 1]],
-  },
+  node22: { relaxed: { '3x12': 1, '6x8': 0.96, '4x8': 0.95 }, plain: { '3x12': 1, '4x8': 0.93 } },
+  other: { relaxed: { '3x12': 1, '4x8': 0.95 }, plain: { '4x8': 1 } },
 };
 
 /** For 8-bit and 16-bit integers, on any engine. */
-const PAIRED_TILES: Candidates = [
-  [2, 16, 1],
-  [4, 8, 0.9],
-];
+const PAIRED_TILES: Candidates = { '2x16': 1, '4x8': 0.9 };
 
 function engine(): keyof typeof F32_DEFAULTS {
   const node = (globalThis as { process?: { versions?: { node?: string } } }).process?.versions?.node;
@@ -46,8 +27,9 @@ function engine(): keyof typeof F32_DEFAULTS {
 }
 
 function fastestTile(candidates: Candidates, { m, n }: Shape): Pick<KernelRecipe, 'mr' | 'nr'> {
-  const cost = ([mr, nr, speed]: Candidates[number]) => (roundUp(m, mr) * roundUp(n, nr)) / speed;
-  const [mr, nr] = candidates.reduce((best, candidate) => (cost(candidate) < cost(best) ? candidate : best));
+  const tiles = Object.entries(candidates).map(([tile, speed]) => [...tile.split('x').map(Number), speed]);
+  const cost = ([mr, nr, speed]: number[]) => (roundUp(m, mr) * roundUp(n, nr)) / speed;
+  const [mr, nr] = tiles.reduce((best, tile) => (cost(tile) < cost(best) ? tile : best));
   return { mr, nr };
 }
 

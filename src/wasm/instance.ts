@@ -2,7 +2,6 @@
 
 import { instantiateSync } from '@assemblyscript/loader';
 import { KernelError, messageOf } from '../errors.js';
-import { withSharedMemory } from './module-memory.js';
 
 export type Entry = (...args: (number | bigint)[]) => unknown;
 
@@ -11,6 +10,19 @@ export interface HostOptions {
   imports?: WebAssembly.Imports;
   /** Takes each line of AssemblyScript's `trace`. By default it goes to the console's error stream. */
   onTrace?: (line: string) => void;
+}
+
+/** The import of `env.memory` as it is encoded. Its flags follow. */
+const MEMORY_IMPORT = new TextEncoder().encode('\x03env\x06memory\x02');
+const [HAS_MAXIMUM, SHARED] = [1, 2];
+
+/** For a shared memory. One bit differs, so offsets and source maps still hold. The import must state a maximum. */
+export function withSharedMemory(module: Uint8Array): Uint8Array {
+  const copy = Uint8Array.from(module);
+  const at = copy.findIndex((_, start) => MEMORY_IMPORT.every((byte, index) => copy[start + index] === byte));
+  const flags = at + MEMORY_IMPORT.length;
+  if (at >= 0 && copy[flags] & HAS_MAXIMUM) copy[flags] |= SHARED;
+  return copy;
 }
 
 // (module (import "env" "memory" (memory 0 65536)) (export "memory" (memory 0)))

@@ -43,19 +43,7 @@ export interface FusedWasmKernel extends KernelInfo, Design {
  * The tile as the generated code sees it. Vectors run along the `right` side, which is B unless the tile is
  * `transposed`; then the kernel computes Cᵀ = Bᵀ·Aᵀ.
  */
-export interface TileLayout {
-  transposed: boolean;
-  rows: number;
-  cols: number;
-  /** `cols`, rounded up to whole vectors. */
-  width: number;
-  vectors: number;
-  accBytes: number;
-  leftPanel: ElementType;
-  rightPanel: ElementType;
-  /** The k steps that one multiply instruction, or one block, takes. `kr` is a multiple of it. */
-  group: number;
-}
+export type TileLayout = ReturnType<typeof tileLayoutOf>;
 
 export const HANDS = ['left', 'right'] as const;
 export type Hand = (typeof HANDS)[number];
@@ -70,7 +58,7 @@ export const OPERAND_TYPES: Partial<Record<ElementType, readonly ElementType[]>>
   i32: ['i32', 'i16', 'i8', 'u8'],
 };
 
-export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>): TileLayout {
+export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>) {
   const accBytes = bytesFor(types.acc, 1);
   const lanes = VECTOR_BYTES / accBytes;
   const transposed = tile.nr % lanes !== 0 && tile.mr % lanes === 0;
@@ -81,6 +69,7 @@ export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>): Ti
   const rightPanel = form === 'dot' ? types[transposed ? 'a' : 'b'] : leftPanel;
   // A vector of f16 weights takes two of A.
   const stepBytes = form === 'dot' ? VECTOR_BYTES * (rightPanel === 'f16' ? 2 : 1) : accBytes;
+  // The k steps that one multiply instruction, or one block, takes. `kr` is a multiple of it.
   const group = isBlock(rightPanel) ? blockLengthOf(rightPanel) : stepBytes / bytesFor(leftPanel, 1);
   return { transposed, rows, cols, width, vectors: width / lanes, accBytes, leftPanel, rightPanel, group };
 }
@@ -98,12 +87,9 @@ export function panelOf(design: Design, hand: Hand) {
 export const operandAt = (design: Design, hand: Hand): 'a' | 'b' =>
   (hand === 'left') !== tileLayoutOf(design).transposed ? 'a' : 'b';
 
-export const handwrittenDesign = ({ tile, types }: Pick<KernelInfo, 'tile' | 'types'>): Design => ({
-  tile,
-  types,
-  form: 'packed',
-  relaxed: false,
-});
+export function handwrittenDesign({ tile, types }: Pick<KernelInfo, 'tile' | 'types'>): Design {
+  return { tile, types, form: 'packed', relaxed: false };
+}
 
 export function checkTypes({ a, b, acc }: KernelTypes): void {
   const allowed = OPERAND_TYPES[acc];

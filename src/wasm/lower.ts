@@ -1,36 +1,24 @@
 // Lowers each program to one launch: records that describe it, and scratch for each thread.
 
-import {
-  type DeviceBuffer,
-  type Plan,
-  planOf,
-  type WasmBackend,
-  type WasmBuffer,
-  type WasmLaunch,
-} from '../backend.js';
+import type { DeviceBuffer, Plan, WasmBackend, WasmBuffer, WasmLaunch } from '../backend.js';
+import { planOf } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, range, roundUp } from '../integers.js';
 import type { Program } from '../kernel/ops/program.js';
 import { operandsOf } from '../kernel/ops/table.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
 import { type FusedWasmKernel, HANDS, type Hand, operandAt, panelOf, tileLayoutOf } from './kernel.js';
-import { type Pass, passesOf, type StepRecord, stepRecord } from './passes.js';
+import { type Pass, passesOf, stepRecord } from './passes.js';
 import { expandedBytes, RECORDS, RecordWriter } from './records.js';
-import { emptySide, type Side, sideOf } from './sides.js';
+import { emptySide, sideOf } from './sides.js';
 
 const LONGEST_AXIS = 2 ** 31 - 1;
 /** Threads' scratch lies this far apart, so that no two write to one pair of cache lines. */
 const THREAD_GAP = 128;
 
-interface PlannedPass {
-  k: number;
-  blockDepth: number;
-  left: Side;
-  right: Side;
-  steps: StepRecord[];
-}
+type PlannedPass = ReturnType<typeof planPass>;
 
-function planPass(kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, number>): PlannedPass {
+function planPass(kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, number>) {
   const { matmul, steps } = pass;
   const k = matmul?.k ?? 0;
   const [left, right] = HANDS.map((hand) =>
@@ -68,12 +56,6 @@ function scratchSizes(
   };
 }
 
-function writeSteps(records: RecordWriter, steps: StepRecord[]): number {
-  let next: number | undefined;
-  for (const step of steps.toReversed()) next = records.add('Op', step, { next });
-  return next as number;
-}
-
 /** Where each run of like k blocks starts: the first block, those between, and the last, which may be shallower. */
 function runStartsOf({ k, blockDepth }: PlannedPass): number[] {
   const last = Math.max(0, ceilDiv(k, blockDepth) - 1) * blockDepth;
@@ -87,11 +69,13 @@ function writeRuns(records: RecordWriter, passes: PlannedPass[]): number | undef
     const sides = { left: records.add('Side', pass.left), right: records.add('Side', pass.right) };
     let end = pass.k;
     for (const start of runStartsOf(pass).toReversed()) {
-      const ops = writeSteps(records, [
+      const steps = [
         ...(pass === passes[0] && start === 0 ? [] : [stepRecord('add-partial')]),
         ...(end === pass.k ? pass.steps : []),
         ...(next === undefined ? [] : [stepRecord('save-partial')]),
-      ]);
+      ];
+      let ops: number | undefined;
+      for (const step of steps.toReversed()) ops = records.add('Op', step, { next: ops });
       next = records.add('Run', { start, end, depth: Math.min(pass.blockDepth, end - start) }, { next, ops, ...sides });
       end = start;
     }
@@ -137,12 +121,8 @@ function launchOf(
   }
 
   const records = new RecordWriter();
-  const links = { firstRun: writeRuns(records, passes) };
-  const offset = records.add(
-    'Product',
-    { rows, cols, ...blocking, tiles: tiles.at(0), tileStride: tiles.stride },
-    links,
-  );
+  const fields = { rows, cols, ...blocking, tiles: tiles.at(0), tileStride: tiles.stride };
+  const offset = records.add('Product', fields, { firstRun: writeRuns(records, passes) });
   const buffer = allocate(records.byteLength);
   backend.write(buffer, 0, records.bytesAt(buffer.address));
   const { module } = kernel;

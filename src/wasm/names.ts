@@ -1,7 +1,7 @@
 // A generated kernel's name spells the whole kernel: wasm_TYPE_MRxNR[_relaxed][_FORM][_uN][_mcN][_ncN][_kcN].
 
 import { UsageError } from '../errors.js';
-import type { KernelInfo, KernelTypes } from '../kernel/info.js';
+import type { KernelInfo } from '../kernel/info.js';
 import { accumulatorFor, ELEMENT_TYPES, type ElementType, isBlock } from '../tensor/element-type.js';
 import { type BlockSizes, checkDesign, type Design, defaultBlocks, type LoopForm, tileLayoutOf } from './kernel.js';
 
@@ -51,14 +51,10 @@ export function nameOf({ a, b, mr, nr, relaxed, form, unroll, blocks }: KernelRe
   return ['wasm', a === usualLeft(b) ? b : `${a}x${b}`, `${mr}x${nr}`, ...options].filter(Boolean).join('_');
 }
 
-function typesOf({ a, b }: KernelRecipe): KernelTypes {
-  const acc = accumulatorFor(a);
-  return { a, b, acc, c: acc === 'f32' ? a : acc };
-}
-
 export function designOf(recipe: KernelRecipe): Design {
-  const { mr, nr, relaxed, unroll } = recipe;
-  const types = typesOf(recipe);
+  const { a, b, mr, nr, relaxed, unroll } = recipe;
+  const acc = accumulatorFor(a);
+  const types = { a, b, acc, c: acc === 'f32' ? a : acc };
   const form = recipe.form === 'handwritten' ? 'packed' : recipe.form;
   const { group } = tileLayoutOf({ tile: { mr, nr, kr: 1 }, types, form });
   const design = { tile: { mr, nr, kr: group * unroll }, types, form, relaxed };

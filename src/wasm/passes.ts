@@ -3,14 +3,8 @@
 import type { WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import type { Op, PackedMatrix } from '../kernel/ops/program.js';
-import {
-  ACROSS,
-  broadcastAs,
-  type RoundingPolicy,
-  type TaggedOp,
-  tagged,
-  throughLastStore,
-} from '../kernel/ops/table.js';
+import type { RoundingPolicy, TaggedOp } from '../kernel/ops/table.js';
+import { ACROSS, broadcastAs, tagged, throughLastStore } from '../kernel/ops/table.js';
 import { vectorTypeOf } from '../kernel/ops/validate.js';
 import { bytesFor, type ElementType } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
@@ -40,16 +34,15 @@ export function addressOf({ buffer, byteOffset }: TensorView): number {
   return (buffer as WasmBuffer).address + byteOffset;
 }
 
-export const stepRecord = (name: StepName, fields: StepRecord = {}): StepRecord => ({
+export const stepRecord = (name: StepName, fields?: StepRecord): StepRecord => ({
   step: STEP_NAMES.indexOf(name),
   ...fields,
 });
 
 function scalarFields(type: ElementType, value: number): StepRecord {
   if (type === 'i32') return { scalar: value };
-  const [scalar, scalarHigh] = new Uint32Array(
-    (type === 'f64' ? Float64Array.of(value) : Float32Array.of(value)).buffer,
-  );
+  const { buffer } = type === 'f64' ? Float64Array.of(value) : Float32Array.of(value);
+  const [scalar, scalarHigh] = new Uint32Array(buffer);
   return { scalar, scalarHigh };
 }
 
@@ -86,10 +79,8 @@ function stepsOf(kernel: FusedWasmKernel, op: EpilogueOp): StepRecord[] {
       return op.scale === 0 ? [] : [stepRecord(op.op, { ...matrix(op.d), ...scalarFields(acc, op.scale ?? 1) })];
     case 'add-outer': {
       const [rows, cols] = transposed ? [op.cols, op.rows] : [op.rows, op.cols];
-      return [
-        stepRecord('hold', operandFields(kernel, cols, ['Cols'])),
-        stepRecord(op.op, operandFields(kernel, rows, ['Rows'])),
-      ];
+      const hold = stepRecord('hold', operandFields(kernel, cols, ['Cols']));
+      return [hold, stepRecord(op.op, operandFields(kernel, rows, ['Rows']))];
     }
     case 'q-scale':
       return [stepRecord(op.op, { scalar: op.mult, shift: 31 + op.shift, ...TIES[op.policy] })];

@@ -12,9 +12,7 @@ import { expandedBytes, type Fields, RecordWriter } from './records.js';
 
 export type Side = Required<Fields<'Side'>>;
 
-interface PackedWasmMatrix extends PackedMatrix {
-  readonly buffer: WasmBuffer;
-}
+type PackedWasmMatrix = PackedMatrix & { readonly buffer: WasmBuffer };
 
 /** Up to this many left panels, reading the right side from its own rows beats packing it. */
 export const MOST_PANELS_UNPACKED = 2;

@@ -15,11 +15,6 @@ interface Pipeline {
   warm?: boolean;
 }
 
-interface Encoded {
-  encoder: GPUCommandEncoder;
-  failures: Pipeline['failure'][];
-}
-
 /** The oldest are dropped past this, so that a long search over sources does not fill memory. */
 const MOST_PIPELINES = 512;
 
@@ -82,7 +77,12 @@ export class DeviceBackend implements WgslBackend {
   }
 
   async time(launches: readonly WgslLaunch[], repeats: number): Promise<number> {
-    if (!this.features.has('timestamp-query')) return this.#timeOnHost(launches, repeats);
+    if (!this.features.has('timestamp-query')) {
+      const work = this.#encode(launches, repeats);
+      const start = performance.now();
+      await this.#submit(work);
+      return performance.now() - start;
+    }
     const querySet = this.device.createQuerySet({ type: 'timestamp', count: 2 });
     const stamps = this.device.createBuffer({ size: 16, usage: USAGE.queryResolve | USAGE.copySource });
     try {
@@ -106,14 +106,7 @@ export class DeviceBackend implements WgslBackend {
     this.device.destroy();
   }
 
-  async #timeOnHost(launches: readonly WgslLaunch[], repeats: number): Promise<number> {
-    const work = this.#encode(launches, repeats);
-    const start = performance.now();
-    await this.#submit(work);
-    return performance.now() - start;
-  }
-
-  #submit({ encoder, failures }: Encoded): Promise<unknown> {
+  #submit({ encoder, failures }: { encoder: GPUCommandEncoder; failures: Pipeline['failure'][] }): Promise<unknown> {
     this.device.queue.submit([encoder.finish()]);
     return this.#finish(this.device.queue.onSubmittedWorkDone(), failures);
   }
@@ -130,9 +123,8 @@ export class DeviceBackend implements WgslBackend {
     const module = this.device.createShaderModule({ code: withExplicitZeros(source) });
     const compute = { module, entryPoint: entry, constants: constants ?? {} };
     const handle = this.device.createComputePipeline({ layout: 'auto', compute });
-    const failure = this.#errors
-      .take('compile')
-      .then(async (error) => error && ((await compileErrorOf(module)) ?? error));
+    const taken = this.#errors.take('compile');
+    const failure = taken.then(async (error) => error && ((await compileErrorOf(module)) ?? error));
     if (this.#pipelines.size >= MOST_PIPELINES) this.#pipelines.delete(this.#pipelines.keys().next().value as string);
     const pipeline = { handle, failure };
     this.#pipelines.set(key, pipeline);
@@ -158,7 +150,7 @@ export class DeviceBackend implements WgslBackend {
     repeats: number,
     descriptor: GPUComputePassDescriptor = {},
     gridFrom?: GPUBuffer,
-  ): Encoded {
+  ) {
     this.#checkOpen();
     for (const { bindings } of launches) for (const { buffer } of bindings) this.#buffers.handleOf(buffer);
     // Every pipeline comes before any bind group, so that an error in a binding is not cached as a shader's.

@@ -1,6 +1,6 @@
 // Device buffers that are written and read at any byte, though WebGPU moves only whole words.
 
-import type { DeviceBuffer } from '../backend.js';
+import { bufferOf, type DeviceBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { roundDown, roundUp } from '../integers.js';
 
@@ -30,21 +30,13 @@ export class BufferStore {
     if (!Number.isInteger(byteLength) || byteLength < 0 || byteLength > most) {
       throw new UsageError(`Cannot allocate ${byteLength} bytes: a buffer on this adapter holds from 0 to ${most}.`);
     }
-    const handle = this.device.createBuffer({
-      size: roundUp(Math.max(byteLength, 1), 16),
-      usage: USAGE.storage | USAGE.uniform | USAGE.copySource | USAGE.copyTarget,
-    });
+    const usage = USAGE.storage | USAGE.uniform | USAGE.copySource | USAGE.copyTarget;
+    const handle = this.device.createBuffer({ size: roundUp(Math.max(byteLength, 1), 16), usage });
     this.bytesInUse += byteLength;
-    const buffer = {
-      byteLength,
-      disposed: false,
-      dispose: () => {
-        if (buffer.disposed) return;
-        buffer.disposed = true;
-        this.bytesInUse -= byteLength;
-        handle.destroy();
-      },
-    };
+    const buffer = bufferOf({ byteLength }, () => {
+      this.bytesInUse -= byteLength;
+      handle.destroy();
+    });
     this.#handles.set(buffer, handle);
     return buffer;
   }

@@ -57,18 +57,12 @@ function forOneRow(backend: WgslBackend, { n, k }: Shape, { b }: KernelTypes, bA
 }
 
 /** `layouts` without a `b` means that B will be packed. */
-export function defaultKernel(
-  backend: WgslBackend,
-  shape: Shape,
-  types: KernelTypes,
-  layouts?: { b?: Layout },
-): string {
+export function defaultKernel(backend: WgslBackend, shape: Shape, types: KernelTypes, layouts?: { b?: Layout }) {
   const known = TYPES_BY_TAG[types.b];
   if (!known || !sameTypes(known, types)) {
     const pairs = Object.values(TYPES_BY_TAG).map(({ a, b }) => `${a}·${b}`);
-    throw new UsageError(
-      `No WGSL kernel multiplies ${types.a} by ${types.b}. There are kernels for ${pairs.join(', ')}.`,
-    );
+    const offer = `There are kernels for ${pairs.join(', ')}.`;
+    throw new UsageError(`No WGSL kernel multiplies ${types.a} by ${types.b}. ${offer}`);
   }
   if (shape.m !== 1) return forManyRows(backend, shape, types.b);
   const bAlongK = isBlock(types.b) || (layouts !== undefined && (layouts.b?.strides[0] ?? 1) === 1);

@@ -17,13 +17,7 @@ export const USEFUL_FEATURES = ['shader-f16', 'subgroups', 'timestamp-query', SU
 /** The file name in the places of a compile error, whose lines are those of the launch's source. */
 export const SHADER_FILE = 'shader.wgsl';
 
-interface SubgroupMatrixConfig {
-  componentType: string;
-  resultComponentType: string;
-  M: number;
-  N: number;
-  K: number;
-}
+type SubgroupMatrixConfig = { componentType: string; resultComponentType: string; M: number; N: number; K: number };
 
 export function describeAdapter({ info }: GPUAdapter): AdapterInfo {
   const names = `${info.architecture} ${info.device} ${info.description}`;

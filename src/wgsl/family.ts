@@ -1,6 +1,6 @@
 // The fused WGSL kernels, as the rest of the library sees them.
 
-import { type DeviceBuffer, type Plan, planOf, runOnce, type WgslBackend } from '../backend.js';
+import { bufferOf, type Plan, planOf, runOnce, type WgslBackend } from '../backend.js';
 import { KernelError, UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { FusedFamily } from '../kernel/family.js';
@@ -93,7 +93,7 @@ const PRINTING_LIMITS = { ...DEFAULT_LIMITS, minStorageBufferOffsetAlignment: 25
 
 /** The sources for a plain product of aligned, row-major operands. */
 function print(kernel: FusedWgslKernel): string {
-  const allocate = (byteLength: number): DeviceBuffer => ({ byteLength, disposed: false, dispose() {} });
+  const allocate = (byteLength: number) => bufferOf({ byteLength });
   const size = Math.max(32, blockLengthOf(kernel.types.b));
   const square = (type: ElementType): Matrix => {
     const buffer = allocate(bytesFor(type, size * size));
@@ -134,13 +134,8 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
       to.buffer.dispose();
       throw error;
     }
-    const packed = {
-      packedFor: kernel.name,
-      type: to.type,
-      k: to.cols,
-      n: to.rows,
-      dispose: () => to.buffer.dispose(),
-    };
+    const { type, cols: k, rows: n, buffer } = to;
+    const packed = { packedFor: kernel.name, type, k, n, dispose: () => buffer.dispose() };
     packedMatrices.set(packed, to);
     return packed;
   },

@@ -94,9 +94,8 @@ export function fusedWgslKernel(input: {
 export function placeInKernel(kernel: FusedWgslKernel, source: string, line: number, column?: number): SourcePlace {
   const { written } = kernel;
   const own = written && source.startsWith(written.text) && line <= lineStarts(written.text).length;
-  return own
-    ? placeIn(written.file, written.text, line, column)
-    : placeIn(`${kernel.name} (generated)`, source, line, column);
+  const { file, text } = own ? written : { file: `${kernel.name} (generated)`, text: source };
+  return placeIn(file, text, line, column);
 }
 
 const K_LOOP_SIGNATURE = 'fn k_loop(origin: vec2<u32>, place: vec2<u32>, k: u32) -> Block';

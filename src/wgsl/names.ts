@@ -7,14 +7,8 @@ import { isBlock } from '../tensor/element-type.js';
 import { SUBGROUP_MATRIX } from './device.js';
 import { stagedBytes } from './k-loops/staged.js';
 import { stepsPerShare, vectorGrid } from './k-loops/vector.js';
-import {
-  type Design,
-  type Form,
-  type FusedWgslKernel,
-  MOST_CELLS_EACH,
-  MOST_INVOCATIONS,
-  WORKGROUP_BYTES,
-} from './kernel.js';
+import type { Design, Form, FusedWgslKernel } from './kernel.js';
+import { MOST_CELLS_EACH, MOST_INVOCATIONS, WORKGROUP_BYTES } from './kernel.js';
 
 export const TYPES_BY_TAG: Readonly<Record<string, KernelTypes>> = {
   f32: { a: 'f32', b: 'f32', acc: 'f32', c: 'f32' },
@@ -53,15 +47,14 @@ function defaultsOf(types: KernelTypes, form: Form, { mr, nr }: Pick<Tile, 'mr' 
 
 export function nameOf({ types, tile, design }: Pick<FusedWgslKernel, 'types' | 'tile' | 'design'>): string {
   const defaults = defaultsOf(types, design.form, tile);
-  return [
+  const parts = [
     `wgsl_${types.b}_${tile.mr}x${tile.nr}_${design.form}`,
     tile.kr !== defaults.kr && `k${tile.kr}`,
     (design.rows !== defaults.rows || design.cols !== defaults.cols) && `each${design.rows}x${design.cols}`,
     ...FLAGS.filter((flag) => design[flag]),
     design.split > 1 && `split${design.split}`,
-  ]
-    .filter(Boolean)
-    .join('_');
+  ];
+  return parts.filter(Boolean).join('_');
 }
 
 const isPowerOfTwo = (value: number) => (value & (value - 1)) === 0;
@@ -83,16 +76,13 @@ function tileRules(kernel: FusedWgslKernel): [boolean, string][] {
   const { tile, design, types } = kernel;
   const invocations = ceilDiv(tile.mr, design.rows) * ceilDiv(tile.nr, design.cols);
   const bytes = stagedBytes(design.form === 'matrix' ? { ...kernel, design: { ...design, native: true } } : kernel);
-  const sizes = [tile.mr, tile.nr, tile.kr, design.rows, design.cols];
+  const fitsFragments = [tile.mr, tile.nr, tile.kr, design.rows, design.cols].every(isPowerOfTwo) && tile.kr >= 16;
   return [
     [design.rows % 4 === 0 && tile.kr % 4 === 0, "its k block and each invocation's rows must be multiples of 4"],
     [invocations <= MOST_INVOCATIONS, `it needs over ${MOST_INVOCATIONS} invocations`],
     [design.form === 'register' ? tile.kr === 4 : bytes <= WORKGROUP_BYTES, 'its k block is too long'],
     [design.form !== 'matrix' || types.a === 'f16', 'subgroup matrices take f16'],
-    [
-      design.form !== 'matrix' || (sizes.every(isPowerOfTwo) && tile.kr >= 16),
-      'its sizes must be powers of two, and its k block 16 or more',
-    ],
+    [design.form !== 'matrix' || fitsFragments, 'its sizes must be powers of two, and its k block 16 or more'],
   ];
 }
 
@@ -131,15 +121,8 @@ export function kernelNamed(name: string): FusedWgslKernel {
     ...Object.fromEntries(FLAGS.filter((_, index) => rest[index]).map((flag) => [flag, true])),
   };
   const tile = { mr: Number(mr), nr: Number(nr), kr: Number(kr ?? defaults.kr) };
-  const kernel: FusedWgslKernel = {
-    name,
-    abi: 'fused',
-    backend: 'wgsl',
-    tile,
-    types,
-    features: featuresOf(design),
-    design,
-  };
+  const features = featuresOf(design);
+  const kernel: FusedWgslKernel = { name, abi: 'fused', backend: 'wgsl', tile, types, features, design };
   const flaw = flawOf(kernel);
   if (flaw) throw new UsageError(`${name} cannot be built: ${flaw}.`);
   return kernel;
@@ -160,10 +143,8 @@ export function neighbours(name: string): string[] {
     { tile: { ...tile, nr: tile.nr * by }, design: { ...design, cols: design.cols * by } },
     { tile: { ...tile, mr: tile.mr * by }, design: { ...design, rows: design.rows * by } },
   ]);
-  const candidates = [...resized, { design: { ...design, double: !design.double } }].map((change) => ({
-    ...kernel,
-    ...change,
-  }));
+  const changes = [...resized, { design: { ...design, double: !design.double } }];
+  const candidates = changes.map((change) => ({ ...kernel, ...change }));
   const whole = ({ tile, design }: FusedWgslKernel) =>
     [...Object.values(tile), design.rows, design.cols, design.split].every(Number.isInteger);
   return [...new Set(candidates.filter((candidate) => whole(candidate) && !flawOf(candidate)).map(nameOf))];

@@ -2,20 +2,12 @@
 
 import { UsageError } from '../../errors.js';
 
-export const VALUE_TYPES = {
-  i32: 0x7f,
-  i64: 0x7e,
-  f32: 0x7d,
-  f64: 0x7c,
-  v128: 0x7b,
-  funcref: 0x70,
-  externref: 0x6f,
-} as const;
+export const VALUE_TYPES = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b, funcref: 0x70, externref: 0x6f };
 
 /** `ref` stands for every reference type without a name here. */
 export type ValueType = keyof typeof VALUE_TYPES | 'ref';
 
-const TYPE_NAMES = new Map(Object.entries(VALUE_TYPES).map(([name, code]) => [code as number, name as ValueType]));
+const TYPE_NAMES = new Map(Object.entries(VALUE_TYPES).map(([name, code]) => [code, name as ValueType]));
 
 /** The prefixes of `(ref null T)` and `(ref T)`. */
 const TYPED_REFERENCES = [0x63, 0x64];

@@ -5,7 +5,9 @@ import { codeStartOf, fixed, type LineRange, sectionNamed, text } from './dwarf.
 import type { WasmModule } from './module.js';
 
 const TAGS = { unit: 0x11, inlinedCall: 0x1d };
-const ATTRIBUTES = { lineTable: 0x10, low: 0x11, high: 0x12, ranges: 0x55, column: 0x57, file: 0x58, line: 0x59 };
+const ATTRIBUTES = { lineTable: 0x10, low: 0x11, high: 0x12, ranges: 0x55 };
+/** The attributes of a call's file, line and column. */
+const PLACE = [0x58, 0x59, 0x57];
 
 /** The forms that are a number of 0, 1, 2, 4 or 8 bytes, with 32-bit addresses. */
 const FORMS_BY_SIZE = [
@@ -34,19 +36,13 @@ function readForm(cursor: Cursor, form: number): number {
   return 0;
 }
 
-function sectionFrom(module: WasmModule, name: string, offset: number): Cursor {
-  const cursor = sectionNamed(module, name);
-  cursor.take(offset);
-  return cursor;
-}
-
 /** Pairs of numbers, up to two zeros. */
 function* pairs(read: () => number): Generator<[number, number]> {
   for (let pair: [number, number] = [read(), read()]; pair[0] || pair[1]; pair = [read(), read()]) yield pair;
 }
 
 function* entriesOf(module: WasmModule, unit: Cursor): Generator<[tag: number, Entry]> {
-  const table = sectionFrom(module, '.debug_abbrev', fixed(unit, 4));
+  const table = sectionNamed(module, '.debug_abbrev', fixed(unit, 4));
   const shapes = new Map<number, { tag: number; fields: [number, number][] }>();
   for (let code = table.unsigned(); code !== 0; code = table.unsigned()) {
     const [tag] = [table.unsigned(), table.byte()];
@@ -64,7 +60,7 @@ function* extentsOf(module: WasmModule, entry: Entry, unit: Entry): Generator<[n
   const [low, list] = [entry.get(ATTRIBUTES.low), entry.get(ATTRIBUTES.ranges)];
   if (low !== undefined) yield [low, low + (entry.get(ATTRIBUTES.high) ?? 0)];
   if (list === undefined) return;
-  const cursor = sectionFrom(module, '.debug_ranges', list);
+  const cursor = sectionNamed(module, '.debug_ranges', list);
   let base = unit.get(ATTRIBUTES.low) ?? 0;
   for (const [start, end] of pairs(() => fixed(cursor, 4))) {
     if (start === NO_ADDRESS) base = end;
@@ -83,9 +79,7 @@ export function readInlinedCalls(module: WasmModule, files: ReadonlyMap<number, 
     for (const [tag, entry] of entriesOf(module, cursor)) {
       if (tag === TAGS.unit) unit = entry;
       if (tag !== TAGS.inlinedCall) continue;
-      const [index, line, column] = (['file', 'line', 'column'] as const).map(
-        (name) => entry.get(ATTRIBUTES[name]) ?? 0,
-      );
+      const [index, line, column] = PLACE.map((attribute) => entry.get(attribute) ?? 0);
       const file = files.get(unit.get(ATTRIBUTES.lineTable) ?? 0)?.[index] ?? module.file;
       for (const [start, end] of extentsOf(module, entry, unit)) {
         calls.push({ start: code + start, end: code + end, file, line, column });

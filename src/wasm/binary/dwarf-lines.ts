@@ -13,9 +13,7 @@ function readForm(module: WasmModule, cursor: Cursor, form: number): string | nu
   if (form === FORMS.string) return text(cursor);
   if (form === FORMS.udata) return cursor.unsigned();
   if (form === FORMS.strp || form === FORMS.lineStrp) {
-    const strings = sectionNamed(module, form === FORMS.strp ? '.debug_str' : '.debug_line_str');
-    strings.take(fixed(cursor, 4));
-    return text(strings);
+    return text(sectionNamed(module, form === FORMS.strp ? '.debug_str' : '.debug_line_str', fixed(cursor, 4)));
   }
   const size = { [FORMS.data1]: 1, [FORMS.data2]: 2, [FORMS.data16]: 16 }[form];
   return fixed(cursor, size ?? cursor.fail('an unknown DWARF form'));

@@ -16,10 +16,11 @@ export interface LineRange {
 export const codeStartOf = ({ sections }: WasmModule): number =>
   sections.find(({ id }) => id === SECTION_IDS.code)?.start ?? 0;
 
-export function sectionNamed({ bytes, file, sections }: WasmModule, name: string): Cursor {
+export function sectionNamed({ bytes, file, sections }: WasmModule, name: string, offset = 0): Cursor {
   const section = sections.find((candidate) => candidate.name === name);
   const cursor = new Cursor(bytes, file, section?.start ?? 0, section?.end ?? 0);
   if (section) cursor.name();
+  cursor.take(offset);
   return cursor;
 }
 

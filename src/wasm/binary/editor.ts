@@ -2,16 +2,8 @@
 
 import { Cursor, type ValueType } from './cursor.js';
 import { assemble, encodeName, encodeSignature, encodeType, unsigned, vector } from './encode.js';
-import {
-  EXTERNAL_KINDS,
-  type ExternalKind,
-  PREAMBLE,
-  readWasm,
-  SECTION_IDS,
-  type Signature,
-  type WasmFunction,
-  type WasmModule,
-} from './module.js';
+import type { ExternalKind, Signature, WasmFunction, WasmModule } from './module.js';
+import { EXTERNAL_KINDS, PREAMBLE, readWasm, SECTION_IDS } from './module.js';
 
 type Bytes = ArrayLike<number>;
 
@@ -40,7 +32,6 @@ function concatenate(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
 
 const sized = (contents: Bytes) => concatenate([unsigned(contents.length), contents]);
 const encodeLocal = (type: ValueType) => [1, ...encodeType(type)];
-const SECTION_ORDER: readonly number[] = Object.values(SECTION_IDS);
 
 export class ModuleEditor {
   readonly #appended = new Map<number, Bytes[]>();
@@ -67,9 +58,8 @@ export class ModuleEditor {
   }
 
   addTable(length: number): number {
-    return (
-      this.module.tables.length + this.#append(SECTION_IDS.table, [...encodeType('funcref'), 0, ...unsigned(length)])
-    );
+    const table = [...encodeType('funcref'), 0, ...unsigned(length)];
+    return this.module.tables.length + this.#append(SECTION_IDS.table, table);
   }
 
   /** A mutable i32 global that starts at 0. */
@@ -139,7 +129,7 @@ export class ModuleEditor {
     const { bytes, sections, functions } = this.module;
     const bodies = this.#bodies();
     const parts: Bytes[] = [PREAMBLE];
-    for (const id of SECTION_ORDER.slice(1)) {
+    for (const id of Object.values(SECTION_IDS).slice(1)) {
       const contents = this.#contents(id, bodies);
       if (contents) parts.push([id], sized(contents));
     }

@@ -1,8 +1,9 @@
 // Encodes numbers, names and instructions in the WebAssembly binary format.
 
 import { VALUE_TYPES, type ValueType } from './cursor.js';
+import type { Immediates } from './instructions.js';
 import type { Signature } from './module.js';
-import { type Immediates, OPCODES } from './opcodes.js';
+import { OPCODES } from './opcodes.js';
 
 export function unsigned(value: number): number[] {
   return value < 0x80 ? [value] : [(value % 0x80) | 0x80, ...unsigned(Math.floor(value / 0x80))];

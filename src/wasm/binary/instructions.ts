@@ -2,7 +2,7 @@
 
 import { UsageError } from '../../errors.js';
 import type { Cursor } from './cursor.js';
-import { type Immediates, type Opcode, opcodeAt } from './opcodes.js';
+import { type Opcode, opcodeAt } from './opcodes.js';
 
 export interface Instruction {
   opcode: Opcode;
@@ -25,7 +25,7 @@ function readMemoryArgument(cursor: Cursor): number[] {
   return [flags & ~HAS_MEMORY_INDEX, cursor.unsigned()];
 }
 
-const READERS: Readonly<Record<Immediates, (cursor: Cursor) => number[]>> = {
+const READERS = {
   none: () => [],
   index: (cursor) => [cursor.unsigned()],
   'two-indices': (cursor) => [cursor.unsigned(), cursor.unsigned()],
@@ -53,7 +53,9 @@ const READERS: Readonly<Record<Immediates, (cursor: Cursor) => number[]>> = {
   lane: (cursor) => [cursor.byte()],
   memory: readMemoryArgument,
   'memory-lane': (cursor) => [...readMemoryArgument(cursor), cursor.byte()],
-};
+} satisfies Record<string, (cursor: Cursor) => number[]>;
+
+export type Immediates = keyof typeof READERS;
 
 const FIRST_PREFIX = 0xfb;
 

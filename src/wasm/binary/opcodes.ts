@@ -1,22 +1,7 @@
 // Every known instruction: its name, its code, its immediates and the memory that it touches.
 
 import type { ValueType } from './cursor.js';
-
-export type Immediates =
-  | 'none'
-  | 'index'
-  | 'two-indices'
-  | 'block'
-  | 'try-table'
-  | 'labels'
-  | 'types'
-  | 'integer'
-  | 'f32'
-  | 'f64'
-  | 'sixteen-bytes'
-  | 'lane'
-  | 'memory'
-  | 'memory-lane';
+import type { Immediates } from './instructions.js';
 
 /** What a load, a store or an atomic does to memory. */
 export interface Access {
@@ -40,10 +25,14 @@ const both = (names: string, ...types: string[]) => types.map((type) => each(typ
 
 const INTEGER_TESTS = 'eq ne lt_s lt_u gt_s gt_u le_s le_u ge_s ge_u';
 const FLOAT_TESTS = 'eq ne lt gt le ge';
+const INTEGER_ARITHMETIC = 'clz ctz popcnt add sub mul div_s div_u rem_s rem_u and or xor shl shr_s shr_u rotl rotr';
+const NARROW_ARITHMETIC = 'shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u';
 const CONVERT = 'convert_i32_s convert_i32_u convert_i64_s convert_i64_u';
 const TRUNC = 'trunc_f32_s trunc_f32_u trunc_f64_s trunc_f64_u';
 const halves = (name: string, from: string) =>
   `${name}_low_${from}_s ${name}_high_${from}_s ${name}_low_${from}_u ${name}_high_${from}_u`;
+const wideArithmetic = (from: string) =>
+  `abs neg - all_true bitmask - - ${halves('extend', from)} shl shr_s shr_u add - - sub`;
 const atomics = (stem: string, tail: string, narrow: string) =>
   ['i32.', 'i64.', 'i32.8', 'i32.16', 'i64.8', 'i64.16', 'i64.32']
     .map((form) => `${form.slice(0, 4)}atomic.${stem}${form.slice(4)}${tail}${form.length > 4 ? narrow : ''}`)
@@ -59,11 +48,7 @@ const RUNS: readonly (readonly [number, number, string])[] = [
   [0, 0x36, `${both('store', 'i32', 'i64', 'f32', 'f64')} ${both('store8 store16', 'i32', 'i64')} i64.store32`],
   [0, 0x3f, `memory.size memory.grow ${both('const', 'i32', 'i64', 'f32', 'f64')}`],
   [0, 0x45, `${both(`eqz ${INTEGER_TESTS}`, 'i32', 'i64')} ${both(FLOAT_TESTS, 'f32', 'f64')}`],
-  [
-    0,
-    0x67,
-    both('clz ctz popcnt add sub mul div_s div_u rem_s rem_u and or xor shl shr_s shr_u rotl rotr', 'i32', 'i64'),
-  ],
+  [0, 0x67, both(INTEGER_ARITHMETIC, 'i32', 'i64')],
   [0, 0x8b, both('abs neg ceil floor trunc nearest sqrt add sub mul div min max copysign', 'f32', 'f64')],
   [0, 0xa7, `${each('i32', `wrap_i64 ${TRUNC}`)} ${each('i64', `extend_i32_s extend_i32_u ${TRUNC}`)}`],
   [0, 0xb2, `${each('f32', `${CONVERT} demote_f64`)} ${each('f64', `${CONVERT} promote_f32`)}`],
@@ -72,11 +57,8 @@ const RUNS: readonly (readonly [number, number, string])[] = [
   [0, 0xd0, 'ref.null ref.is_null ref.func ref.eq ref.as_non_null br_on_null br_on_non_null'],
 
   [0xfc, 0x00, both(TRUNC.replaceAll('trunc', 'trunc_sat'), 'i32', 'i64')],
-  [
-    0xfc,
-    0x08,
-    `memory.init data.drop memory.copy memory.fill table.init elem.drop ${each('table', 'copy grow size fill')}`,
-  ],
+  [0xfc, 0x08, `memory.init data.drop memory.copy memory.fill table.init elem.drop`],
+  [0xfc, 0x0e, each('table', 'copy grow size fill')],
 
   [0xfd, 0x00, each('v128', 'load load8x8_s load8x8_u load16x4_s load16x4_u load32x2_s load32x2_u')],
   [0xfd, 0x07, each('v128', 'load8_splat load16_splat load32_splat load64_splat store const')],
@@ -89,32 +71,16 @@ const RUNS: readonly (readonly [number, number, string])[] = [
   [0xfd, 0x5e, 'f32x4.demote_f64x2_zero f64x2.promote_low_f32x4'],
   [0xfd, 0x60, each('i8x16', 'abs neg popcnt all_true bitmask narrow_i16x8_s narrow_i16x8_u')],
   [0xfd, 0x67, each('f32x4', 'ceil floor trunc nearest')],
-  [
-    0xfd,
-    0x6b,
-    `${each('i8x16', 'shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u')} f64x2.ceil f64x2.floor`,
-  ],
+  [0xfd, 0x6b, `${each('i8x16', NARROW_ARITHMETIC)} f64x2.ceil f64x2.floor`],
   [0xfd, 0x76, `${each('i8x16', 'min_s min_u max_s max_u')} f64x2.trunc i8x16.avgr_u`],
   [0xfd, 0x7c, each('i16x8', 'extadd_pairwise_i8x16_s extadd_pairwise_i8x16_u')],
   [0xfd, 0x7e, each('i32x4', 'extadd_pairwise_i16x8_s extadd_pairwise_i16x8_u')],
   [0xfd, 0x80, each('i16x8', 'abs neg q15mulr_sat_s all_true bitmask narrow_i32x4_s narrow_i32x4_u')],
-  [
-    0xfd,
-    0x87,
-    each('i16x8', `${halves('extend', 'i8x16')} shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u`),
-  ],
+  [0xfd, 0x87, each('i16x8', `${halves('extend', 'i8x16')} ${NARROW_ARITHMETIC}`)],
   [0xfd, 0x94, `f64x2.nearest ${each('i16x8', `mul min_s min_u max_s max_u - avgr_u ${halves('extmul', 'i8x16')}`)}`],
-  [
-    0xfd,
-    0xa0,
-    each('i32x4', `abs neg - all_true bitmask - - ${halves('extend', 'i16x8')} shl shr_s shr_u add - - sub`),
-  ],
+  [0xfd, 0xa0, each('i32x4', wideArithmetic('i16x8'))],
   [0xfd, 0xb5, each('i32x4', `mul min_s min_u max_s max_u dot_i16x8_s - ${halves('extmul', 'i16x8')}`)],
-  [
-    0xfd,
-    0xc0,
-    each('i64x2', `abs neg - all_true bitmask - - ${halves('extend', 'i32x4')} shl shr_s shr_u add - - sub`),
-  ],
+  [0xfd, 0xc0, each('i64x2', wideArithmetic('i32x4'))],
   [0xfd, 0xd5, each('i64x2', `mul eq ne lt_s gt_s le_s ge_s ${halves('extmul', 'i32x4')}`)],
   [0xfd, 0xe0, both('abs neg - sqrt add sub mul div min max pmin pmax', 'f32x4', 'f64x2')],
   [0xfd, 0xf8, 'i32x4.trunc_sat_f32x4_s i32x4.trunc_sat_f32x4_u f32x4.convert_i32x4_s f32x4.convert_i32x4_u'],
@@ -170,14 +136,11 @@ function describe(name: string, prefix: number, code: number): Opcode {
   return { name, prefix, code, immediates: IMMEDIATES.find(([pattern]) => pattern.test(name))?.[1] ?? 'none' };
 }
 
-export const OPCODES: ReadonlyMap<string, Opcode> = new Map(
-  RUNS.flatMap(([prefix, first, names]) =>
-    names
-      .split(' ')
-      .flatMap((name, step) => (name === '-' ? [] : [[name, describe(name, prefix, first + step)] as const])),
-  ),
+const ALL = RUNS.flatMap(([prefix, first, names]) =>
+  names.split(' ').flatMap((name, step) => (name === '-' ? [] : describe(name, prefix, first + step))),
 );
 
-const BY_CODE = new Map([...OPCODES.values()].map((opcode) => [opcode.code * 256 + opcode.prefix, opcode]));
+export const OPCODES: ReadonlyMap<string, Opcode> = new Map(ALL.map((opcode) => [opcode.name, opcode]));
+const BY_CODE = new Map(ALL.map((opcode) => [opcode.code * 256 + opcode.prefix, opcode]));
 
 export const opcodeAt = (prefix: number, code: number): Opcode | undefined => BY_CODE.get(code * 256 + prefix);

@@ -96,11 +96,8 @@ function stridedLoop(design: Design): string {
     for (const row of range(rows)) out.line(`let row${row} = left + ${row} * leftStride;`);
     out.block(`for (const end = left + k * ${bytesFor(leftPanel, 1)}; row0 != end; )`, () => {
       writeUnrolled(out, design, (turn) => {
-        const addresses = {
-          row: (row: number) => `row${row}, ${turn * accBytes}`,
-          vector: (offset: number) => `right, ${offset}`,
-        };
-        writeOuterProduct(out, design, { left: 'x', right: 'y' }, addresses);
+        const row = (index: number) => `row${index}, ${turn * accBytes}`;
+        writeOuterProduct(out, design, { left: 'x', right: 'y' }, { row, vector: (offset) => `right, ${offset}` });
         out.line('right += rightStride;');
       });
       for (const row of range(rows)) out.line(`row${row} += ${bytesFor(leftPanel, design.tile.kr)};`);
@@ -139,15 +136,10 @@ function dotLoop(design: Design): string {
   const { width, vectors } = tileLayoutOf(design);
   const sums = range(width).map((col) => `sum${col}`);
   const out = new SourceWriter().line('import { finish } from "tilecheck";');
-  const imports = {
-    blocks: 'dotBlocks',
-    convert: 'loadVector',
-    halves: 'dotHalves',
-    lanes: 'step, sumEach',
-    layout: 'Type',
-  };
+  const imports = { blocks: 'dotBlocks', convert: 'loadVector', halves: 'dotHalves', lanes: 'step, sumEach' };
   for (const [file, names] of Object.entries(imports)) out.line(`import { ${names} } from "tilecheck/fused/${file}";`);
-  out.line().block(STRIDED_SIGNATURE, () => {
+  out.line('import { Type } from "tilecheck/fused/layout";\n');
+  out.block(STRIDED_SIGNATURE, () => {
     writeDots(out, design, sums);
     const totals = range(vectors).map((vector) => `sumEach(${sums.slice(4 * vector, 4 * vector + 4).join(', ')})`);
     out.line(`finish(ops, ${totals.join(', ')});`);

@@ -13,12 +13,8 @@ export function layoutSource(design: Design): string {
   const { rows, cols, width, accBytes, leftPanel, rightPanel, transposed } = tileLayoutOf(design);
   const out = new SourceWriter();
   out.line(`export type Acc = ${design.types.acc};`);
-  const flags = {
-    RELAXED: design.relaxed,
-    PAIRED: leftPanel === 'i16',
-    PACKED: design.form === 'packed',
-    TRANSPOSED: transposed,
-  };
+  const { relaxed, form } = design;
+  const flags = { RELAXED: relaxed, PAIRED: leftPanel === 'i16', PACKED: form === 'packed', TRANSPOSED: transposed };
   for (const [name, value] of Object.entries(flags)) out.line(`export const ${name} = ${value};`);
   const sizes = {
     ACC_TYPE: `Type.${design.types.acc}`,

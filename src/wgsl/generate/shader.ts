@@ -43,13 +43,9 @@ function writeFinishRun(out: SourceWriter, loop: KLoop, { wideCells }: ShaderSpe
     // Each slice of a split k has its own rows of the output.
     const finish = (sum: string, col: string) => out.line(`finish(${sum}, slice * params.m + row, ${col});`);
     out.block('if (row < corner.x && col < corner.y)', () => {
+      const finishFirst = () => finish('rest.x', 'j').line('rest = rest.yzwx;');
       if (wideCells || loop.runLength === 1) finish('run', 'col');
-      else {
-        out.line('var rest = run;');
-        out.block('for (var j = col; j < min(col + 4u, corner.y); j++)', () =>
-          finish('rest.x', 'j').line('rest = rest.yzwx;'),
-        );
-      }
+      else out.line('var rest = run;').block('for (var j = col; j < min(col + 4u, corner.y); j++)', finishFirst);
     });
   });
 }

@@ -20,10 +20,7 @@ export const declareSide = (side: Side, element: string): string =>
 export const heldType = (kernel: FusedWgslKernel): string => (kernel.design.native ? 'f16' : kernel.types.acc);
 
 /** The loads for a loop that needs its runs along `axis`, however the side lies. */
-export const along = (axis: PanelAxis, side: SideLayout): SideLayout => ({
-  axis,
-  wide: side.wide && side.axis === axis,
-});
+export const along = (axis: PanelAxis, side: SideLayout) => ({ axis, wide: side.wide && side.axis === axis });
 
 // Loads never branch, since a GPU overlaps only those that stand together. Instead, lanes and steps past the last
 // repeat it. The sums of such lanes are dropped, and such steps are masked.

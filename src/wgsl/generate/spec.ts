@@ -17,10 +17,7 @@ export interface SideLayout {
   wide: boolean;
 }
 
-export interface Sides {
-  a: SideLayout;
-  b: SideLayout;
-}
+export type Sides = Record<'a' | 'b', SideLayout>;
 
 /** An operand of the epilogue: the names of its view in the parameters and of the binding that holds it. */
 export interface OperandSpec {

@@ -41,9 +41,8 @@ export class MatrixBlock {
   declare(out: SourceWriter): void {
     const { side, layout } = this;
     const data = `${side}_data`;
-    const define = (name: string, type: string, body: () => void) => {
+    const define = (name: string, type: string, body: () => void) =>
       out.block(`fn ${side}_${name}(lane: u32, p: u32) -> ${type}`, body).line();
-    };
     const view = `let view = params.${side};`;
     out.line(declareSide(side, layout.wide ? 'vec4<u32>' : 'u32'));
     if (layout.wide) {
@@ -89,11 +88,8 @@ export class MatrixBlock {
   }
 
   writeStores(out: SourceWriter): void {
-    const { start } = this.place;
-    this.#eachVector(
-      out,
-      (next, line, run) => `stage[${plus(`${line} * ${this.#pitch}u + ${run}`, start)}] = ${next};`,
-    );
+    const at = (line: string, run: string) => plus(`${line} * ${this.#pitch}u + ${run}`, this.place.start);
+    this.#eachVector(out, (next, line, run) => `stage[${at(line, run)}] = ${next};`);
   }
 
   /** The square fragment of `size` at `lane` and `step`, both multiples of that size. */

@@ -15,28 +15,20 @@ const VECTOR_BYTES = 16;
 /** What a printed kernel is written for. */
 const USUAL_ADAPTER = { subgroupSizes: [32, 32], subgroupMatrices: ['f16:f32:16x16x16'] } as const;
 
-interface Division {
-  /** The side of a fragment. */
-  size: number;
-  subgroupSize: number;
-  invocations: number;
-  /** The rows and columns that one subgroup holds. */
-  part: Record<Side, number>;
-}
-
-/** How the tile falls to subgroups, if the adapter has square fragments that fit it, and one subgroup size. */
+/**
+ * How the tile falls to subgroups, if the adapter has square fragments that fit it, and one subgroup size. `size` is
+ * the side of a fragment, and `part` the rows and columns that one subgroup holds.
+ */
 export function divideTile(
   { tile, design }: FusedWgslKernel,
   { subgroupSizes, subgroupMatrices }: Pick<AdapterInfo, 'subgroupSizes' | 'subgroupMatrices'> = USUAL_ADAPTER,
-): Division | undefined {
+) {
   const size = [16, 8].find((side) => subgroupMatrices?.includes(`f16:f32:${side}x${side}x${side}`));
   const [subgroupSize, greatest] = subgroupSizes ?? [];
   if (!size || !subgroupSize || subgroupSize !== greatest) return undefined;
   // With smaller fragments more invocations share the tile, or each would need four times the code.
-  const invocations = Math.min(
-    ((tile.mr * tile.nr) / (design.rows * design.cols)) * (16 / size) ** 2,
-    MOST_INVOCATIONS,
-  );
+  const wanted = ((tile.mr * tile.nr) / (design.rows * design.cols)) * (16 / size) ** 2;
+  const invocations = Math.min(wanted, MOST_INVOCATIONS);
   const part = { a: tile.mr, b: tile.nr };
   for (let parts = 1; parts < invocations / subgroupSize; parts *= 2) part[part.b >= part.a ? 'b' : 'a'] /= 2;
   const fits = Math.min(part.a, part.b) >= size && invocations >= subgroupSize && size * size >= 4 * subgroupSize;
@@ -56,9 +48,8 @@ function blocksOf({ tile }: FusedWgslKernel, sides: Sides, invocations: number):
 export const matrixLoop: KLoopMaker = (kernel, adapter) => {
   const division = divideTile(kernel, adapter);
   if (!division) {
-    throw new UnavailableError(
-      `${kernel.name} needs one subgroup size, and square f16 subgroup matrices that fit its tile.`,
-    );
+    const needs = 'one subgroup size, and square f16 subgroup matrices that fit its tile';
+    throw new UnavailableError(`${kernel.name} needs ${needs}.`);
   }
   const { size, subgroupSize, invocations, part } = division;
   const count = { a: part.a / size, b: part.b / size };
@@ -105,12 +96,9 @@ export const matrixLoop: KLoopMaker = (kernel, adapter) => {
       for (const side of SIDES) blocks[side].writeStores(out);
       out.line('workgroupBarrier();');
       for (const side of SIDES) blocks[side].writeFetches(out, 'p + KR');
-      if (unrolled) {
-        for (const turn of range(kernel.tile.kr / size))
-          out.block('', () => writeProduct(out, blocks, `${turn * size}u`));
-      } else {
-        out.block(`for (var step = 0u; step < KR; step += ${size}u)`, () => writeProduct(out, blocks, 'step'));
-      }
+      const product = (step: string) => () => writeProduct(out, blocks, step);
+      if (unrolled) for (const turn of range(kernel.tile.kr / size)) out.block('', product(`${turn * size}u`));
+      else out.block(`for (var step = 0u; step < KR; step += ${size}u)`, product('step'));
       out.line('workgroupBarrier();');
     });
     writeDealing(out);

@@ -51,9 +51,8 @@ export class RegisterTile {
         return `cols${group}_${step}`;
       });
       for (const row of range(this.rows)) {
-        columns.forEach((b, group) => {
-          out.line(`acc${row}_${group} += ${product(element('a', row, step), b)};`);
-        });
+        const a = element('a', row, step);
+        for (const [group, b] of columns.entries()) out.line(`acc${row}_${group} += ${product(a, b)};`);
       }
     }
   }

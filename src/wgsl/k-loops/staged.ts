@@ -150,27 +150,21 @@ export const stagedLoop: KLoopMaker = (kernel) => {
       };
       registers.writeSteps(out, steps, { a: a.axis, b: b.axis }, run, dots);
     };
-    if (unrolled) {
-      for (const turn of range(a.rows / steps)) out.block('', () => writeRows((index) => `${turn * steps + index}u`));
-    } else {
-      out.block(`for (var row = 0u; row < ${a.rows}u; row += ${steps}u)`, () =>
-        writeRows((index) => `(${plus('row', index)})`),
-      );
-    }
+    const inLoop = (index: number) => `(${plus('row', index)})`;
+    const writeTurn = (turn: number) => writeRows((index) => `${turn * steps + index}u`);
+    if (unrolled) for (const turn of range(a.rows / steps)) out.block('', () => writeTurn(turn));
+    else out.block(`for (var row = 0u; row < ${a.rows}u; row += ${steps}u)`, () => writeRows(inLoop));
   }
 
   return {
     ...shape,
     write(out, sides, unrolled) {
       const stages = SIDES.map((side) => new Stage(kernel, side, sides[side], groups[side], shape.invocations));
-      const writeFetches = (p: string) => {
-        for (const stage of stages) stage.writeFetches(out, p);
-      };
       for (const stage of stages) stage.declare(out);
       writeMultiply(out, () => {
         out.line(position);
         for (const stage of stages) stage.writeSetup(out);
-        writeFetches('first');
+        for (const stage of stages) stage.writeFetches(out, 'first');
         registers.declare(out);
         out.block('for (var p = first; p < end; p += KR)', () => {
           if (design.double) out.line('let half = p / KR % 2u;');
@@ -178,7 +172,7 @@ export const stagedLoop: KLoopMaker = (kernel) => {
           if (!dots) out.block('if (p + KR > params.k)', () => stages[0].writeMasks(out));
           for (const stage of stages) stage.writeStores(out);
           out.line('workgroupBarrier();');
-          writeFetches('p + KR');
+          for (const stage of stages) stage.writeFetches(out, 'p + KR');
           writeProduct(out, { a: stages[0], b: stages[1] }, unrolled);
           // With two halves, the next turn's stores go where no invocation can still be reading.
           if (!design.double) out.line('workgroupBarrier();');

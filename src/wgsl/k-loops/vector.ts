@@ -54,11 +54,6 @@ function writeShare(out: SourceWriter, kernel: FusedWgslKernel, { b }: Sides, re
   });
 }
 
-function writeSides(out: SourceWriter, kernel: FusedWgslKernel, { a, b }: Sides): void {
-  writeSide(out, kernel, 'a', along('steps', a));
-  writeSide(out, kernel, 'b', b);
-}
-
 /** After the barrier, the first invocations each add up one run of columns, always in the same order. */
 function writeTotal(out: SourceWriter, runs: number, shares: string): void {
   out.line('workgroupBarrier();\nvar total = vec4<Acc>();');
@@ -95,7 +90,8 @@ export const vectorLoop: KLoopMaker = (kernel) => {
     directives: bySubgroup ? ['enable subgroups;'] : [],
     builtins,
     write(out, sides) {
-      writeSides(out, kernel, sides);
+      writeSide(out, kernel, 'a', along('steps', sides.a));
+      writeSide(out, kernel, 'b', sides.b);
       out.line(`var<workgroup> partials: array<vec4<Acc>, ${shares * runs}>;`).line();
       writeMultiply(out, () => writeBody(out, sides), builtins);
     },

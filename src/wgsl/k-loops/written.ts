@@ -30,14 +30,10 @@ export const writtenLoop: KLoopMaker = (kernel) => {
         out.block(`fn ${head}`, () => out.line(`return ${value};`)).line();
       define('load_a(row: u32, p: u32) -> Acc', 'a_run(row, p / 4u * 4u)[p % 4u]');
       define('load_a4(row: u32, p: u32) -> vec4<Acc>', 'a_run(row, p / 4u * 4u)');
-      define(
-        'load_b(p: u32, col: u32) -> Acc',
-        blocks ? 'b_run(col, p / 4u * 4u)[p % 4u]' : 'b_run(col / 4u * 4u, p)[col % 4u]',
-      );
-      define(
-        'load_b4(p: u32, col: u32) -> vec4<Acc>',
-        blocks ? vectorOf((_, i) => `load_b(p, ${plus('col / 4u * 4u', i)})`) : 'b_run(col / 4u * 4u, p)',
-      );
+      const alongRow = 'b_run(col / 4u * 4u, p)';
+      const gathered = vectorOf((_, i) => `load_b(p, ${plus('col / 4u * 4u', i)})`);
+      define('load_b(p: u32, col: u32) -> Acc', blocks ? 'b_run(col, p / 4u * 4u)[p % 4u]' : `${alongRow}[col % 4u]`);
+      define('load_b4(p: u32, col: u32) -> vec4<Acc>', blocks ? gathered : alongRow);
       writeMultiply(out, () => {
         out.line(`let block: Block = k_loop(origin, vec2(${y}, ${x}), end);`);
         const cell = (index: number) => `block[${Math.floor(index / cols)}][${index % cols}]`;

@@ -37,15 +37,11 @@ export class PassArguments {
     this.ops = ops.map((op, index) => {
       if (op.op === 'matmul') return { op: op.op };
       // With or without a scale, it is one pipeline.
-      const operands = operandsOf<Matrix, number, Matrix>(
-        op.op === 'add-unicast' ? { ...op, scale: op.scale ?? 1 } : op,
-      );
-      const named = operands.map(({ field, role, value }) => {
+      const scaled = op.op === 'add-unicast' ? { ...op, scale: op.scale ?? 1 } : op;
+      const named = operandsOf<Matrix, number, Matrix>(scaled).map(({ field, role, value }) => {
         const name = `${field}${index}`;
-        return [
-          field,
-          typeof value === 'number' ? this.#scalar(name, op.op, value) : this.#operand(name, role, value, pool),
-        ];
+        if (typeof value === 'number') return [field, this.#scalar(name, op.op, value)];
+        return [field, this.#operand(name, role, value, pool)];
       });
       return { ...op, ...Object.fromEntries(named) };
     });
@@ -65,10 +61,8 @@ export class PassArguments {
 
   #view(name: string, matrix: Matrix, slot: Slot): void {
     const { type, byteOffset, rowStride, colStride, rows, cols } = isBlock(matrix.type) ? asBits(matrix) : matrix;
-    this.#views.push({
-      name,
-      words: [(byteOffset - slot.byteOffset) / bytesFor(type, 1), rowStride, colStride, cols > 0 ? rows - 1 : 0],
-    });
+    const offset = (byteOffset - slot.byteOffset) / bytesFor(type, 1);
+    this.#views.push({ name, words: [offset, rowStride, colStride, cols > 0 ? rows - 1 : 0] });
   }
 
   #operand(view: string, role: OperandRole, matrix: Matrix, pool?: DeviceBuffer): OperandSpec {

@@ -8,32 +8,21 @@ import type { KLoop, ShaderSpec } from '../generate/spec.js';
 import { kLoopOf } from '../k-loops/index.js';
 import type { FusedWgslKernel } from '../kernel.js';
 import { PassArguments } from './arguments.js';
-import {
-  asBits,
-  type Matrix,
-  type MatrixOp,
-  mapMatrices,
-  matricesOf,
-  normalized,
-  type Pass,
-  spanOf,
-  transposed,
-} from './matrix.js';
+import type { Matrix, MatrixOp, Pass } from './matrix.js';
+import { asBits, mapMatrices, matricesOf, normalized, spanOf, transposed } from './matrix.js';
 import { applyCut, cutIntoPasses, cutNeeded, isInPlace, isVector, outputsOf, pooledBytes } from './passes.js';
 import { variantOf } from './variant.js';
 
 /** The small kernel that copies operands, and that adds up the slices of a split k. */
-function auxiliaryKernel(acc: ElementType): FusedWgslKernel {
-  return {
-    name: `wgsl_${acc}_slices`,
-    abi: 'fused',
-    backend: 'wgsl',
-    tile: { mr: 2, nr: 128, kr: 1 },
-    types: { a: acc, b: acc, acc, c: acc },
-    features: [],
-    design: { form: 'slices', rows: 1, cols: 4, split: 1 },
-  };
-}
+const auxiliaryKernel = (acc: ElementType): FusedWgslKernel => ({
+  name: `wgsl_${acc}_slices`,
+  abi: 'fused',
+  backend: 'wgsl',
+  tile: { mr: 2, nr: 128, kr: 1 },
+  types: { a: acc, b: acc, acc, c: acc },
+  features: [],
+  design: { form: 'slices', rows: 1, cols: 4, split: 1 },
+});
 
 const AUXILIARY = { f32: auxiliaryKernel('f32'), i32: auxiliaryKernel('i32') };
 
@@ -126,14 +115,14 @@ export class Lowering {
   #splitK(kernel: FusedWgslKernel, pass: Pass): void {
     const { m, n, ops } = pass;
     const matmul = ops.find((op) => op.op === 'matmul');
+    const k = matmul?.a.cols ?? 0;
     const width = roundUp(n, 4);
     const room = Math.floor(this.backend.limits.maxStorageBufferBindingSize / (m * width * 4));
     const most = Math.min(kernel.design.split, room);
     if (!matmul || most < 2) {
-      this.#launch(kernel, pass, matmul?.a.cols ?? 0);
+      this.#launch(kernel, pass, k);
       return;
     }
-    const k = matmul.a.cols;
     const steps = roundUp(Math.max(ceilDiv(k, most), 1), kernel.tile.kr);
     const slices = Math.max(ceilDiv(k, steps), 1);
     const partial = { ...this.#dense(kernel.types.acc, slices * m, width), colStride: 1 };
@@ -170,24 +159,14 @@ export class Lowering {
     const args = new PassArguments(ops, accOf(kernel), backend.limits.minStorageBufferOffsetAlignment, { pool, onlyA });
     const tileCols = ceilDiv(n, kernel.tile.nr);
     const tiles = ceilDiv(m, kernel.tile.mr) * tileCols;
+    const sizes = { m, n, k, last_step: Math.max(k - 1, 0), slice_steps: steps, tiles, tile_cols: tileCols };
     const jobs = tiles * Math.max(ceilDiv(k, steps), 1);
     const most = backend.limits.maxComputeWorkgroupsPerDimension;
     for (let first = 0; first < jobs; first += most * most) {
       const count = Math.min(jobs - first, most * most);
       const height = ceilDiv(count, most);
       const width = ceilDiv(count, height);
-      const counts = {
-        m,
-        n,
-        k,
-        last_step: Math.max(k - 1, 0),
-        slice_steps: steps,
-        tiles,
-        tile_cols: tileCols,
-        first_job: first,
-        end_job: first + count,
-        grid_width: width,
-      };
+      const counts = { ...sizes, first_job: first, end_job: first + count, grid_width: width };
       const bytes = args.parameterBytes(Object.values(counts));
       const parameters = this.#allocate(bytes.length);
       backend.write(parameters, 0, bytes);

@@ -35,20 +35,13 @@ export const PADDING = 8;
 
 export function normalized(matrix: Matrix): Matrix {
   if (matrix.padded) return matrix;
-  return {
-    ...matrix,
-    rowStride: matrix.rows > 1 ? matrix.rowStride : 0,
-    colStride: matrix.cols > 1 ? matrix.colStride : 0,
-  };
+  const { rows, cols, rowStride, colStride } = matrix;
+  return { ...matrix, rowStride: rows > 1 ? rowStride : 0, colStride: cols > 1 ? colStride : 0 };
 }
 
-export const transposed = (matrix: Matrix): Matrix => ({
-  ...matrix,
-  rows: matrix.cols,
-  cols: matrix.rows,
-  rowStride: matrix.colStride,
-  colStride: matrix.rowStride,
-});
+export function transposed(matrix: Matrix): Matrix {
+  return { ...matrix, rows: matrix.cols, cols: matrix.rows, rowStride: matrix.colStride, colStride: matrix.rowStride };
+}
 
 /** The lengths that may be loaded. */
 export function loadedLengths({ rows, cols, rowStride, colStride, padded }: Matrix): [number, number] {
@@ -97,11 +90,8 @@ export function matricesOf(op: MatrixOp): { field: string; role: OperandRole; ma
   );
 }
 
-export function mapMatrices(
-  ops: readonly MatrixOp[],
-  change: (matrix: Matrix, role: OperandRole) => Matrix,
-): MatrixOp[] {
-  return ops.map((op) => {
+export function mapMatrices(ops: readonly MatrixOp[], change: (matrix: Matrix, role: OperandRole) => Matrix) {
+  return ops.map((op): MatrixOp => {
     const changed = matricesOf(op).map(({ field, role, matrix }) => [field, change(matrix, role)]);
     return { ...op, ...Object.fromEntries(changed) };
   });

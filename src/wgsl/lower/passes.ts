@@ -2,19 +2,10 @@
 
 import { KernelError } from '../../errors.js';
 import { ceilDiv, leastCommonMultiple, range, roundUp } from '../../integers.js';
-import type { OperandRole } from '../../kernel/ops/table.js';
-import { throughLastStore } from '../../kernel/ops/table.js';
+import { type OperandRole, throughLastStore } from '../../kernel/ops/table.js';
 import { blockLengthOf } from '../../tensor/element-type.js';
-import {
-  bindingRange,
-  isSameMatrix,
-  type Matrix,
-  type MatrixOp,
-  mapMatrices,
-  matricesOf,
-  type Pass,
-  sliced,
-} from './matrix.js';
+import type { Matrix, MatrixOp, Pass } from './matrix.js';
+import { bindingRange, isSameMatrix, mapMatrices, matricesOf, sliced } from './matrix.js';
 
 export type Limits = Readonly<Record<string, number>>;
 
@@ -114,21 +105,17 @@ function checked(cut: Cut, most: number): Cut {
   return cut;
 }
 
-/** Pieces start at multiples of `unit` where they can. */
-function piecesOf({ length, parts }: Cut, unit: number): { start: number; size: number }[] {
-  const even = ceilDiv(length, parts);
-  const size = length > unit ? roundUp(even, unit) : even;
-  return range(ceilDiv(length, size)).map((index) => ({
-    start: index * size,
-    size: Math.min(size, length - index * size),
-  }));
-}
-
 /** A cut along m or n gives several op lists, and one along k gives one with several matmuls. */
 export function applyCut(pass: Pass, cut: Cut): Pass[] {
-  const { axis } = cut;
+  const { axis, length, parts } = cut;
   const blocks = pass.ops.flatMap(matricesOf).map(({ matrix }) => blockLengthOf(matrix.type));
-  const pieces = piecesOf(cut, blocks.reduce(leastCommonMultiple, PIECE_ALIGNMENT));
+  // Pieces start at multiples of this where they can.
+  const unit = blocks.reduce(leastCommonMultiple, PIECE_ALIGNMENT);
+  const step = roundUp(ceilDiv(length, parts), length > unit ? unit : 1);
+  const pieces = range(ceilDiv(length, step)).map((i) => ({
+    start: i * step,
+    size: Math.min(step, length - i * step),
+  }));
   if (axis !== 'k') {
     return pieces.map(({ start, size }) => ({ ...pass, [axis]: size, ops: sliceOps(pass.ops, axis, start, size) }));
   }

@@ -1,7 +1,7 @@
 // Chooses, from how a pass's operands lie, which variant of its shader runs.
 
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
-import type { KLoop, PanelAxis, SideLayout, Sides } from '../generate/spec.js';
+import type { KLoop, PanelAxis, SideLayout } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 import { loadedLengths, type Matrix, type Pass, transposed } from './matrix.js';
 import { outputsOf } from './passes.js';
@@ -10,10 +10,8 @@ import { outputsOf } from './passes.js';
 function hasWideRows(matrix: Matrix, length: number): boolean {
   const { byteOffset, type, rowStride, colStride } = matrix;
   if (matrix.rows === 0 || matrix.cols === 0) return true;
-  const cols = loadedLengths(matrix)[1];
-  return (
-    colStride === 1 && cols % length === 0 && rowStride % length === 0 && byteOffset % bytesFor(type, length) === 0
-  );
+  const wholeRuns = colStride === 1 && loadedLengths(matrix)[1] % length === 0;
+  return wholeRuns && rowStride % length === 0 && byteOffset % bytesFor(type, length) === 0;
 }
 
 /** A stride of 0 says nothing of where neighbours lie, so beside one only a stride of 1 decides. */
@@ -32,16 +30,11 @@ function layoutOf(side: Matrix, usual: PanelAxis, tileLanes: number, length: num
   return { axis, wide };
 }
 
-export interface Variant {
-  sides?: Sides;
-  wideCells: boolean;
-}
-
 /**
  * On a GPU, A, B and the outputs each get the best that their layout allows. A software driver takes up to a second
  * to build a pipeline, so there an op list has two variants: wide if all of them are row-major and aligned, or general.
  */
-export function variantOf(kernel: FusedWgslKernel, loop: KLoop, { ops }: Pass, software: boolean): Variant {
+export function variantOf(kernel: FusedWgslKernel, loop: KLoop, { ops }: Pass, software: boolean) {
   const { tile, types, design } = kernel;
   const wideCells =
     loop.runLength === 4 && tile.nr % 4 === 0 && outputsOf(ops).every((output) => hasWideRows(output, 4));
