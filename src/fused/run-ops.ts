@@ -31,14 +31,10 @@ export function missingFeatures(backend: Backend, { features }: KernelInfo): str
   return features.filter((name) => !(backend.kind === 'wasm' ? backend.relaxedSimd : backend.features.has(name)));
 }
 
-async function kernelFor(
-  backend: Backend,
-  choice: KernelChoice['kernel'],
-  shape: Shape,
-  types: KernelTypes,
-  layouts?: { a?: Layout; b?: Layout },
-): Promise<KernelInfo> {
-  if (choice === undefined) return familyOf(backend.kind).choose(backend, shape, types, layouts);
+type Product = [shape: Shape, types: KernelTypes, layouts?: { a?: Layout; b?: Layout }];
+
+async function kernelFor(backend: Backend, choice: KernelChoice['kernel'], ...product: Product): Promise<KernelInfo> {
+  if (choice === undefined) return familyOf(backend.kind).choose(backend, ...product);
   const kernel = typeof choice === 'string' ? await loadShipped(choice) : choice;
   if (kernel.abi !== 'fused') throw new UsageError(`${kernel.name} is a direct kernel; only fused ones run op lists`);
   if (kernel.backend !== backend.kind)
@@ -61,13 +57,11 @@ async function lowerInOrder(backend: Backend, kernel: KernelInfo, program: Progr
   try {
     const programs = joinedThrough(carry, lists).map((ops) => ({ m, n, ops }));
     const plan = await family.lower(backend, kernel, programs);
-    return {
-      ...plan,
-      dispose() {
-        plan.dispose();
-        carry.dispose();
-      },
+    const dispose = () => {
+      plan.dispose();
+      carry.dispose();
     };
+    return { ...plan, dispose };
   } catch (error) {
     carry.dispose();
     throw error;
@@ -86,13 +80,8 @@ export async function lowerProgram(backend: Backend, program: Program, { kernel 
   const k = Math.max(0, ...matmuls.map(({ a }) => a.descriptor.lengths[1] ?? 0));
   const [first] = matmuls;
   const layouts = first && { a: first.a.descriptor, b: isPacked(first.b) ? undefined : first.b.descriptor };
-  const chosen = await kernelFor(
-    backend,
-    kernel ?? packers.get(packed[0])?.kernel,
-    { m: program.m, n: program.n, k },
-    typesOf(program),
-    layouts,
-  );
+  const shape = { m: program.m, n: program.n, k };
+  const chosen = await kernelFor(backend, kernel ?? packers.get(packed[0])?.kernel, shape, typesOf(program), layouts);
   const foreign = packed.find(({ packedFor }) => packedFor !== chosen.name);
   if (foreign) throw new UsageError(`B was packed for ${foreign.packedFor}, so ${chosen.name} cannot read it`);
   checkProgram(backend, program, chosen.types);
@@ -109,11 +98,8 @@ export interface PackOptions extends KernelChoice {
 }
 
 /** Lays out a k×n right side once, for any number of products. It is a copy: `b` may then be disposed. */
-export async function packB(
-  backend: Backend,
-  b: TensorView,
-  { kernel, m = 256 }: PackOptions = {},
-): Promise<PackedMatrix> {
+export async function packB(backend: Backend, b: TensorView, options: PackOptions = {}): Promise<PackedMatrix> {
+  const { kernel, m = 256 } = options;
   checkBackend(backend);
   if (b?.descriptor?.lengths.length !== 2) throw new UsageError('packB needs a device tensor of rank 2');
   checkTensor('B', b, backend);

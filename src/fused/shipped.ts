@@ -7,10 +7,9 @@ import type { KernelInfo } from '../kernel/info.js';
 import { wasmFamily } from '../wasm/family.js';
 import { wgslFamily } from '../wgsl/family.js';
 
-const FAMILIES: Record<BackendKind, FusedFamily<Backend, KernelInfo>> = { wasm: wasmFamily, wgsl: wgslFamily };
-
 /** The caller sees to it that the backend and kernels it passes are of this kind. */
-export const familyOf = (kind: BackendKind): FusedFamily<Backend, KernelInfo> => FAMILIES[kind];
+export const familyOf = (kind: BackendKind): FusedFamily<Backend, KernelInfo> =>
+  kind === 'wasm' ? wasmFamily : wgslFamily;
 
 export const shippedKernels = (): KernelInfo[] => [...wasmFamily.shipped, ...wgslFamily.shipped];
 

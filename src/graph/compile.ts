@@ -151,9 +151,7 @@ export class CompiledGraph<O extends GraphOutputs = GraphOutputs> {
 
   #loadFor(name: string, data: TensorData | Tensor): () => unknown {
     const output = this.#inputs.get(name);
-    if (!output) {
-      throw new UsageError(`The graph has no input '${name}'. ${suggest(name, [...this.#inputs.keys()])}`);
-    }
+    if (!output) throw new UsageError(`The graph has no input '${name}'. ${suggest(name, [...this.#inputs.keys()])}`);
     if (!(data instanceof Tensor)) {
       const values = flatValues(data, output.lengths, `The input '${name}'`);
       return () => output.write(values);
@@ -161,9 +159,8 @@ export class CompiledGraph<O extends GraphOutputs = GraphOutputs> {
     checkLive(data);
     if (data.backend !== this.#backend) throw new UsageError(`The input '${name}' is a tensor of another backend.`);
     if (data.type !== output.type || !sameLengths(data.lengths, output.lengths)) {
-      throw new UsageError(
-        `The input '${name}' must be ${output.type}[${output.lengths.join(', ')}], but got ${data.descriptor}.`,
-      );
+      const wanted = `${output.type}[${output.lengths.join(', ')}]`;
+      throw new UsageError(`The input '${name}' must be ${wanted}, but got ${data.descriptor}.`);
     }
     return () => runElementwise({ op: 'copy', output, inputs: [data] });
   }

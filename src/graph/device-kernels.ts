@@ -43,11 +43,8 @@ export async function eye(tensor: Tensor): Promise<void> {
   const { type, lengths, strides } = tensor.descriptor;
   checkMatrices(lengths);
   const [rowStride, columnStride] = strides.slice(-2);
-  const descriptor = new Descriptor(
-    type,
-    lengths.toSpliced(-2, 2, Math.min(...lengths.slice(-2))),
-    strides.toSpliced(-2, 2, rowStride + columnStride),
-  );
+  const diagonal = lengths.toSpliced(-2, 2, Math.min(...lengths.slice(-2)));
+  const descriptor = new Descriptor(type, diagonal, strides.toSpliced(-2, 2, rowStride + columnStride));
   await Promise.all([fill(tensor, 0), runElementwise({ op: 'fill', output: { ...tensor, descriptor }, value: 1 })]);
 }
 

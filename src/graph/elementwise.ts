@@ -1,14 +1,6 @@
 // Lowers elementwise steps to launches of one fixed kernel on each backend.
 
-import {
-  type Backend,
-  type DeviceBuffer,
-  type Plan,
-  planOf,
-  type WasmBackend,
-  type WasmBuffer,
-  type WgslBackend,
-} from '../backend.js';
+import { type Backend, type Plan, planOf, type WasmBackend, type WasmBuffer, type WgslBackend } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, roundDown, roundUp } from '../integers.js';
 import { encode } from '../tensor/codec.js';
@@ -53,11 +45,9 @@ function regionOf(step: ElementwiseStep): Region {
   const { descriptor } = step.output;
   const [output, ...inputs] = tensorsOf(step).map((tensor) => tensor.descriptor.strides);
   const positions = step.op === 'arange' ? Descriptor.packedRight('i4', descriptor.lengths).strides : undefined;
+  const stridesAt = (axis: number) => [output, inputs[0] ?? positions, inputs[1]].map((of) => of?.[axis] ?? 0);
   const sorted = descriptor.lengths
-    .map((length, axis) => ({
-      length,
-      strides: [output, inputs[0] ?? positions, inputs[1]].map((of) => of?.[axis] ?? 0),
-    }))
+    .map((length, axis) => ({ length, strides: stridesAt(axis) }))
     .filter(({ length, strides }) => length === 0 || (length > 1 && strides[0] > 0))
     .sort((left, right) => left.strides[0] - right.strides[0]);
   const axes: Region['axes'] = [];
@@ -75,10 +65,7 @@ function regionOf(step: ElementwiseStep): Region {
 }
 
 function lastOffset({ offsets, axes }: Region, tensor: number): number {
-  return axes.reduce(
-    (offset, { length, strides }) => offset + Math.max(length - 1, 0) * strides[tensor],
-    offsets[tensor],
-  );
+  return axes.reduce((last, { length, strides }) => last + Math.max(length - 1, 0) * strides[tensor], offsets[tensor]);
 }
 
 function formatWords(type: ElementType): number[] {
@@ -89,7 +76,7 @@ function formatWords(type: ElementType): number[] {
 }
 
 /** A new buffer that holds the kernels' `Parameters`. */
-function parametersOf(backend: Backend, step: ElementwiseStep, region: Region): DeviceBuffer {
+function parametersOf(backend: Backend, step: ElementwiseStep, region: Region) {
   const { type } = step.output.descriptor;
   const tensors = tensorsOf(step);
   const formats = [0, 1, 2].flatMap((tensor) => formatWords(tensors[tensor]?.descriptor.type ?? type));
@@ -110,15 +97,11 @@ function parametersOf(backend: Backend, step: ElementwiseStep, region: Region): 
 function lowerToWasm(backend: WasmBackend, step: ElementwiseStep): Plan {
   const region = regionOf(step);
   if (elementsIn(region) === 0) return planOf(backend, []);
-  const [output, left = 0, right = 0] = tensorsOf(step).map(
-    ({ buffer, byteOffset }) => (buffer as WasmBuffer).address + byteOffset,
-  );
+  const addressOf = ({ buffer, byteOffset }: TensorView) => (buffer as WasmBuffer).address + byteOffset;
+  const [output, left = 0, right = 0] = tensorsOf(step).map(addressOf);
   const parameters = parametersOf(backend, step, region) as WasmBuffer;
-  return planOf(
-    backend,
-    [{ module, entry: 'elementwise', args: [parameters.address, output, left, right] }],
-    [parameters],
-  );
+  const args = [parameters.address, output, left, right];
+  return planOf(backend, [{ module, entry: 'elementwise', args }], [parameters]);
 }
 
 /** The aligned bytes that hold a tensor's part of a region, and the offset of that part within them. */
@@ -128,12 +111,8 @@ function windowOf(backend: WgslBackend, view: TensorView, region: Region, tensor
   const start = view.byteOffset + region.offsets[tensor] * elementBytes;
   const end = view.byteOffset + bytesFor(type, lastOffset(region, tensor) + 1);
   const byteOffset = roundDown(start, backend.limits.minStorageBufferOffsetAlignment);
-  return {
-    buffer: view.buffer,
-    byteOffset,
-    byteLength: roundUp(end, 4) - byteOffset,
-    offset: (start - byteOffset) / elementBytes,
-  };
+  const byteLength = roundUp(end, 4) - byteOffset;
+  return { buffer: view.buffer, byteOffset, byteLength, offset: (start - byteOffset) / elementBytes };
 }
 
 /** Halves a region until each tensor's part fits in one binding. */
@@ -168,11 +147,8 @@ function lowerToWgsl(backend: WgslBackend, step: ElementwiseStep): Plan {
     const rows = ceilDiv(workgroups, backend.limits.maxComputeWorkgroupsPerDimension);
     return { source, entry: 'elementwise', bindings, grid: [ceilDiv(workgroups, rows), rows, 1] as const };
   });
-  return planOf(
-    backend,
-    launches,
-    launches.map(({ bindings }) => bindings[0].buffer),
-  );
+  const temporaries = launches.map(({ bindings }) => bindings[0].buffer);
+  return planOf(backend, launches, temporaries);
 }
 
 export function lowerElementwise(step: ElementwiseStep): Plan {

@@ -6,6 +6,8 @@ import { accumulatorOf, GraphNode } from './node.js';
 
 export type GraphOp = OpOf<GraphNode>;
 
+const NEGATE: GraphOp = { op: 'scalar-mul', x: -1 };
+
 const constantOf = ({ definition }: GraphNode) => (definition.op === 'fill' ? definition.value : undefined);
 
 /** Dividing by such a number and multiplying by its inverse give the same bits. */
@@ -30,12 +32,7 @@ function binaryOps(name: BinaryFunction, other: GraphNode): GraphOp[] | undefine
   if (other.lengths.at(-1) === 1) return [{ op: `row-${name}`, x: widened(other) }];
   if (name === 'add') return [{ op: 'add-unicast', d: other }];
   if (name === 'sub') return [{ op: 'add-unicast', d: other, scale: -1 }];
-  if (name === 'rsub')
-    return [
-      { op: 'scalar-mul', x: -1 },
-      { op: 'add-unicast', d: other },
-    ];
-  return undefined;
+  return name === 'rsub' ? [NEGATE, { op: 'add-unicast', d: other }] : undefined;
 }
 
 /** The ops that turn accumulators holding `held` into `step`, which uses it once. */
@@ -44,21 +41,9 @@ export function foldedOps(step: GraphNode, held: GraphNode): GraphOp[] | undefin
   const { op } = step.definition;
   const onLeft = step.operands[0] === held;
   const other = step.operands[onLeft ? 1 : 0];
-  switch (op) {
-    case 'neg':
-      return [{ op: 'scalar-mul', x: -1 }];
-    case 'add':
-    case 'mul':
-    case 'min':
-    case 'max':
-      return binaryOps(op, other);
-    case 'sub':
-      return binaryOps(onLeft ? 'sub' : 'rsub', other);
-    case 'div': {
-      const divisor = onLeft && step.type !== 'i32' ? constantOf(other) : undefined;
-      return divisor && hasExactInverse(divisor) ? [{ op: 'scalar-mul', x: 1 / divisor }] : undefined;
-    }
-    default:
-      return undefined;
-  }
+  if (op === 'neg') return [NEGATE];
+  if (op === 'add' || op === 'mul' || op === 'min' || op === 'max') return binaryOps(op, other);
+  if (op === 'sub') return binaryOps(onLeft ? 'sub' : 'rsub', other);
+  const divisor = op === 'div' && onLeft && step.type !== 'i32' ? constantOf(other) : undefined;
+  return divisor && hasExactInverse(divisor) ? [{ op: 'scalar-mul', x: 1 / divisor }] : undefined;
 }

@@ -136,9 +136,8 @@ export class GraphNode<T extends GraphType = GraphType, R extends number = numbe
     this.#checkOperand(op, other);
     const lengths = broadcastLengths(this.lengths, other.lengths);
     if (!lengths) {
-      throw new UsageError(
-        `${op} cannot broadcast ${this} with ${other}: from the last axis, lengths must match or be 1.`,
-      );
+      const message = `${op} cannot broadcast ${this} with ${other}: from the last axis, lengths must match or be 1.`;
+      throw new UsageError(message);
     }
     return new GraphNode(this.type, lengths, { op }, [this, other]);
   }

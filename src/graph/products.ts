@@ -19,21 +19,19 @@ interface Operand {
 
 const alongRows = (role: OperandRole) => role !== 'right' && role !== 'col';
 
+const selected = (of: Operand, axis: number, at: number): Operand => ({ ...of, tensor: of.tensor.select(axis, at) });
+
 /** The last batch axis joined to the rows, if the operand's strides allow it. */
 function stacked(operand: Operand): Operand | undefined {
   const { role, tensor } = operand;
   const { type, lengths, strides } = tensor.descriptor;
   const [batch, rows] = lengths.slice(-3);
   const [batchStride, rowStride] = strides.slice(-3);
-  if (batch === 1) return { ...operand, tensor: tensor.select(lengths.length - 3, 0) };
-  if (!alongRows(role))
-    return batchStride === 0 ? { ...operand, tensor: tensor.select(lengths.length - 3, 0) } : undefined;
+  if (batch === 1 || (!alongRows(role) && batchStride === 0)) return selected(operand, lengths.length - 3, 0);
+  if (!alongRows(role)) return undefined;
   if (rows > 1 && batchStride !== rows * rowStride) return undefined;
-  const descriptor = new Descriptor(
-    type,
-    lengths.toSpliced(-3, 2, batch * rows),
-    strides.toSpliced(-3, 2, rows > 1 ? rowStride : batchStride),
-  );
+  const joined = strides.toSpliced(-3, 2, rows > 1 ? rowStride : batchStride);
+  const descriptor = new Descriptor(type, lengths.toSpliced(-3, 2, batch * rows), joined);
   return { ...operand, tensor: new Tensor(tensor.backend, descriptor, tensor.buffer, tensor.byteOffset) };
 }
 
@@ -43,12 +41,8 @@ function programsFor(ops: readonly GraphOp[], operands: readonly Operand[]): Pro
     // Where the batch shares its right side, one taller product packs that side once.
     const taller = operands.map(stacked);
     if (taller.every((operand) => operand !== undefined)) return programsFor(ops, taller);
-    return range(lengths[0]).flatMap((position) =>
-      programsFor(
-        ops,
-        operands.map((operand) => ({ ...operand, tensor: operand.tensor.select(0, position) })),
-      ),
-    );
+    const matricesAt = (position: number) => operands.map((operand) => selected(operand, 0, position));
+    return range(lengths[0]).flatMap((position) => programsFor(ops, matricesAt(position)));
   }
   const bound: Record<string, unknown>[] = ops.map((op) => ({ ...op }));
   for (const { op, field, role, tensor } of operands) {
@@ -57,20 +51,15 @@ function programsFor(ops: readonly GraphOp[], operands: readonly Operand[]): Pro
   return [{ m: lengths[0], n: lengths[1], ops: bound as Op[] }];
 }
 
-export function programsOf(
-  result: GraphNode,
-  folded: readonly GraphOp[],
-  tensorOf: (node: GraphNode) => Tensor,
-): Program[] {
+export function programsOf(result: GraphNode, folded: readonly GraphOp[], tensorOf: (node: GraphNode) => Tensor) {
   if (countOf(result.lengths) === 0) return [];
   const ops: GraphOp[] = [...folded, { op: 'store', c: result }];
   const operands = ops.flatMap((op, index) =>
     operandsOf(op).flatMap(({ field, role, value }) => {
       if (typeof value === 'number') return [];
       const matrix = (role === 'left' || role === 'right' ? value : result).lengths.slice(-2);
-      return [
-        { op: index, field, role, tensor: tensorOf(value).broadcastTo([...result.lengths.slice(0, -2), ...matrix]) },
-      ];
+      const tensor = tensorOf(value).broadcastTo([...result.lengths.slice(0, -2), ...matrix]);
+      return [{ op: index, field, role, tensor }];
     }),
   );
   return programsFor(ops, operands);

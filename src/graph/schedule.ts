@@ -29,27 +29,20 @@ function inOrder(roots: readonly GraphNode[], needs: (node: GraphNode) => readon
 
 /** A constant under an elementwise step needs one element, not its whole shape. */
 function shrunk(node: GraphNode): GraphNode {
-  return node.definition.op === 'fill' && node.lengths.length > 0
-    ? new GraphNode(node.type, [], node.definition)
-    : node;
+  const { type, lengths, definition } = node;
+  return definition.op === 'fill' && lengths.length > 0 ? new GraphNode(type, [], definition) : node;
 }
 
 /** A seedless random node gets one that no other in its graph has, and that fusing does not change. */
 function plainStep(node: GraphNode, position: number): GraphStep {
   const { definition, operands } = node;
-  switch (definition.op) {
-    case 'input':
-    case 'fill':
-    case 'arange':
-      return { node, kind: 'source', source: definition };
-    case 'rand':
-    case 'randn':
-      return { node, kind: 'source', source: { ...definition, seed: definition.seed ?? -1 - position } };
-    case 'matmul':
-      return { node, kind: 'product', ops: [{ op: 'matmul', a: operands[0], b: operands[1] }] };
-    default:
-      return { node, kind: 'map', op: definition.op, operands: operands.map(shrunk) };
+  if ('draw' in definition) {
+    return { node, kind: 'source', source: { ...definition, seed: definition.seed ?? -1 - position } };
   }
+  const { op } = definition;
+  if (op === 'input' || op === 'fill' || op === 'arange') return { node, kind: 'source', source: definition };
+  if (op === 'matmul') return { node, kind: 'product', ops: [{ op, a: operands[0], b: operands[1] }] };
+  return { node, kind: 'map', op, operands: operands.map(shrunk) };
 }
 
 function operandsRead(step: GraphStep): readonly GraphNode[] {

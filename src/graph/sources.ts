@@ -7,6 +7,7 @@ import { checkArange } from './device-kernels.js';
 import { constant, type Definition, GraphNode, type GraphType } from './node.js';
 
 type Lengths = readonly number[];
+type RandomSource = Extract<Definition, { draw: unknown }>;
 
 function source<T extends GraphType, L extends Lengths>(type: T, lengths: L, definition: Definition) {
   return new GraphNode<T, L['length']>(type, lengths, definition);
@@ -37,7 +38,7 @@ export function arange<T extends GraphType, const L extends Lengths>(type: T, le
 
 /** Uniform in [0, 1). Without a seed the values follow from the node's place in its graph. */
 export function rand<T extends GraphType, const L extends Lengths>(type: T, lengths: L, seed?: number) {
-  return random(type, lengths, 'rand', seed, (from) => buildInput(lengths).type(type).uniform(from));
+  return random(type, lengths, { op: 'rand', seed, draw: (from) => buildInput(lengths).type(type).uniform(from) });
 }
 
 export function randn<T extends GraphType, const L extends Lengths>(
@@ -47,17 +48,12 @@ export function randn<T extends GraphType, const L extends Lengths>(
   std = 1,
   seed?: number,
 ) {
-  return random(type, lengths, 'randn', seed, (from) => buildInput(lengths).type(type).normal(from, mean, std));
+  const draw = (from: number) => buildInput(lengths).type(type).normal(from, mean, std);
+  return random(type, lengths, { op: 'randn', seed, draw });
 }
 
-function random<T extends GraphType, L extends Lengths>(
-  type: T,
-  lengths: L,
-  op: 'rand' | 'randn',
-  seed: number | undefined,
-  draw: Extract<Definition, { draw: unknown }>['draw'],
-) {
+function random<T extends GraphType, L extends Lengths>(type: T, lengths: L, recipe: RandomSource) {
   // Making the recipe checks its arguments, and draws nothing yet.
-  draw(seed ?? 0);
-  return source(type, lengths, { op, seed, draw });
+  recipe.draw(recipe.seed ?? 0);
+  return source(type, lengths, recipe);
 }

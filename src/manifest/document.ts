@@ -74,13 +74,12 @@ export function parseDocument(file: string, source: string): ManifestDocument {
     const fix = SYNTAX_FIXES[printParseErrorCode(errors[0].error)] ?? 'JSON does not allow this character here.';
     throw errorAt(errors[0].offset, fix);
   }
-  const tree = root;
   return {
     file,
-    value: valueAt(tree, 0),
+    value: valueAt(root, 0),
     error(path, message, at = 'value') {
       let node: Node | undefined;
-      for (let length = path.length; !node; length--) node = findNodeAtLocation(tree, path.slice(0, length));
+      for (let length = path.length; !node; length--) node = findNodeAtLocation(root, path.slice(0, length));
       const target = at === 'key' && node.parent?.type === 'property' ? node.parent : node;
       return errorAt(target.offset, describePath(path) + message);
     },

@@ -150,18 +150,16 @@ export const namesIn = (value: Value): readonly string[] => (typeof value === 'n
 
 /** Named numbers, and named expressions over them and each other. */
 export class Scope {
-  readonly #given: Readonly<Record<string, Value>>;
-  readonly #defines: Readonly<Record<string, Value>>;
   /** Undefined marks a name that is being worked out. */
   readonly #known = new Map<string, Fraction | undefined>();
 
-  constructor(given: Readonly<Record<string, Value>>, defines: Readonly<Record<string, Value>> = {}) {
-    this.#given = given;
-    this.#defines = defines;
-  }
+  constructor(
+    private readonly given: Readonly<Record<string, Value>>,
+    private readonly defines: Readonly<Record<string, Value>> = {},
+  ) {}
 
   #valueOf(name: string): Value | undefined {
-    return [this.#given, this.#defines].find((table) => Object.hasOwn(table, name))?.[name];
+    return [this.given, this.defines].find((table) => Object.hasOwn(table, name))?.[name];
   }
 
   evaluate(value: Value): number {
@@ -188,14 +186,13 @@ export class Scope {
     for (let last = chain.at(-1); last !== undefined; last = chain.at(-1)) {
       const value = this.#valueOf(last);
       if (value === undefined) {
-        throw new UsageError(
-          `"${last}" is unknown. ${suggest(last, Object.keys({ ...this.#defines, ...this.#given }))}`,
-        );
+        const known = Object.keys({ ...this.defines, ...this.given });
+        throw new UsageError(`"${last}" is unknown. ${suggest(last, known)}`);
       }
       this.#known.set(last, undefined);
       const next = namesIn(value).find((other) => !this.#known.has(other));
       if (next === undefined) this.#known.set(chain.pop() as string, this.#fraction(value));
-      else if (chain.push(next) > MAX_CHAIN && !Object.hasOwn(this.#given, next)) {
+      else if (chain.push(next) > MAX_CHAIN && !Object.hasOwn(this.given, next)) {
         throw new UsageError(`"${name}" starts a chain longer than the limit of ${MAX_CHAIN} defines.`);
       }
     }

@@ -8,16 +8,16 @@ import type { Manifest } from './schema.js';
 
 const ACCUMULATORS: readonly ElementType[] = ['f64', 'f32', 'f16', 'bf16', 'i32'];
 
+type Description = Omit<Manifest, 'source'>;
+
 export const extensionOf = (path: string): string => /\.[^./\\]*$/.exec(path)?.[0].toLowerCase() ?? '';
 
 export function backendOf(document: ManifestDocument, manifest: Manifest): BackendKind {
   const extension = extensionOf(manifest.source);
   const extracts = manifest.abi !== 'fused' && manifest.extract !== undefined;
   if (extracts && ['.wasm', '.wat', '.wgsl'].includes(extension)) {
-    throw document.error(
-      ['extract'],
-      `this is for WGSL inside JavaScript, TypeScript or Rust, not ${extension}. Remove it.`,
-    );
+    const message = `this is for WGSL inside JavaScript, TypeScript or Rust, not ${extension}. Remove it.`;
+    throw document.error(['extract'], message);
   }
   if (extracts || extension === '.wgsl') return 'wgsl';
   if (['.ts', '.wasm', '.wat'].includes(extension)) return 'wasm';
@@ -42,11 +42,7 @@ export function typesOf(document: ManifestDocument, given: Manifest['types'] = {
 }
 
 /** `features` stays empty until the source has been read. */
-export function infoOf(
-  document: ManifestDocument,
-  manifest: Omit<Manifest, 'source'>,
-  backend: BackendKind,
-): KernelInfo {
+export function infoOf(document: ManifestDocument, manifest: Description, backend: BackendKind): KernelInfo {
   return {
     name: manifest.name ?? document.file.replace(/^.*[/\\]/, '').replace(/(\.kernel)?\.jsonc?$/i, ''),
     abi: manifest.abi ?? 'direct',

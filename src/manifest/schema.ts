@@ -5,17 +5,18 @@ import { OP_NAMES, ROUNDING_POLICIES } from '../kernel/ops/table.js';
 import { ELEMENT_TYPES, type ElementType } from '../tensor/element-type.js';
 
 const MAX_TILE = 4096;
+const MAX_SIZE = 2 ** 31 - 1;
 
 const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
 const names = z.union([name, z.array(name)]);
 const count = z.int().min(1).max(MAX_TILE);
-const size = z
-  .int()
-  .min(0)
-  .max(2 ** 31 - 1);
+const size = z.int().min(0).max(MAX_SIZE);
 const elementType = z.enum(Object.keys(ELEMENT_TYPES) as ElementType[]);
+const types = z.record(name, elementType);
 const value = z.union([z.number(), z.string()]).meta({ id: 'value', description: 'A number or an expression.' });
+const constant = z.union([z.number(), z.string(), z.boolean()]);
 const operand = z.union([z.number(), name]);
+const operands = z.union([z.number(), name, z.array(operand)]);
 
 export type Field = number | string | readonly Field[];
 const field: z.ZodType<Field> = z
@@ -40,10 +41,7 @@ const layout = z.union([
 
 const step = z.strictObject({
   op: z.enum(OP_NAMES.filter((op) => op !== 'matmul' && op !== 'store')),
-  operand: z
-    .union([z.number(), name, z.array(operand)])
-    .optional()
-    .describe('A name of your choice, or a number. An op with two operands takes a list.'),
+  operand: operands.optional().describe('A name of your choice, or a number. An op with two operands takes a list.'),
   scale: operand.optional().describe("add-unicast: the factor of the operand, as BLAS's beta."),
   rows: operand.optional().describe('add-outer: the row operand.'),
   cols: operand.optional().describe('add-outer: the column operand.'),
@@ -53,11 +51,10 @@ const step = z.strictObject({
 });
 
 const alignment = z.int().min(1).max(4096);
+const overread = z.union([z.int().min(0).max(4096), z.literal('any')]);
 const contract = z
   .strictObject({
-    overread: z
-      .union([z.int().min(0).max(4096), z.literal('any')])
-      .describe('wasm: bytes past an input or one of its rows that may be loaded. WGSL: "any".'),
+    overread: overread.describe('wasm: bytes past an input or one of its rows that may be loaded. WGSL: "any".'),
     align: z
       .union([alignment, z.record(name, alignment)])
       .describe('Bytes to which addresses and passed strides are aligned: for all operands, or for each.'),
@@ -65,28 +62,22 @@ const contract = z
     nan: z.enum(['unspecified', 'propagate']).describe('wasm: whether a NaN in an operand must reach the result.'),
     repeatable: z.boolean().describe('The same inputs give the same bits.'),
     limits: z.record(name, z.int().min(0)).describe('WGSL: the WebGPU limits that it needs above the defaults.'),
-    precision: z.record(name, elementType).describe('A narrower type to which an operand may be rounded first.'),
+    precision: types.describe('A narrower type to which an operand may be rounded first.'),
     races: z.enum(['none', 'same-value']).describe('WGSL: whether unordered writes of equal bits are allowed.'),
   })
   .partial();
 
+const title = z.string().regex(/^\P{Cc}{1,200}$/u, 'a name is one line of at most 200 characters');
 const common = {
   $schema: z.string().optional(),
   version: z.literal(1).optional().describe('The version of the manifest format.'),
-  name: z
-    .string()
-    .regex(/^\P{Cc}{1,200}$/u, 'a name is one line of at most 200 characters')
-    .optional()
-    .describe("How reports name the kernel. The default is the manifest file's name."),
+  name: title.optional().describe("How reports name the kernel. The default is the manifest file's name."),
   source: z.string().min(1).describe('A .ts (AssemblyScript), .wasm, .wat or .wgsl file, relative to the manifest.'),
   entry: z.string().optional().describe('The exported function or entry point, if there are several.'),
   tile: z
     .strictObject({ mr: count, nr: count, kr: count.optional() })
     .describe('The rows and columns of one tile, and the k steps in one turn of the loop.'),
-  types: z
-    .record(name, elementType)
-    .optional()
-    .describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
+  types: types.optional().describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
 };
 
 export const directManifest = z.strictObject({
@@ -98,10 +89,7 @@ export const directManifest = z.strictObject({
   args: z.array(field).optional().describe('wasm: a value for each parameter. A list is a struct passed by address.'),
   bindings: z.record(z.string(), field).optional().describe('WGSL: an operand or a list for each resource variable.'),
   dispatch: z.array(value).min(1).max(3).optional().describe('WGSL: the workgroup counts.'),
-  constants: z
-    .record(z.string(), z.union([z.number(), z.string(), z.boolean()]))
-    .optional()
-    .describe('WGSL: values of override declarations.'),
+  constants: z.record(z.string(), constant).optional().describe('WGSL: values of override declarations.'),
   defines: z.record(name, value).optional().describe('Values for {{ }} placeholders, or macros for "preprocess".'),
   contract: contract.optional().describe('The liberties that the kernel takes.'),
   shared: z.array(name).optional().describe('Matrices with one copy for the whole batch.'),

@@ -54,9 +54,8 @@ function explain(document: ManifestDocument, schema: z.ZodType, issue: Issue, ou
     case 'unrecognized_keys': {
       const [key] = issue.keys;
       const forDirect = schema === fusedManifest && path.length === 0 && key in directManifest.shape;
-      const fix = forDirect
-        ? 'Only a direct kernel has it: remove it, or remove "abi".'
-        : suggest(key, keysAt(schema, path));
+      const hint = 'Only a direct kernel has it: remove it, or remove "abi".';
+      const fix = forDirect ? hint : suggest(key, keysAt(schema, path));
       return document.error([...path, key], `unknown key. ${fix}`, 'key');
     }
     case 'invalid_union': {

@@ -1,6 +1,6 @@
 // Compiles AssemblyScript, cached by the content of every file that goes in.
 
-import { type ChildProcess, fork } from 'node:child_process';
+import { type ChildProcess, fork, type StdioOptions } from 'node:child_process';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
@@ -46,11 +46,9 @@ function takeCompiler(): ChildProcess {
     clearTimeout(last.timer);
     if (last.compiler.connected) return last.compiler;
   }
-  const compiler = fork(new URL('./asc-process.js', import.meta.url), {
-    execArgv: [],
-    serialization: 'advanced',
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const script = new URL('./asc-process.js', import.meta.url);
+  const stdio: StdioOptions = ['ignore', 'ignore', 'ignore', 'ipc'];
+  const compiler = fork(script, { execArgv: [], serialization: 'advanced', stdio });
   // Only a request's own timer keeps this process alive. The child leaves when the channel closes.
   compiler.unref();
   compiler.channel?.unref();
@@ -122,14 +120,8 @@ export async function compileAssemblyScript(entryPath: string, options: CompileO
   const entry = basename(entryPath);
   const config = readFileSync(packagePath('asconfig.json'), 'utf8');
   const { version } = createRequire(import.meta.url)('assemblyscript/package.json') as { version: string };
-  const key = digestOf(
-    `${version} ${MAX_TEXT_LENGTH}`,
-    config,
-    target,
-    entry,
-    JSON.stringify(sources),
-    textOf(entryPath) ?? '',
-  );
+  const compiler = `${version} ${MAX_TEXT_LENGTH}`;
+  const key = digestOf(compiler, config, target, entry, JSON.stringify(sources), textOf(entryPath) ?? '');
 
   // Which files the entry imports is known only from a compile, so the entry in the cache lists them.
   let reply = readCache<AscReply>('assemblyscript', key);
@@ -138,9 +130,8 @@ export async function compileAssemblyScript(entryPath: string, options: CompileO
     reply = await runCompiler(request);
     announceReads(folder, reply);
     if (reply.excess) {
-      throw new UsageError(
-        `With ${reply.excess}, the imports pass the limit of ${MAX_TEXT_LENGTH / 2 ** 20} MiB in all.`,
-      );
+      const limit = `${MAX_TEXT_LENGTH / 2 ** 20} MiB`;
+      throw new UsageError(`With ${reply.excess}, the imports pass the limit of ${limit} in all.`);
     }
     if (reply.errors.length > 0) throw compileError(request, reply);
     writeCache('assemblyscript', key, reply);

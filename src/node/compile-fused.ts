@@ -59,12 +59,8 @@ function blameSignature(error: unknown, file: string): unknown {
 }
 
 /** A user's kernel, from what its manifest says and the path and text of its k loop. */
-export async function compileFusedWasm(
-  info: KernelInfo,
-  sourcePath: string,
-  loopSource: string,
-): Promise<FusedWasmKernel> {
-  const file = resolve(sourcePath);
+export async function compileFusedWasm(info: KernelInfo, path: string, loopSource: string): Promise<FusedWasmKernel> {
+  const file = resolve(path);
   if (!file.endsWith('.ts'))
     throw new UsageError(`${file}: a fused wasm kernel's k loop is AssemblyScript, in a .ts file`);
   const design = handwrittenDesign(info);

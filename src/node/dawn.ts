@@ -103,13 +103,10 @@ export async function findAdapter(requirements: WgslRequirements = {}): Promise<
 
 function explainRefusals(refusals: string[]): string {
   const choice = process.env.TILECHECK_DRIVER;
-  const sentences =
-    refusals.length > 0
-      ? [
-          ...refusals,
-          '`tilecheck doctor` lists the adapters here, and how to get a software driver with more features.',
-        ]
-      : ['No WebGPU adapter was found. `tilecheck doctor --install-driver` fetches a software driver, without root.'];
+  const more = '`tilecheck doctor` lists the adapters here, and how to get a software driver with more features.';
+  const none =
+    'No WebGPU adapter was found. `tilecheck doctor --install-driver` fetches a software driver, without root.';
+  const sentences = refusals.length > 0 ? [...refusals, more] : [none];
   if (choice) sentences.push(`TILECHECK_DRIVER is set to ${choice}.`);
   // A worker's process.env is a copy, which the Vulkan loader does not see.
   if (!isMainThread)
@@ -141,10 +138,6 @@ function napWhileWaiting(work: Promise<unknown>): void {
 /** A backend on a GPU if there is one, and otherwise on a software driver. */
 export async function openWgslBackend(requirements: WgslRequirements = {}): Promise<WgslBackend> {
   const { gpu, adapter } = await findAdapter(requirements);
-  return new DeviceBackend(
-    gpu,
-    describeAdapter(adapter),
-    await openDevice(gpu, adapter, requirements),
-    napWhileWaiting,
-  );
+  const info = describeAdapter(adapter);
+  return new DeviceBackend(gpu, info, await openDevice(gpu, adapter, requirements), napWhileWaiting);
 }

@@ -43,12 +43,10 @@ async function fetchLavapipe(target: string, work: string): Promise<void> {
   const packages = ['mesa-lavapipe', 'libvulkan-loader'];
   rmSync(target, { recursive: true, force: true });
   const args = ['create', '--yes', '--quiet', '--prefix', target, '--channel', 'conda-forge', ...packages];
-  try {
-    await call('micromamba', args, work);
-  } catch (error) {
+  await call('micromamba', args, work).catch((error) => {
     rmSync(target, { recursive: true, force: true });
     throw error;
-  }
+  });
 }
 
 const FETCHERS = { swiftshader: fetchSwiftShader, lavapipe: fetchLavapipe };

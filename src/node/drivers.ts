@@ -17,15 +17,9 @@ export interface Driver {
   loader?: string;
 }
 
-const BROWSER_FOLDERS = [
-  '/opt/google/chrome',
-  '/opt/google/chrome-beta',
-  '/opt/google/chrome-unstable',
-  '/opt/microsoft/msedge',
-  '/usr/lib/chromium',
-  '/usr/lib/chromium-browser',
-  '/usr/lib64/chromium-browser',
-];
+const CHROME_FOLDERS = ['/opt/google/chrome', '/opt/google/chrome-beta', '/opt/google/chrome-unstable'];
+const CHROMIUM_FOLDERS = ['/usr/lib/chromium', '/usr/lib/chromium-browser', '/usr/lib64/chromium-browser'];
+const BROWSER_FOLDERS = [...CHROME_FOLDERS, '/opt/microsoft/msedge', ...CHROMIUM_FOLDERS];
 
 export const SWIFTSHADER_FILES = ['vk_swiftshader_icd.json', 'libvulkan.so.1', 'libvk_swiftshader.so'];
 
@@ -96,13 +90,12 @@ export function allowedDrivers(): Driver[] {
   if (!choice) return installedDrivers();
   if (choice === 'none') return [];
   if (choice === 'system') return [{ name: 'system' }];
-  if (choice === 'swiftshader') return installedDrivers().filter(({ name }) => name === choice);
-  if (choice === 'lavapipe')
-    return [...installedDrivers().filter(({ name }) => name === choice), ...lavapipeIn('/usr')];
+  const named = () => installedDrivers().filter(({ name }) => name === choice);
+  if (choice === 'swiftshader') return named();
+  if (choice === 'lavapipe') return [...named(), ...lavapipeIn('/usr')];
   if (!choice.endsWith('.json') || !existsSync(choice)) {
-    throw new UsageError(
-      `TILECHECK_DRIVER is "${choice}". Set it to system, swiftshader, lavapipe, none, or the path of a Vulkan driver's .json manifest.`,
-    );
+    const allowed = "system, swiftshader, lavapipe, none, or the path of a Vulkan driver's .json manifest";
+    throw new UsageError(`TILECHECK_DRIVER is "${choice}". Set it to ${allowed}.`);
   }
   const manifest = resolve(choice);
   return [{ name: 'custom', manifest, loader: ifExists(join(dirname(manifest), 'libvulkan.so.1')) }];

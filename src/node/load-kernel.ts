@@ -16,7 +16,7 @@ import type { DirectManifest, FusedManifest } from '../manifest/schema.js';
 import { validateManifest } from '../manifest/validate.js';
 import { decodeText } from '../text/decode-text.js';
 import { extractString } from '../text/extract.js';
-import { MAX_TEXT_LENGTH, type MappedText, plainText } from '../text/mapped-text.js';
+import { MAX_TEXT_LENGTH, plainText } from '../text/mapped-text.js';
 import { placeholdersIn } from '../text/placeholders.js';
 import { gatherIncludes, includedFiles, preprocess } from '../text/preprocess.js';
 import { checkDesign, checkTypes, handwrittenDesign } from '../wasm/kernel.js';
@@ -41,6 +41,8 @@ function openManifest(path: string) {
   return { document, manifest, file, info };
 }
 
+type Opened = ReturnType<typeof openManifest>;
+
 /** Reads no source, so `features` is empty and `origin.files` has only the manifest and the source that it names. */
 export function readManifest(path: string): KernelInfo {
   const { document, manifest, info } = openManifest(path);
@@ -60,21 +62,14 @@ const readSource = (document: ManifestDocument, file: string): string =>
 function readTemplate(document: ManifestDocument, manifest: DirectManifest, spec: DirectSpec, file: string) {
   const whole = plainText(file, readSource(document, file));
   const { extract, defines } = manifest;
-  const text: MappedText =
-    extract === undefined ? whole : located(document, ['extract'], () => extractString(whole, extract));
+  const text = extract === undefined ? whole : located(document, ['extract'], () => extractString(whole, extract));
   if (!manifest.preprocess) return { template: withoutTextPlaceholders(text, manifest, spec), files: [file] };
   const includes = gatherIncludes(text, confinedReader(dirname(document.file)));
   const template = withoutTextPlaceholders(preprocess(text, { defines, includes }), manifest, spec);
   return { template, files: [file, ...includedFiles(includes)] };
 }
 
-async function loadDirect(
-  document: ManifestDocument,
-  manifest: DirectManifest,
-  info: KernelInfo,
-  file: string,
-  options: BuildOptions,
-) {
+async function loadDirect({ document, file, info }: Opened, manifest: DirectManifest, options: BuildOptions) {
   const described = describeDirect(document, manifest, info);
   if (extensionOf(file) === '.wasm') {
     if (manifest.preprocess) throw document.error(['preprocess'], 'a .wasm file is not text. Remove this.');
@@ -86,21 +81,14 @@ async function loadDirect(
   const spec = withCall(document, manifest, described, template);
   if (spec.backend === 'wgsl')
     return withFiles(directWgslKernel(document, manifest, spec, template), document.file, files);
-  const { files: imported, ...build } = await compileWasmText(
-    fillTemplate(template, scopeOf(spec, probeCalls(spec)[0])),
-    options,
-  );
+  const smallest = fillTemplate(template, scopeOf(spec, probeCalls(spec)[0]));
+  const { files: imported, ...build } = await compileWasmText(smallest, options);
   const varies = dependenciesOf(spec, placeholdersIn(template)).length > 0;
   const kernel = { ...directWasmKernel(document, manifest, spec, build), ...(varies && { template }) };
   return withFiles(kernel, document.file, [...files, ...imported]);
 }
 
-async function loadFused(
-  document: ManifestDocument,
-  manifest: FusedManifest,
-  info: KernelInfo,
-  file: string,
-): Promise<Kernel> {
+async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {
   if (info.backend === 'wasm') {
     located(document, ['types'], () => checkTypes(info.types));
     located(document, ['tile'], () => checkDesign(handwrittenDesign(info)));
@@ -112,8 +100,7 @@ async function loadFused(
 
 /** Rejects with a UsageError if the manifest is wrong, and with a KernelError if the source does not compile. */
 export async function loadKernel(path: string, options: BuildOptions = {}): Promise<Kernel> {
-  const { document, manifest, file, info } = openManifest(path);
-  return manifest.abi === 'fused'
-    ? loadFused(document, manifest, info, file)
-    : loadDirect(document, manifest, info, file, options);
+  const opened = openManifest(path);
+  const { manifest } = opened;
+  return manifest.abi === 'fused' ? loadFused(opened, manifest) : loadDirect(opened, manifest, options);
 }

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import type { AdapterInfo, Backend } from '../backend.js';
 import { messageOf, UsageError } from '../errors.js';
+import { SHAPE_AXES } from '../kernel/sizes.js';
 import { sameTypes, type TunedChoice, useTuning } from '../kernel/tuning.js';
 import { ELEMENT_TYPES } from '../tensor/element-type.js';
 import { readLimited } from './read-file.js';
@@ -14,18 +15,13 @@ import { writeFileAtomically } from './write-file.js';
 const VERSION = 1;
 const MAX_BYTES = 4 << 20;
 
-type Machines = Record<string, TunedChoice[]>;
-
 export function tuningPath(): string {
   return resolve(process.env.TILECHECK_TUNING || join(envPaths('tilecheck', { suffix: '' }).config, 'tuning.json'));
 }
 
 /** The adapter, or with none the wasm engine. A driver's version is left out, so that an update keeps the tuning. */
 export function machineOf(adapter?: AdapterInfo): string {
-  if (adapter) {
-    const { vendor, architecture, description } = adapter;
-    return `wgsl: ${vendor} ${architecture} ${description.split(',')[0]}`;
-  }
+  if (adapter) return `wgsl: ${adapter.vendor} ${adapter.architecture} ${adapter.description.split(',')[0]}`;
   return `wasm: Node ${Number.parseInt(process.versions.node, 10)} on ${cpus()[0]?.model.trim() ?? process.arch}`;
 }
 
@@ -38,7 +34,7 @@ function isChoice(choice: TunedChoice | null): boolean {
   );
 }
 
-function readTuning(path: string): { machines: Machines; flaw?: string } {
+function readTuning(path: string): { machines: Record<string, TunedChoice[]>; flaw?: string } {
   if (!existsSync(path)) return { machines: {} };
   try {
     const { tuning, machines } = JSON.parse(new TextDecoder().decode(readLimited(path, MAX_BYTES))) ?? {};
@@ -83,8 +79,7 @@ export function saveTuning(machine: string, choices: readonly TunedChoice[], pat
   if (setAside) renameSync(path, setAside);
   const isReplaced = (old: TunedChoice) =>
     choices.some(
-      ({ types, shape }) =>
-        sameTypes(types, old.types) && (['m', 'n', 'k'] as const).every((axis) => shape[axis] === old.shape[axis]),
+      ({ types, shape }) => sameTypes(types, old.types) && SHAPE_AXES.every((axis) => shape[axis] === old.shape[axis]),
     );
   machines[machine] = [...(machines[machine] ?? []).filter((old) => !isReplaced(old)), ...choices];
   writeFileAtomically(path, `${JSON.stringify({ tuning: VERSION, machines }, null, 2)}\n`);

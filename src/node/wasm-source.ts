@@ -15,10 +15,8 @@ import { assembleWat } from './wat.js';
 
 const MAX_MODULE_BYTES = 64 << 20;
 
-export interface BuiltSource extends WasmBuild {
-  /** The paths of all files that were read. */
-  files: string[];
-}
+/** `files` has the paths of all files that were read. */
+export type BuiltSource = WasmBuild & { files: string[] };
 
 /** A source map is taken only from beside the module, whatever address the module gives for it. */
 export function readWasmFile(file: string): BuiltSource {

@@ -10,24 +10,11 @@ import { pathFrom } from './paths.js';
 /** A source map costs a second assembly, so a longer text gets none. */
 const LONGEST_MAPPED = 1 << 17;
 
+const MEMORY_FEATURES = ['Atomics', 'BulkMemory', 'BulkMemoryOpt', 'Memory64', 'MultiMemory'] as const;
+const NUMBER_FEATURES = ['ExtendedConst', 'NontrappingFPToInt', 'RelaxedSIMD', 'SIMD128', 'SignExt'] as const;
+const OTHER_FEATURES = ['ExceptionHandling', 'Multivalue', 'MutableGlobals', 'ReferenceTypes', 'TailCall'] as const;
 /** Not `All`: with that, binaryen picks encodings that engines do not have yet. */
-const FEATURES = [
-  'Atomics',
-  'BulkMemory',
-  'BulkMemoryOpt',
-  'ExceptionHandling',
-  'ExtendedConst',
-  'Memory64',
-  'MultiMemory',
-  'Multivalue',
-  'MutableGlobals',
-  'NontrappingFPToInt',
-  'ReferenceTypes',
-  'RelaxedSIMD',
-  'SIMD128',
-  'SignExt',
-  'TailCall',
-] as const;
+const FEATURES = [...MEMORY_FEATURES, ...NUMBER_FEATURES, ...OTHER_FEATURES];
 
 /** Binaryen makes a source map from `;;@ file:line:column` comments. A file goes by its index, and columns count from 0. */
 function withLocations(source: MappedText): string {

@@ -68,9 +68,7 @@ export function encode(type: ElementType, values: ArrayLike<number>): Uint8Array
   } else if (isSmallFloat(type)) {
     const { toBits } = SMALL_FLOATS[type];
     for (let index = 0; index < codes.length; index++) codes[index] = toBits(values[index]);
-  } else {
-    codes.set(values);
-  }
+  } else codes.set(values);
   const bytes = new Uint8Array(codes.buffer);
   return ELEMENT_TYPES[type].bits === 4 ? packNibbles(bytes) : bytes;
 }

@@ -109,9 +109,8 @@ export class Descriptor<T extends ElementType = ElementType, R extends number = 
       throw new UsageError(`${listed(this.lengths)} does not broadcast to ${listed(lengths)}.`);
     }
     const added = lengths.length - this.rank;
-    const strides = lengths.map((length, axis) =>
-      this.lengths[axis - added] === length ? this.strides[axis - added] : 0,
-    );
+    const kept = (length: number, axis: number) => (this.lengths[axis] === length ? this.strides[axis] : 0);
+    const strides = lengths.map((length, axis) => kept(length, axis - added));
     return new Descriptor<T, L['length']>(this.type, lengths, strides);
   }
 
@@ -121,9 +120,8 @@ export class Descriptor<T extends ElementType = ElementType, R extends number = 
 
   #checkRank(name: string, extent: readonly number[]): void {
     if (extent.length === this.rank) return;
-    throw new UsageError(
-      `The ${name} ${listed(extent)} have rank ${extent.length}, but the lengths ${listed(this.lengths)} have rank ${this.rank}.`,
-    );
+    const given = `The ${name} ${listed(extent)} have rank ${extent.length}`;
+    throw new UsageError(`${given}, but the lengths ${listed(this.lengths)} have rank ${this.rank}.`);
   }
 
   #holdsWholeBlocks(block: number): boolean {

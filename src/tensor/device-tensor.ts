@@ -45,9 +45,8 @@ export class Tensor<T extends ElementType = ElementType, R extends number = numb
     checkLive(this);
     const alignment = bytesFor(descriptor.type, 1);
     if (!(byteOffset >= 0 && byteOffset % alignment === 0)) {
-      throw new UsageError(
-        `The byte offset of ${descriptor} must be a multiple of ${alignment}, but got ${byteOffset}.`,
-      );
+      const message = `The byte offset of ${descriptor} must be a multiple of ${alignment}, but got ${byteOffset}.`;
+      throw new UsageError(message);
     }
     const end = byteOffset + descriptor.spaceInBytes;
     if (end > buffer.byteLength) {
@@ -63,9 +62,8 @@ export class Tensor<T extends ElementType = ElementType, R extends number = numb
   ): Tensor<T, R> {
     checkBackend(backend);
     if (bytes && !(bytes instanceof Uint8Array && bytes.length === descriptor.spaceInBytes)) {
-      throw new UsageError(
-        `${descriptor} takes a Uint8Array of ${descriptor.spaceInBytes} bytes, but got ${bytes.length} in a ${bytes.constructor.name}.`,
-      );
+      const given = `${bytes.length} in a ${bytes.constructor.name}`;
+      throw new UsageError(`${descriptor} takes a Uint8Array of ${descriptor.spaceInBytes} bytes, but got ${given}.`);
     }
     const buffer = backend.allocate(descriptor.spaceInBytes);
     if (bytes) backend.write(buffer, 0, bytes);
@@ -96,9 +94,8 @@ export class Tensor<T extends ElementType = ElementType, R extends number = numb
     const { descriptor } = this;
     const { elementCount, elementSpace } = descriptor;
     if (elementCount !== elementSpace || overlaps(descriptor) || elementCount % granuleOf(this.type) !== 0) {
-      throw new UsageError(
-        `write needs whole bytes with no gaps or overlaps, unlike ${descriptor}. Build it with input().`,
-      );
+      const message = `write needs whole bytes with no gaps or overlaps, unlike ${descriptor}. Build it with input().`;
+      throw new UsageError(message);
     }
     this.backend.write(this.buffer, this.byteOffset, encodeSpace(descriptor, flatValues(data, this.lengths)));
   }

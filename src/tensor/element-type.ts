@@ -2,9 +2,7 @@
 
 import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
-import type { BlockFormat } from './block-formats/format.js';
-import { q4_0 } from './block-formats/q4_0.js';
-import { q8_0 } from './block-formats/q8_0.js';
+import { type BlockFormat, q4_0, q8_0 } from './block-formats.js';
 
 const block = (format: BlockFormat) => ({ kind: 'block', bits: (8 * format.bytes) / format.length, format }) as const;
 
@@ -27,9 +25,8 @@ export const ELEMENT_TYPES = {
 
 export type ElementType = keyof typeof ELEMENT_TYPES;
 
-type TypesOfKind<Kind> = {
-  [T in ElementType]: (typeof ELEMENT_TYPES)[T]['kind'] extends Kind ? T : never;
-}[ElementType];
+type Kinds = { [T in ElementType]: (typeof ELEMENT_TYPES)[T]['kind'] };
+type TypesOfKind<Kind> = { [T in ElementType]: Kinds[T] extends Kind ? T : never }[ElementType];
 export type IntegerType = TypesOfKind<'integer'>;
 export type BlockType = TypesOfKind<'block'>;
 

@@ -84,9 +84,8 @@ export function flatValues(data: TensorData, lengths: readonly number[], what = 
   if (typeof given?.length !== 'number') throw new UsageError(`${what} must be an array of numbers, but got ${data}.`);
   const flat = typeof given[0] === 'object' && lengths.length > 1 ? flatten(given, lengths, what) : given;
   if (flat.length !== countOf(lengths)) {
-    throw new UsageError(
-      `${what} has ${flat.length} values, but the lengths ${listed(lengths)} need ${countOf(lengths)}.`,
-    );
+    const message = `${what} has ${flat.length} values, but the lengths ${listed(lengths)} need ${countOf(lengths)}.`;
+    throw new UsageError(message);
   }
   for (let position = 0; position < flat.length; position++) {
     if (typeof flat[position] !== 'number') {

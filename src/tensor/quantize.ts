@@ -43,18 +43,16 @@ function storageOf({ type, store = 'native' }: QuantizationScheme): [QuantizedTe
   if (store === 'packed-u32') return ['u32', 32 / bits];
   if (store === 'native') return [type === 'i4' ? 'i8' : type === 'e2m1' ? 'u8' : type, 1];
   if (bits === 4) return ['u8', 2];
-  throw new UsageError(
-    `packed-native puts two 4-bit values in a byte, but ${type} has 8 bits. Use native or packed-u32.`,
-  );
+  const message = `packed-native puts two 4-bit values in a byte, but ${type} has 8 bits. Use native or packed-u32.`;
+  throw new UsageError(message);
 }
 
 /** A block's length along every axis. */
 function blockLengths(lengths: readonly number[], block: readonly number[] | undefined): number[] {
   if (block === undefined) return lengths.map((length) => length || 1);
   if (checkedExtent('block lengths', block).includes(0) || block.length === 0 || block.length > lengths.length) {
-    throw new UsageError(
-      `The block ${listed(block)} needs a length of at least 1 for each of the last 1 to ${lengths.length} axes of ${listed(lengths)}.`,
-    );
+    const axes = `the last 1 to ${lengths.length} axes of ${listed(lengths)}`;
+    throw new UsageError(`The block ${listed(block)} needs a length of at least 1 for each of ${axes}.`);
   }
   return lengths.map((_, axis) => block.at(axis - lengths.length) ?? 1);
 }
@@ -83,9 +81,8 @@ export class QuantizedTensor<R extends number = number> {
     this.#block = blockLengths(lengths, scheme.block);
     this.scheme = { store: 'native', ...structuredClone(scheme) };
     this.lengths = lengths;
-    this.storageLengths = lengths.map((length, axis) =>
-      axis === lengths.length - 1 ? ceilDiv(length, this.packingFactor) : length,
-    );
+    const last = lengths.length - 1;
+    this.storageLengths = lengths.map((length, axis) => (axis === last ? ceilDiv(length, this.packingFactor) : length));
     this.scales = this.#chooseScales();
     const scaled = new Float64Array(values).map((value, position) => value / this.#scaleAt(position));
     this.quants = new HostTensor(scheme.type, lengths, decode(scheme.type, encode(scheme.type, scaled), scaled.length));
@@ -114,20 +111,13 @@ export class QuantizedTensor<R extends number = number> {
   device(backend: Backend): DeviceQuantizedTensor<R> {
     const type = this.storageType === 'u32' ? 'i32' : this.storageType;
     const data = Tensor.allocate(backend, Descriptor.packedRight(type, this.storageLengths), this.bytes());
-    const scales = Tensor.allocate(
-      backend,
-      Descriptor.packedRight('f32', this.scales.lengths),
-      encode('f32', this.scales.values),
-    );
-    return {
-      data,
-      scales,
-      host: this,
-      dispose() {
-        data.dispose();
-        scales.dispose();
-      },
+    const scaleBytes = encode('f32', this.scales.values);
+    const scales = Tensor.allocate(backend, Descriptor.packedRight('f32', this.scales.lengths), scaleBytes);
+    const dispose = () => {
+      data.dispose();
+      scales.dispose();
     };
+    return { data, scales, host: this, dispose };
   }
 
   #chooseScales(): HostTensor<'f32', R> {
@@ -135,9 +125,8 @@ export class QuantizedTensor<R extends number = number> {
     const greatest = new Float64Array(countOf(lengths));
     this.original.values.forEach((value, position) => {
       if (!Number.isFinite(Math.fround(value))) {
-        throw new UsageError(
-          `Only values that are finite in f32 can be quantized, but element ${position} is ${value}.`,
-        );
+        const message = `Only values that are finite in f32 can be quantized, but element ${position} is ${value}.`;
+        throw new UsageError(message);
       }
       const block = this.#blockAt(position);
       greatest[block] = Math.max(greatest[block], Math.abs(value));

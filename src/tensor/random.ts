@@ -2,15 +2,7 @@
 
 import { xoroshiro128plusFromState } from 'pure-rand/generator/xoroshiro128plus';
 
-export interface Random {
-  /** In [0, 1), with 32 random bits. */
-  uniform(): number;
-  /** From `least` to `greatest`, both included. */
-  integer(least: number, greatest: number): number;
-  normal(): number;
-  pick<T>(choices: readonly T[]): T;
-  shuffle<T>(items: readonly T[]): T[];
-}
+export type Random = ReturnType<typeof createRandom>;
 
 /** Hashing the whole text into each word keeps neighbouring seeds, and seeds past 2³², apart. */
 function stateFrom(text: string): number[] {
@@ -25,19 +17,20 @@ function stateFrom(text: string): number[] {
 }
 
 /** Each `stream` of one seed is independent of the others. */
-export function createRandom(seed: number, stream = ''): Random {
+export function createRandom(seed: number, stream = '') {
   const generator = xoroshiro128plusFromState(stateFrom(`${seed}/${stream}/`));
   const uniform = () => (generator.next() >>> 0) / 2 ** 32;
   const integer = (least: number, greatest: number) => least + Math.floor(uniform() * (greatest - least + 1));
   return {
+    /** In [0, 1), with 32 random bits. */
     uniform,
+    /** From `least` to `greatest`, both included. */
     integer,
     normal: () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform()),
-    pick: (choices) => choices[integer(0, choices.length - 1)],
-    shuffle: (items) =>
-      items
-        .map((item) => ({ item, key: uniform() }))
-        .sort((left, right) => left.key - right.key)
-        .map(({ item }) => item),
+    pick: <T>(choices: readonly T[]): T => choices[integer(0, choices.length - 1)],
+    shuffle<T>(items: readonly T[]): T[] {
+      const keyed = items.map((item) => ({ item, key: uniform() }));
+      return keyed.sort((left, right) => left.key - right.key).map(({ item }) => item);
+    },
   };
 }

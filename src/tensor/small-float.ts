@@ -1,12 +1,5 @@
 // Bit patterns of the floats narrower than f32.
 
-export interface SmallFloat extends Format {
-  /** The nearest value's bits, ties to even. */
-  toBits(value: number): number;
-  /** The value of every bit pattern. */
-  values(): Float32Array;
-}
-
 interface Format {
   exponentBits: number;
   mantissaBits: number;
@@ -27,7 +20,7 @@ function stickySingleBits(value: number): number {
   return (Math.abs(single[0]) > Math.abs(value) ? singleBits[0] - 1 : singleBits[0]) | 1;
 }
 
-function smallFloat(format: Format): SmallFloat {
+function smallFloat(format: Format) {
   const { exponentBits, mantissaBits, greatest, overflow, nan } = format;
   const bias = 2 ** (exponentBits - 1) - 1;
   const signBit = 1 << (exponentBits + mantissaBits);
@@ -44,7 +37,8 @@ function smallFloat(format: Format): SmallFloat {
 
   return {
     ...format,
-    toBits(value) {
+    /** The nearest value's bits, ties to even. */
+    toBits(value: number): number {
       if (Number.isNaN(value)) return nan;
       const bits = stickySingleBits(value);
       const exponent = (bits >>> 23) & 0xff;
@@ -55,7 +49,8 @@ function smallFloat(format: Format): SmallFloat {
       const magnitude = (Math.max(binade, 0) << mantissaBits) + rounded;
       return (bits >>> 31 ? signBit : 0) | (magnitude > greatest ? overflow : magnitude);
     },
-    values() {
+    /** The value of every bit pattern. */
+    values(): Float32Array {
       table ??= Float32Array.from({ length: 2 * signBit }, (_, bits) => fromBits(bits));
       return table;
     },

@@ -1,7 +1,7 @@
 // Evaluates the expression of an `#if`, once its macros are expanded.
 
-import type { Token } from './c-tokens.js';
-import { compileErrorAt, usageErrorAt } from './mapped-text.js';
+import { refuseAt, type Token } from './c-tokens.js';
+import { compileErrorAt } from './mapped-text.js';
 
 const MAX_DEPTH = 64;
 
@@ -45,9 +45,7 @@ export function isTrue(tokens: readonly Token[], directive: Token): boolean {
 
   // `live` is false on the side of `&&`, `||` or `?:` that C does not evaluate.
   function operand(depth: number, live: boolean): bigint {
-    if (depth > MAX_DEPTH) {
-      throw usageErrorAt(directive.source, directive.offset, `the condition nests deeper than ${MAX_DEPTH} levels.`);
-    }
+    if (depth > MAX_DEPTH) throw refuseAt(directive, `the condition nests deeper than ${MAX_DEPTH} levels.`);
     if (take('(')) {
       const value = conditional(depth + 1, live);
       expect(')');

@@ -1,7 +1,7 @@
 // Defines and expands C macros, with parameters, `#`, `##` and `__VA_ARGS__`.
 
-import { isBlank, spelling, type Token, tokenize, trimmed } from './c-tokens.js';
-import { compileErrorAt, plainText, usageErrorAt } from './mapped-text.js';
+import { failAt, isBlank, refuseAt, spelling, type Token, tokenize, trimmed } from './c-tokens.js';
+import { plainText } from './mapped-text.js';
 
 const MAX_MACRO_DEPTH = 64;
 const MAX_MACRO_TOKENS = 1_000_000;
@@ -28,7 +28,7 @@ export function parseMacro(name: Token, rest: Token[]): Macro {
   const list = spelling(rest.slice(1, close)).replace(/\.\.\.$/, REST);
   const parameters = list === '' ? [] : list.split(',').map((parameter) => parameter.trim());
   if (close < 0 || !parameters.every((parameter) => /^[\p{L}_][\p{L}\p{N}_]*$/u.test(parameter))) {
-    throw compileErrorAt(name.source, name.offset, `the parameters of ${name.text} must be names in brackets`);
+    throw failAt(name, `the parameters of ${name.text} must be names in brackets`);
   }
   return { parameters, body: bodyOf(rest.slice(close + 1)), spansLines };
 }
@@ -41,7 +41,7 @@ function takeArguments(pending: Token[], use: Token, parameters: string[]): Map<
   const found: Token[][] = [[]];
   for (let depth = 0; ; ) {
     const token = pending.pop();
-    if (!token) throw compileErrorAt(use.source, use.offset, `the call of ${use.text} has no closing bracket`);
+    if (!token) throw failAt(use, `the call of ${use.text} has no closing bracket`);
     if (token.text === '(') depth++;
     if (token.text === ')' && depth-- === 0) break;
     if (token.text === ',' && depth === 0 && parameters[found.length - 1] !== REST) found.push([]);
@@ -51,8 +51,7 @@ function takeArguments(pending: Token[], use: Token, parameters: string[]): Map<
   if (parameters.length === 0 && given.length === 1 && given[0].length === 0) given.pop();
   if (parameters[given.length] === REST) given.push([]);
   if (given.length !== parameters.length) {
-    const message = `${use.text} takes ${parameters.length} arguments, but is given ${given.length}`;
-    throw compileErrorAt(use.source, use.offset, message);
+    throw failAt(use, `${use.text} takes ${parameters.length} arguments, but is given ${given.length}`);
   }
   return new Map(parameters.map((parameter, index) => [parameter, given[index]]));
 }
@@ -73,20 +72,14 @@ export class Macros {
     return done;
   }
 
-  #substitute(
-    { body, parameters, spansLines }: Macro,
-    use: Token,
-    values: Map<string, Token[]>,
-    depth: number,
-  ): Token[] {
+  #substitute(macro: Macro, use: Token, values: Map<string, Token[]>, depth: number): Token[] {
+    const { body, parameters, spansLines } = macro;
     const madeBy = new Set(use.madeBy).add(use.text);
     if (Math.max(depth, madeBy.size) > MAX_MACRO_DEPTH) {
-      throw usageErrorAt(use.source, use.offset, `macros nest deeper than the limit of ${MAX_MACRO_DEPTH}.`);
+      throw refuseAt(use, `macros nest deeper than the limit of ${MAX_MACRO_DEPTH}.`);
     }
-    const passed = (token: Token): Token => ({
-      ...token,
-      madeBy: token.madeBy ? new Set([...token.madeBy, ...madeBy]) : madeBy,
-    });
+    const madeByBoth = (token: Token) => (token.madeBy ? new Set([...token.madeBy, ...madeBy]) : madeBy);
+    const passed = (token: Token): Token => ({ ...token, madeBy: madeByBoth(token) });
     const nextSolid = (index: number) => {
       let next = index + 1;
       while (next < body.length && isBlank(body[next])) next++;
@@ -126,7 +119,7 @@ export class Macros {
     this.#tokensLeft -= piece.length;
     if (this.#tokensLeft < 0 || piece[0].text.length > MAX_TOKEN_LENGTH) {
       const limits = `${MAX_MACRO_TOKENS} tokens of up to ${MAX_TOKEN_LENGTH} characters`;
-      throw usageErrorAt(use.source, use.offset, `macros expand past the limit of ${limits}.`);
+      throw refuseAt(use, `macros expand past the limit of ${limits}.`);
     }
   }
 }

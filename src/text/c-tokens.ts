@@ -1,6 +1,6 @@
 // The tokens that the C preprocessor works on.
 
-import type { MappedText } from './mapped-text.js';
+import { compileErrorAt, type MappedText, usageErrorAt } from './mapped-text.js';
 
 export interface Token {
   /** A comment counts as space. */
@@ -12,19 +12,15 @@ export interface Token {
   madeBy?: ReadonlySet<string>;
 }
 
-const TOKEN = new RegExp(
-  [
-    /(\r\n|[\r\n])/,
-    /([ \t\f\v]+|\/\/.*|\\[ \t]*(?:\r\n|[\r\n]))/,
-    /([\p{L}_][\p{L}\p{N}_]*)/u,
-    /\.?\d(?:[eEpP][+-]|[\w.])*|"(?:\\.|[^"\\\r\n]){0,500}"/,
-    // A placeholder is one token, so that no macro changes the names inside it.
-    /\{\{[^{};=\r\n]*\}\}|\.\.\.|##|&&|\|\||<<|>>|[<>=!]=|[\s\S]/,
-  ]
-    .map((part) => part.source)
-    .join('|'),
-  'uy',
-);
+const TOKEN_KINDS = [
+  /(\r\n|[\r\n])/,
+  /([ \t\f\v]+|\/\/.*|\\[ \t]*(?:\r\n|[\r\n]))/,
+  /([\p{L}_][\p{L}\p{N}_]*)/u,
+  /\.?\d(?:[eEpP][+-]|[\w.])*|"(?:\\.|[^"\\\r\n]){0,500}"/,
+  // A placeholder is one token, so that no macro changes the names inside it.
+  /\{\{[^{};=\r\n]*\}\}|\.\.\.|##|&&|\|\||<<|>>|[<>=!]=|[\s\S]/,
+];
+const TOKEN = new RegExp(TOKEN_KINDS.map((kind) => kind.source).join('|'), 'uy');
 
 /** Where the block comment at `start` ends. They nest in WGSL and Rust, but not in C or JavaScript. */
 export function blockCommentEnd(text: string, start: number, nests: boolean): number {
@@ -61,8 +57,10 @@ export function trimmed(tokens: readonly Token[]): Token[] {
   return tokens.slice(Math.max(first, 0), tokens.findLastIndex((token) => !isBlank(token)) + 1);
 }
 
-export const spelling = (tokens: readonly Token[]): string =>
-  trimmed(tokens)
-    .map((token) => (isBlank(token) ? ' ' : token.text))
-    .join('')
-    .replace(/ +/g, ' ');
+export function spelling(tokens: readonly Token[]): string {
+  const words = trimmed(tokens).map((token) => (isBlank(token) ? ' ' : token.text));
+  return words.join('').replace(/ +/g, ' ');
+}
+
+export const failAt = ({ source, offset }: Token, message: string) => compileErrorAt(source, offset, message);
+export const refuseAt = ({ source, offset }: Token, message: string) => usageErrorAt(source, offset, message);

@@ -100,11 +100,8 @@ class Extractor {
   }
 
   #isProperty({ name, variable, parameters }: Constant): boolean {
-    return (
-      !variable &&
-      !parameters &&
-      /^\s*:/.test(this.source.text.slice(name.offset + name.text.length, name.offset + 200))
-    );
+    const after = this.source.text.slice(name.offset + name.text.length, name.offset + 200);
+    return !variable && !parameters && /^\s*:/.test(after);
   }
 
   /** Restates an expression as a manifest would. What the file does not settle is left to `defines`. */
@@ -171,9 +168,8 @@ class Extractor {
 
   #unescape([, byte, unit, point, newline, indent, character]: RegExpMatchArray): string {
     if (newline) return isRust(this.source) ? '' : indent;
-    return character
-      ? (ESCAPES[character] ?? character)
-      : String.fromCodePoint(Number.parseInt(byte ?? unit ?? point, 16));
+    if (character) return ESCAPES[character] ?? character;
+    return String.fromCodePoint(Number.parseInt(byte ?? unit ?? point, 16));
   }
 }
 
@@ -182,10 +178,8 @@ const holdsString = ({ value }: Constant): boolean =>
 
 /** The names that `extractString` might take, each with the source text of its strings. */
 export function stringConstantsIn(source: MappedText): { name: string; text: string }[] {
-  return new Constants(hostTokens(source))
-    .all()
-    .filter(holdsString)
-    .map(({ name, value }) => ({ name: name.text, text: value.map((token) => token.text).join(' ') }));
+  const strings = new Constants(hostTokens(source)).all().filter(holdsString);
+  return strings.map(({ name, value }) => ({ name: name.text, text: value.map((token) => token.text).join(' ') }));
 }
 
 /**
@@ -198,10 +192,7 @@ export function extractString(source: MappedText, name: string): MappedText {
   const strings = named.filter(holdsString);
   const [constant, rival] = strings.length > 0 ? strings : named.filter(({ value }) => sketch(value).includes('+'));
   if (!constant) {
-    const names = constants
-      .all()
-      .filter(holdsString)
-      .map((each) => each.name.text);
+    const names = stringConstantsIn(source).map((each) => each.name);
     const hint = names.length > 0 ? `Did you mean ${closest(name, names)}?` : 'The file has none.';
     throw new UsageError(`${source.files[0].name} has no string constant named ${name} to extract. ${hint}`);
   }

@@ -40,12 +40,8 @@ function expressionAt(tokens: HostToken[], start: number): HostToken[] {
     index > start &&
     token.kind === 'name' &&
     (tokens[index - 1].kind !== 'other' || CLOSERS.includes(tokens[index - 1].text));
-  const end = scan(
-    tokens,
-    start,
-    (token, index) => token.text === ';' || token.text === ',' || startsStatement(token, index),
-  );
-  return tokens.slice(start, end);
+  const ends = (token: HostToken, index: number) => [';', ','].includes(token.text) || startsStatement(token, index);
+  return tokens.slice(start, scan(tokens, start, ends));
 }
 
 /** A body with several returns has no one value. */
@@ -92,14 +88,12 @@ function constantAt(tokens: HostToken[], index: number): Omit<Constant, 'name'> 
 
 /** Works each name out only when it is asked for. */
 export class Constants {
-  readonly #tokens: HostToken[];
   readonly #positions = new Map<string, number[]>();
   readonly #found = new Map<string, Constant[]>();
   /** The names that something like `name += …` or `name++` changes. */
   readonly updated = new Set<string>();
 
-  constructor(tokens: HostToken[]) {
-    this.#tokens = tokens;
+  constructor(private readonly tokens: HostToken[]) {
     for (const [index, { kind, text }] of tokens.entries()) {
       if (kind !== 'name') continue;
       if (UPDATE.test(`${tokens[index + 1]?.text}${tokens[index + 2]?.text}`)) this.updated.add(text);
@@ -109,15 +103,14 @@ export class Constants {
 
   /** Each place where the file sets `name`, up to a few. */
   named(name: string): Constant[] {
-    let found = this.#found.get(name);
-    if (!found) {
-      found = [];
-      for (const index of this.#positions.get(name) ?? []) {
-        const constant = constantAt(this.#tokens, index);
-        if (constant && found.push({ name: this.#tokens[index], ...constant }) === MAX_SETTINGS) break;
-      }
-      this.#found.set(name, found);
+    const known = this.#found.get(name);
+    if (known) return known;
+    const found: Constant[] = [];
+    for (const index of this.#positions.get(name) ?? []) {
+      const constant = constantAt(this.tokens, index);
+      if (constant && found.push({ name: this.tokens[index], ...constant }) === MAX_SETTINGS) break;
     }
+    this.#found.set(name, found);
     return found;
   }
 

@@ -6,11 +6,7 @@ import { type MappedText, usageErrorAt } from './mapped-text.js';
 const MAX_TEMPLATE_DEPTH = 32;
 
 /** A `${…}` of a template. */
-export interface Hole {
-  start: number;
-  end: number;
-  tokens: HostToken[];
-}
+type Hole = { start: number; end: number; tokens: HostToken[] };
 
 export interface HostToken {
   kind: 'name' | 'number' | 'string' | 'other';

@@ -47,10 +47,9 @@ export function originAt(source: MappedText, offset: number): [file: number, off
 }
 
 export function placeOfOffset(source: MappedText, offset: number): SourcePlace {
-  const span = source.spans[spanIndexAt(source, offset)];
-  if (!span) return { file: source.files[0].name };
-  const { name, text } = source.files[span.file];
-  return placeAt(name, text, originOf(span, offset));
+  if (source.spans.length === 0) return { file: source.files[0].name };
+  const [file, origin] = originAt(source, offset);
+  return placeAt(source.files[file].name, source.files[file].text, origin);
 }
 
 /** The place in the user's file of a line and column of `source.text`, both counted from 1. */
@@ -103,10 +102,9 @@ export class TextBuilder {
     if (at + text.length > MAX_TEXT_LENGTH) {
       throw usageErrorAt(source, offset, `the source grows past the limit of ${MAX_TEXT_LENGTH} characters here.`);
     }
-    const span = source.spans[spanIndexAt(source, offset)];
-    const known = files.findIndex(({ name }) => name === source.files[span.file].name);
-    const file = known >= 0 ? known : files.push(source.files[span.file]) - 1;
-    const origin = originOf(span, offset);
+    const [index, origin] = originAt(source, offset);
+    const known = files.findIndex(({ name }) => name === source.files[index].name);
+    const file = known >= 0 ? known : files.push(source.files[index]) - 1;
     const last = spans.at(-1);
     const continues = last?.file === file && last.copied === copied && originOf(last, at) === origin;
     if (!continues) spans.push({ at, file, origin, copied });

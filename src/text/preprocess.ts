@@ -2,16 +2,9 @@
 
 import { integerOf, isTrue } from './c-condition.js';
 import { Macros, parseMacro, tokensOf } from './c-macros.js';
-import { isBlank, spelling, type Token, tokenize, trimmed } from './c-tokens.js';
+import { failAt, isBlank, refuseAt, spelling, type Token, tokenize, trimmed } from './c-tokens.js';
 import { type Includes, includedPath } from './includes.js';
-import {
-  compileErrorAt,
-  MAX_TEXT_LENGTH,
-  type MappedText,
-  plainText,
-  TextBuilder,
-  usageErrorAt,
-} from './mapped-text.js';
+import { MAX_TEXT_LENGTH, type MappedText, plainText, TextBuilder } from './mapped-text.js';
 
 export { gatherIncludes, type Includes, includedFiles } from './includes.js';
 
@@ -35,9 +28,6 @@ interface Conditional {
 const IGNORED = ['line', 'warning'];
 /** Pairs of characters that would read as one token if a macro put them side by side. */
 const MERGING = /^(?:\w\w|--|\+\+|&&|\|\||\/[/*]|<<|[-+*/%&|^<>=!]=)$/;
-
-const failAt = ({ source, offset }: Token, message: string) => compileErrorAt(source, offset, message);
-const refuseAt = ({ source, offset }: Token, message: string) => usageErrorAt(source, offset, message);
 
 function linesOf(tokens: Token[]): Token[][] {
   const lines: Token[][] = [[]];
@@ -111,14 +101,13 @@ class Preprocessor {
       open.push({ directive, active: false, settled: open.at(-1)?.active === false, hasElse: false });
     const current = open.at(-1);
     if (!current) throw failAt(directive, `#${word} has no #if`);
-    if (word === 'endif') {
-      open.pop();
-      return true;
+    if (word === 'endif') open.pop();
+    else if (current.hasElse) throw failAt(directive, `#${word} follows #else`);
+    else {
+      current.hasElse = word === 'else';
+      current.active = !current.settled && (current.hasElse || this.#holds(directive, rest));
+      current.settled ||= current.active;
     }
-    if (current.hasElse) throw failAt(directive, `#${word} follows #else`);
-    current.hasElse = word === 'else';
-    current.active = !current.settled && (current.hasElse || this.#holds(directive, rest));
-    current.settled ||= current.active;
     return true;
   }
 

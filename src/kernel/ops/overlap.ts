@@ -7,10 +7,7 @@ import type { TensorView } from '../../tensor/tensor.js';
 import { isPacked, type Op } from './program.js';
 import { type OperandRole, operandsOf, throughLastStore } from './table.js';
 
-interface Use {
-  role: OperandRole;
-  view: TensorView;
-}
+type Use = { role: OperandRole; view: TensorView };
 
 /** The axes that move, with strides in bytes, and the bytes at each position. A block type is one run of bytes. */
 function footprintOf({ descriptor: { type, lengths, strides } }: TensorView) {

@@ -39,12 +39,10 @@ export function checkTensor(where: string, tensor: TensorView, backend: Backend)
   if (tensor.backend !== backend) throw new UsageError(`${where} belongs to another backend`);
   checkLive(tensor);
   const { type, lengths, strides } = tensor.descriptor;
-  const wholeBlocks =
-    strides[0] === 1 && lengths[0] % blockLengthOf(type) === 0 && strides[1] % blockLengthOf(type) === 0;
+  const block = blockLengthOf(type);
+  const wholeBlocks = strides[0] === 1 && lengths[0] % block === 0 && strides[1] % block === 0;
   if (isBlock(type) && !wholeBlocks && lengths[0] > 0) {
-    throw new UsageError(
-      `${where}: ${type} must be column-major, with k and its stride multiples of ${blockLengthOf(type)}`,
-    );
+    throw new UsageError(`${where}: ${type} must be column-major, with k and its stride multiples of ${block}`);
   }
 }
 

@@ -57,11 +57,8 @@ export function describeDirect(document: ManifestDocument, manifest: DirectManif
 
 /** Fills each placeholder that names a define which is text and no value, as in `array<{{ TYPE }}>`. */
 export function withoutTextPlaceholders(source: MappedText, manifest: DirectManifest, spec: DirectSpec): MappedText {
-  const texts = new Map(
-    Object.entries(manifest.defines ?? {}).filter(
-      ([name, text]) => name !== text && !Object.hasOwn(spec.defines, name),
-    ),
-  );
+  const defines = Object.entries(manifest.defines ?? {});
+  const texts = new Map(defines.filter(([name, text]) => name !== text && !Object.hasOwn(spec.defines, name)));
   if (!placeholdersIn(source).some((expression) => texts.has(expression))) return source;
   return fillPlaceholders(source, (expression) => texts.get(expression) ?? `{{ ${expression} }}`);
 }

@@ -36,11 +36,7 @@ function fieldsOf(document: ManifestDocument, { op, operand, policy, ...named }:
 }
 
 export function describeEpilogue(document: ManifestDocument, steps: readonly Given[], types: KernelTypes) {
-  const roles = new Map<string, OperandRole>([
-    ['a', 'left'],
-    ['b', 'right'],
-    ['c', 'output'],
-  ]);
+  const roles = new Map<string, OperandRole>().set('a', 'left').set('b', 'right').set('c', 'output');
   const declare = (name: string, role: OperandRole, at: Path) => {
     if (name === 'c' && role === 'matrix') return;
     if (RESERVED_NAME.test(name)) throw document.error(at, `pick another name than "${name}": ${RESERVED_RULE}.`);

@@ -1,8 +1,7 @@
 // Where an operand's elements lie in memory for one call, and the values that the call's names take.
 
 import { ceilDiv, clamp, leastCommonMultiple, roundUp } from '../../integers.js';
-import type { Sizes } from '../../kernel/sizes.js';
-import { nearestSize } from '../../kernel/sizes.js';
+import { nearestSize, type Sizes } from '../../kernel/sizes.js';
 import { blockLengthOf, bytesFor, ELEMENT_TYPES } from '../../tensor/element-type.js';
 import { Scope } from '../expression.js';
 import type { DirectSpec, Packing } from './kernel.js';
@@ -63,9 +62,7 @@ function geometryOf(spec: DirectSpec, name: string, sizes: Sizes, spacing?: Spac
   if (layout.order === 'packed') {
     const panels = panelsOf(spec, name, layout, sizes);
     [lines, length, ld] = [1, ceilDiv(panels.count * panels.bytes * 8, bits), (panels.bytes * 8) / bits];
-  } else {
-    ld = distance('ld', length);
-  }
+  } else ld = distance('ld', length);
   const stride = shared ? 0 : distance('stride', layout.order === 'packed' ? length : lines * ld);
   return { rows, cols, copies: shared ? 1 : sizes.batch, lines, length, ld, stride, offset: distance('offset', 0) };
 }

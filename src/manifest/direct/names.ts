@@ -32,12 +32,8 @@ export function dependenciesOf({ defines }: DirectSpec, values: readonly Value[]
 
 /** Throws a UsageError unless `value` is an expression over known names. */
 export function checkNames(spec: DirectSpec, value: Value, addresses: boolean): void {
-  const unknown = namesIn(value).find(
-    (name) =>
-      !Object.hasOwn(spec.defines, name) &&
-      !numberNames(spec).includes(name) &&
-      !(addresses && bufferNames(spec).includes(name)),
-  );
+  const known = [...numberNames(spec), ...(addresses ? bufferNames(spec) : [])];
+  const unknown = namesIn(value).find((name) => !Object.hasOwn(spec.defines, name) && !known.includes(name));
   if (unknown === undefined) return;
   if (bufferNames(spec).includes(unknown))
     throw new UsageError(`"${unknown}" is a buffer, and a number is needed here.`);
@@ -86,9 +82,8 @@ export function withValidDefines(document: ManifestDocument, spec: DirectSpec, m
 /** Records what the call's `values` mention, and refuses an epilogue whose operands never reach the kernel. */
 export function withMentions(document: ManifestDocument, spec: DirectSpec, values: readonly Value[]): DirectSpec {
   const mentions = dependenciesOf(spec, values);
-  const packedIn = Object.values(spec.operands).flatMap(({ layout }) =>
-    layout.order === 'packed' ? [...layout.prefix, ...layout.suffix] : [],
-  );
+  const layouts = Object.values(spec.operands).map(({ layout }) => layout);
+  const packedIn = layouts.flatMap((each) => (each.order === 'packed' ? [...each.prefix, ...each.suffix] : []));
   for (const name of Object.keys(spec.operands)) {
     if (['a', 'b', 'c', ...mentions, ...packedIn].includes(name)) continue;
     const index = spec.epilogue.findIndex((step) => Object.values(step).slice(1).includes(name));
@@ -96,9 +91,8 @@ export function withMentions(document: ManifestDocument, spec: DirectSpec, value
     const constant = spec.operands[name].role === 'scalar' ? ', or write its number here' : '';
     throw document.error(['epilogue', index], `the call never passes "${name}". Add it to ${where}${constant}.`);
   }
-  if (!mentions.includes('batch') && spec.shape.batch.max === undefined) {
-    // A batch that the kernel is never told of has one size.
-    return { ...spec, mentions, shape: { ...spec.shape, batch: { ...spec.shape.batch, max: spec.shape.batch.min } } };
-  }
-  return { ...spec, mentions };
+  // A batch that the kernel is never told of has one size.
+  const { batch } = spec.shape;
+  if (mentions.includes('batch') || batch.max !== undefined) return { ...spec, mentions };
+  return { ...spec, mentions, shape: { ...spec.shape, batch: { ...batch, max: batch.min } } };
 }

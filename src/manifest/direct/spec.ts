@@ -83,11 +83,8 @@ function checkOperandKeys(document: ManifestDocument, manifest: Description, rol
   }
   for (const name of Object.keys(manifest.scratch ?? {})) {
     if (!roles.has(name) && !RESERVED_NAME.test(name)) continue;
-    throw document.error(
-      ['scratch', name],
-      `pick another name: ${roles.has(name) ? 'an operand has this one' : RESERVED_RULE}.`,
-      'key',
-    );
+    const why = roles.has(name) ? 'an operand has this one' : RESERVED_RULE;
+    throw document.error(['scratch', name], `pick another name: ${why}.`, 'key');
   }
 }
 
@@ -149,25 +146,19 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
       precision: own(precision, name),
     };
     if (operand.align & (operand.align - 1)) {
-      throw document.error(
-        ['contract', 'align', ...(typeof align === 'object' ? [name] : [])],
-        'write a power of two.',
-      );
+      const path = ['contract', 'align', ...(typeof align === 'object' ? [name] : [])];
+      throw document.error(path, 'write a power of two.');
     }
     checkNumbers(document, name, operand);
     return [name, operand];
   });
 
   const blockLength = Math.max(blockLengthOf(info.types.a), blockLengthOf(info.types.b));
+  const rule = (axis: keyof Sizes, unit?: number) => sizeRule(document, manifest, axis, unit);
   return {
     ...info,
     abi: 'direct',
-    shape: {
-      m: sizeRule(document, manifest, 'm'),
-      n: sizeRule(document, manifest, 'n'),
-      k: sizeRule(document, manifest, 'k', blockLength),
-      batch: sizeRule(document, manifest, 'batch'),
-    },
+    shape: { m: rule('m'), n: rule('n'), k: rule('k', blockLength), batch: rule('batch') },
     operands: Object.fromEntries(operands),
     epilogue,
     scratch: manifest.scratch ?? {},

@@ -3,6 +3,7 @@
 import { UsageError } from '../../errors.js';
 import { exportedFunction, readWasm, relaxedInstructionsOf, type WasmModule } from '../../wasm/binary/module.js';
 import { located, type ManifestDocument } from '../document.js';
+import type { Scope } from '../expression.js';
 import type { DirectManifest } from '../schema.js';
 import { chooseEntry } from './describe.js';
 import { probeCalls, scopeOf } from './geometry.js';
@@ -18,9 +19,8 @@ const NUMBER_TYPES = ['i32', 'i64', 'f32', 'f64'];
 function checkModule({ memories, imports, exports, file }: WasmModule): void {
   if (memories.length > 1) throw new UsageError(`${file} has ${memories.length} memories. Build it with one.`);
   if (![...imports, ...exports].some(({ kind }) => kind === 'memory')) {
-    throw new UsageError(
-      `${file} neither exports nor imports a memory, so no operand can reach it. Export its memory.`,
-    );
+    const message = `${file} neither exports nor imports a memory, so no operand can reach it. Export its memory.`;
+    throw new UsageError(message);
   }
   if (memories[0].maximum === memories[0].initial) {
     const fix = 'Raise or remove its maximum (--max-memory, or ALLOW_MEMORY_GROWTH in Emscripten)';
@@ -29,9 +29,8 @@ function checkModule({ memories, imports, exports, file }: WasmModule): void {
   const value = imports.find(({ kind }) => kind === 'global' || kind === 'tag');
   if (value) {
     const fix = 'Link it as a whole program, without -shared or -fPIC';
-    throw new UsageError(
-      `${file} imports the ${value.kind} ${value.module}.${value.name}, which nothing can supply. ${fix}.`,
-    );
+    const name = `${value.module}.${value.name}`;
+    throw new UsageError(`${file} imports the ${value.kind} ${name}, which nothing can supply. ${fix}.`);
   }
   if (memories[0].wide) throw new UsageError(`${file} has a 64-bit memory. Build it for wasm32.`);
 }
@@ -58,11 +57,9 @@ function checkArguments(document: ManifestDocument, kernel: DirectWasmKernel, mo
     if (type[0] === 'i' && scalar && !/^[iu]/.test(scalar.type)) {
       throw fail(`and "${field}" is ${scalar.type}. Check the order, or write ["${field}"] to pass it by address.`);
     }
-    for (const scope of scopes) {
-      located(document, ['args', index], () =>
-        typeof field === 'object' ? structBytes(structLayout(kernel, field), scope) : argumentOf(scope, field, type),
-      );
-    }
+    const pass = (scope: Scope) =>
+      typeof field === 'object' ? structBytes(structLayout(kernel, field), scope) : argumentOf(scope, field, type);
+    located(document, ['args', index], () => scopes.forEach(pass));
   }
 }
 

@@ -1,29 +1,17 @@
 // Fills one WGSL resource from its entry in `bindings`: values by their declared types, then perhaps a buffer.
 
 import { UsageError } from '../../errors.js';
-import { roundUp } from '../../integers.js';
+import { range, roundUp } from '../../integers.js';
 import { encode } from '../../tensor/codec.js';
 import type { Resource } from '../../wgsl/language/reflect.js';
-import { type ScalarName, scalarsIn, typeName, type WgslType } from '../../wgsl/language/types.js';
+import { scalarsIn, typeName, type WgslType } from '../../wgsl/language/types.js';
 import { namesIn, type Scope, type Value } from '../expression.js';
 import type { Field } from '../schema.js';
 import type { DirectSpec } from './kernel.js';
 import { bufferNames, leavesOf } from './names.js';
 import { typedValue, wholeValue } from './values.js';
 
-export interface BoundResource {
-  resource: Resource;
-  /** The values of the list. With no `buffer` this is the whole binding. */
-  header: Uint8Array;
-  /** The operand or scratch buffer that follows the header. */
-  buffer?: string;
-}
-
-interface Slot {
-  value: Value;
-  name: ScalarName;
-  offset: number;
-}
+type Slot = ReturnType<typeof scalarsIn>[number] & { value: Value };
 
 /** The array that ends `type`, if it has one, and where that starts. */
 export function trailingArray(type: WgslType): { offset: number; stride: number; count?: number } | undefined {
@@ -37,10 +25,7 @@ export function trailingArray(type: WgslType): { offset: number; stride: number;
 function partsOf(type: WgslType, length: number): { name?: string; type: WgslType; offset: number }[] {
   if (type.kind === 'struct') return type.members;
   if (!('stride' in type)) return [{ type, offset: 0 }];
-  return Array.from({ length: type.count ?? length }, (_, index) => ({
-    type: type.element,
-    offset: index * type.stride,
-  }));
+  return range(type.count ?? length).map((index) => ({ type: type.element, offset: index * type.stride }));
 }
 
 function slotsOf(type: WgslType, field: Field, offset: number): Slot[] {
@@ -59,18 +44,14 @@ function slotsOf(type: WgslType, field: Field, offset: number): Slot[] {
   return parts.flatMap((part, index) => slotsOf(part.type, list[index], offset + part.offset));
 }
 
-/** What is left of `type` without the array that ends it. */
-function headOf(type: WgslType): WgslType {
-  return type.kind === 'struct' ? { ...type, members: type.members.slice(0, -1) } : type;
-}
-
 function bytesOf(scope: Scope, { value, name }: Slot): Uint8Array {
   if (name === 'f32' || name === 'f16') return encode(name, [scope.evaluate(value)]);
   if (name === 'i32') return encode('i32', [wholeValue(scope, value, -(2 ** 31), 2 ** 31 - 1)]);
   return encode('i32', [typedValue(scope, value, 'i32')]);
 }
 
-export function bindResource(spec: DirectSpec, scope: Scope, resource: Resource, field: Field): BoundResource {
+/** `header` holds the list's values, and is the whole binding unless an operand or scratch `buffer` follows it. */
+export function bindResource(spec: DirectSpec, scope: Scope, resource: Resource, field: Field) {
   const { type, name, space } = resource;
   if (space === 'handle') throw new UsageError(`${name} is a ${typeName(type)}, and only buffers can be bound.`);
   const buffers = bufferNames(spec);
@@ -78,9 +59,8 @@ export function bindResource(spec: DirectSpec, scope: Scope, resource: Resource,
   const last = list.at(-1);
   const buffer = typeof last === 'string' && buffers.includes(last) ? last : undefined;
   const values = buffer ? list.slice(0, -1) : field;
-  const misplaced = leavesOf(values)
-    .flatMap(({ value }) => namesIn(value))
-    .find((other) => buffers.includes(other));
+  const mentioned = leavesOf(values).flatMap(({ value }) => namesIn(value));
+  const misplaced = mentioned.find((other) => buffers.includes(other));
   if (misplaced) throw new UsageError(`WGSL has no addresses: "${misplaced}" can only stand alone, or last in a list.`);
 
   const tail = trailingArray(type);
@@ -88,11 +68,12 @@ export function bindResource(spec: DirectSpec, scope: Scope, resource: Resource,
   let length = 0;
   if (!buffer) {
     slots = slotsOf(type, field, 0);
-    length = Math.max(type.size, ...slots.map((slot) => slot.offset + 2));
-    length = bindingBytes(type, length);
+    length = bindingBytes(type, Math.max(type.size, ...slots.map((slot) => slot.offset + 2)));
   } else if (list.length > 1) {
     if (!tail) throw new UsageError(`${typeName(type)} does not end in an array that could hold "${buffer}".`);
-    slots = slotsOf(headOf(type), values, 0);
+    // The values fill what is left of the type without the array that ends it.
+    const head = type.kind === 'struct' ? { ...type, members: type.members.slice(0, -1) } : type;
+    slots = slotsOf(head, values, 0);
     length = type.kind === 'array' ? (list.length - 1) * tail.stride : tail.offset;
   } else if (tail && tail.offset > 0 && tail.count === undefined) {
     const example = `[["m", "k"], "${buffer}"]`;

@@ -1,7 +1,6 @@
 // Lowers a call of a direct WGSL kernel to its source, constants, bindings and grid.
 
-import type { SourcePlace } from '../../errors.js';
-import { KernelError } from '../../errors.js';
+import { KernelError, type SourcePlace } from '../../errors.js';
 import { type MappedText, placeOf } from '../../text/mapped-text.js';
 import { placeholdersIn } from '../../text/placeholders.js';
 import { SHADER_FILE } from '../../wgsl/device.js';
@@ -22,9 +21,8 @@ export interface Shader {
 
 /** Moves the places that a compiler or a sanitizer gives in the filled source into the user's own files. */
 export function inUserFiles(source: MappedText, places: readonly SourcePlace[] = []): SourcePlace[] {
-  return places.map((place) =>
-    place.file === SHADER_FILE && place.line ? placeOf(source, place.line, place.column) : place,
-  );
+  const isFilled = (place: SourcePlace) => place.file === SHADER_FILE;
+  return places.map((place) => (isFilled(place) && place.line ? placeOf(source, place.line, place.column) : place));
 }
 
 export function locatingIn<T>(source: MappedText, work: () => T): T {

@@ -24,11 +24,8 @@ function checkKeys(document: ManifestDocument, kernel: DirectWgslKernel, source:
   for (const name of Object.keys(kernel.bindings)) {
     // One that #if has taken out is no misspelling.
     if (variables.includes(name) || (/^\w+$/.test(name) && new RegExp(`\\b${name}\\s*:`).test(written))) continue;
-    throw document.error(
-      ['bindings', name],
-      `the shader declares no such resource. ${suggest(name, variables)}`,
-      'key',
-    );
+    const message = `the shader declares no such resource. ${suggest(name, variables)}`;
+    throw document.error(['bindings', name], message, 'key');
   }
   for (const name of Object.keys(kernel.contract.limits)) {
     if (Object.hasOwn(DEFAULT_LIMITS, name)) continue;
@@ -47,17 +44,12 @@ function checkBindings(document: ManifestDocument, kernel: DirectWgslKernel, ref
     if (!Object.hasOwn(kernel.bindings, name)) {
       throw document.error(['bindings'], `${entry} uses "${name}", which is not bound. Give it an operand or a list.`);
     }
-    const { buffer } = located(document, ['bindings', name], () =>
-      bindResource(kernel, scope, resource, kernel.bindings[name]),
-    );
+    const bind = () => bindResource(kernel, scope, resource, kernel.bindings[name]);
+    const { buffer } = located(document, ['bindings', name], bind);
     return buffer === 'c' && resource.access === 'read_write';
   });
-  if (outputs.length > 1) {
-    throw document.error(
-      ['bindings', outputs[1].name],
-      `"${outputs[0].name}" is c already, and only one can be written.`,
-    );
-  }
+  const [first, second] = outputs.map(({ name }) => name);
+  if (second) throw document.error(['bindings', second], `"${first}" is c already, and only one can be written.`);
 }
 
 export function directWgslKernel(

@@ -13,6 +13,7 @@ export const limitOf = ({ limits }: Contract, name: LimitName): number =>
 export function limitsPassed(contract: Contract, reflection: Reflection, grid: readonly number[]) {
   const { workgroupSize: [x, y, z] = [1, 1, 1], workgroupBytes = 0, resources } = reflection;
   const inSpace = (wanted: string) => resources.filter(({ space }) => space === wanted).length;
+  const widest = Math.max(...grid);
   const needs: [LimitName, number, string][] = [
     ['maxComputeWorkgroupStorageSize', workgroupBytes, 'bytes of workgroup memory'],
     ['maxComputeInvocationsPerWorkgroup', x * y * z, 'invocations in a workgroup'],
@@ -23,11 +24,7 @@ export function limitsPassed(contract: Contract, reflection: Reflection, grid: r
     ['maxUniformBuffersPerShaderStage', inSpace('uniform'), 'uniform bindings'],
     ['maxBindGroups', Math.max(0, ...resources.map(({ group }) => group + 1)), 'bind groups'],
     ['maxBindingsPerBindGroup', Math.max(0, ...resources.map(({ binding }) => binding + 1)), 'binding numbers'],
-    [
-      'maxComputeWorkgroupsPerDimension',
-      Math.max(...grid),
-      `workgroups along ${'xyz'[grid.indexOf(Math.max(...grid))]}`,
-    ],
+    ['maxComputeWorkgroupsPerDimension', widest, `workgroups along ${'xyz'[grid.indexOf(widest)]}`],
   ];
   return needs
     .filter(([name, needed]) => needed > limitOf(contract, name))
@@ -38,8 +35,7 @@ export function limitsPassed(contract: Contract, reflection: Reflection, grid: r
 export function describeLimits(passed: ReturnType<typeof limitsPassed>): string {
   const needs = passed.map(({ name, needed, what, allowed }) => `${needed} ${what}, and ${name} is ${allowed}`);
   const excuse = passed.map(({ name, needed }) => `"${name}": ${needed}`).join(', ');
-  const narrow = passed.some(({ name }) => name === 'maxComputeWorkgroupsPerDimension')
-    ? ', or give the size a "max" under "shape"'
-    : '';
+  const gridTooWide = passed.some(({ name }) => name === 'maxComputeWorkgroupsPerDimension');
+  const narrow = gridTooWide ? ', or give the size a "max" under "shape"' : '';
   return `It needs ${needs.join('; ')}. If it is meant only for devices that have more, say so with "contract": { "limits": { ${excuse} } }${narrow}.`;
 }
