@@ -18,7 +18,7 @@ export interface CellOptions {
   widest?: number;
 }
 
-export interface Comparison {
+export interface CellComparison {
   cells: number;
   /** The flat indices of the wrong cells: of an output that is judged in bands, only the first million. */
   wrong: number[];
@@ -142,13 +142,13 @@ export function compareCells(
   expected: Intervals | Bands,
   lengths: readonly number[],
   { ranges = [], untouched, widest = Infinity }: CellOptions = {},
-): Comparison {
+): CellComparison {
   checkRanges(lengths, ranges);
   const inBands = typeof expected === 'function';
   const bands: Bands = inBands
     ? expected
     : () => ({ first: 0, value: expected.value, low: expected.low, high: expected.high });
-  const comparison: Comparison = { cells: 0, wrong: [], wrongCount: 0, unwritten: 0, boundUsed: 0, unbounded: 0 };
+  const comparison: CellComparison = { cells: 0, wrong: [], wrongCount: 0, unwritten: 0, boundUsed: 0, unbounded: 0 };
   for (let cell = 0; cell < found.length; ) {
     const band = bands(cell);
     const { first, value, low, high } = band;

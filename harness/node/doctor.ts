@@ -58,7 +58,7 @@ export async function examineMachine(): Promise<Examination> {
   const wasm = createWasmBackend();
   wasm.dispose();
   const advice: string[] = [];
-  if (!problem && !drivers.some(({ features }) => features.includes('shader-f16'))) {
+  if (process.platform === 'linux' && !problem && !drivers.some(({ features }) => features.includes('shader-f16'))) {
     advice.push(
       "Kernels that need shader-f16 are unavailable. With micromamba on PATH, `tilecheck doctor --install-driver` fetches conda-forge's lavapipe, which has it.",
     );

@@ -27,7 +27,7 @@ export type ElementwiseStep = { output: TensorView } & (
 );
 
 /** The elements that one launch covers. Offsets and strides are the output's, the left input's and the right's. */
-interface Region {
+interface StridedBlock {
   offsets: number[];
   /** The fastest first. */
   axes: { length: number; strides: number[] }[];
@@ -38,10 +38,10 @@ function tensorsOf(step: ElementwiseStep): TensorView[] {
   return 'inputs' in step ? [step.output, step.inputs[0], step.inputs[1] ?? step.inputs[0]] : [step.output];
 }
 
-const elementsIn = ({ axes }: Region): number => countOf(axes.map(({ length }) => length));
+const elementsIn = ({ axes }: StridedBlock): number => countOf(axes.map(({ length }) => length));
 
 /** The whole step, in the order of the output's memory and with as few axes as will do. */
-function regionOf(step: ElementwiseStep): Region {
+function regionOf(step: ElementwiseStep): StridedBlock {
   const { descriptor } = step.output;
   const [output, ...inputs] = tensorsOf(step).map((tensor) => tensor.descriptor.strides);
   const positions = step.op === 'arange' ? Descriptor.packedRight('i4', descriptor.lengths).strides : undefined;
@@ -50,7 +50,7 @@ function regionOf(step: ElementwiseStep): Region {
     .map((length, axis) => ({ length, strides: stridesAt(axis) }))
     .filter(({ length, strides }) => length === 0 || (length > 1 && strides[0] > 0))
     .sort((left, right) => left.strides[0] - right.strides[0]);
-  const axes: Region['axes'] = [];
+  const axes: StridedBlock['axes'] = [];
   for (const axis of sorted) {
     const last = axes.at(-1);
     if (last?.strides.every((stride, tensor) => stride * last.length === axis.strides[tensor]))
@@ -64,7 +64,7 @@ function regionOf(step: ElementwiseStep): Region {
   return region;
 }
 
-function lastOffset({ offsets, axes }: Region, tensor: number): number {
+function lastOffset({ offsets, axes }: StridedBlock, tensor: number): number {
   return axes.reduce((last, { length, strides }) => last + Math.max(length - 1, 0) * strides[tensor], offsets[tensor]);
 }
 
@@ -76,7 +76,7 @@ function formatWords(type: ElementType): number[] {
 }
 
 /** A new buffer that holds the kernels' `Parameters`. */
-function parametersOf(backend: Backend, step: ElementwiseStep, region: Region) {
+function parametersOf(backend: Backend, step: ElementwiseStep, region: StridedBlock) {
   const { type } = step.output.descriptor;
   const tensors = tensorsOf(step);
   const formats = [0, 1, 2].flatMap((tensor) => formatWords(tensors[tensor]?.descriptor.type ?? type));
@@ -105,7 +105,7 @@ function lowerToWasm(backend: WasmBackend, step: ElementwiseStep): Plan {
 }
 
 /** The aligned bytes that hold a tensor's part of a region, and the offset of that part within them. */
-function windowOf(backend: WgslBackend, view: TensorView, region: Region, tensor: number) {
+function windowOf(backend: WgslBackend, view: TensorView, region: StridedBlock, tensor: number) {
   const { type } = view.descriptor;
   const elementBytes = ELEMENT_TYPES[type].bits / 8;
   const start = view.byteOffset + region.offsets[tensor] * elementBytes;
@@ -116,7 +116,7 @@ function windowOf(backend: WgslBackend, view: TensorView, region: Region, tensor
 }
 
 /** Halves a region until each tensor's part fits in one binding. */
-function splitToFit(backend: WgslBackend, tensors: TensorView[], region: Region): Region[] {
+function splitToFit(backend: WgslBackend, tensors: TensorView[], region: StridedBlock): StridedBlock[] {
   const oversized = tensors.findIndex(
     (view, tensor) => windowOf(backend, view, region, tensor).byteLength > backend.limits.maxStorageBufferBindingSize,
   );

@@ -2,7 +2,9 @@
 
 import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
-import { type BlockFormat, q4_0, q8_0 } from './block-formats.js';
+import type { BlockFormat } from './block-formats/format.js';
+import { q4_0 } from './block-formats/q4_0.js';
+import { q8_0 } from './block-formats/q8_0.js';
 
 const block = (format: BlockFormat) => ({ kind: 'block', bits: (8 * format.bytes) / format.length, format }) as const;
 

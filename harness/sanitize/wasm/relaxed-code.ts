@@ -6,7 +6,7 @@ import { assemble } from '../../../src/wasm/binary/encode.js';
 import type { Instruction } from '../../../src/wasm/binary/instructions.js';
 import type { WasmFunction } from '../../../src/wasm/binary/module.js';
 import type { HookedEditor } from './hooks.js';
-import { type Family, familyOf, type Machine } from './relaxed.js';
+import { familyOf, type Machine, type RelaxedGroup } from './relaxed.js';
 
 // A replacement has six vector locals: its operands, and then spares.
 const LOCALS = 6;
@@ -89,7 +89,7 @@ function minMax(name: string, shape: string, machine: Machine): string {
 
 type Emitter = (name: string, shape: string, machine: Machine, editor: HookedEditor) => string;
 
-const EMITTERS: Readonly<Record<Family, Emitter>> = {
+const EMITTERS: Readonly<Record<RelaxedGroup, Emitter>> = {
   madd,
   dot,
   truncSigned: trunc,
@@ -115,7 +115,7 @@ const vectors = (count: number): ValueType[] => Array(count).fill('v128');
 /** Gives a function that rewrites one function's instructions. The module gains one replacement for each opcode. */
 export function relaxedRewriter(editor: HookedEditor, machine: Machine) {
   const calls = new Map<string, number[]>();
-  const callFor = (name: string, family: Family) => {
+  const callFor = (name: string, family: RelaxedGroup) => {
     const params = vectors(arityOf(name));
     const code = EMITTERS[family](name, name.split('.')[0], machine, editor);
     return assemble(`call ${editor.addFunction({ params, results: ['v128'] }, vectors(LOCALS - params.length), code)}`);

@@ -39,8 +39,8 @@ const MEANINGS = {
   q15mulr: { saturate: 'q15mulr saturates', wrap: 'q15mulr wraps' },
 } as const;
 
-export type Family = keyof typeof MEANINGS;
-export type Machine = { readonly [F in Family]: keyof (typeof MEANINGS)[F] };
+export type RelaxedGroup = keyof typeof MEANINGS;
+export type Machine = { readonly [F in RelaxedGroup]: keyof (typeof MEANINGS)[F] };
 
 const DETERMINISTIC: Machine = {
   madd: 'unfused',
@@ -76,7 +76,7 @@ const MACHINES: ReadonlyMap<string, Machine> = new Map([
   ['other-2', { ...DETERMINISTIC, truncUnsigned: 'half', laneselect: 'sign', minMax: 'number' }],
 ]);
 
-const PATTERNS: Readonly<Record<Family, RegExp>> = {
+const PATTERNS: Readonly<Record<RelaxedGroup, RegExp>> = {
   madd: /relaxed_n?madd/,
   dot: /relaxed_dot/,
   swizzle: /relaxed_swizzle/,
@@ -86,9 +86,9 @@ const PATTERNS: Readonly<Record<Family, RegExp>> = {
   minMax: /relaxed_(min|max)/,
   q15mulr: /relaxed_q15mulr/,
 };
-const FAMILIES = Object.keys(PATTERNS) as Family[];
+const FAMILIES = Object.keys(PATTERNS) as RelaxedGroup[];
 
-export const familyOf = (instruction: string): Family | undefined =>
+export const familyOf = (instruction: string): RelaxedGroup | undefined =>
   FAMILIES.find((family) => PATTERNS[family].test(instruction));
 
 export function machineNamed(name: string): Machine {

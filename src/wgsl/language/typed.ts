@@ -8,7 +8,7 @@ import { isAbstract, type Member, type ScalarName, scalarOf, typeName, type Wgsl
 export type Apply<Scalar> = (operation: ScalarFunction, ...args: Scalar[]) => Scalar;
 
 /** Computes the scalars of a result from those of each argument. */
-export type Formula = <Scalar>(apply: Apply<Scalar>, ...args: Scalar[][]) => Scalar[];
+export type Evaluator = <Scalar>(apply: Apply<Scalar>, ...args: Scalar[][]) => Scalar[];
 
 export type Constant = { kind: 'constant'; type: WgslType; values: number[] };
 
@@ -22,7 +22,7 @@ export type Intrinsic = { kind: 'intrinsic'; type: WgslType; call: Call; args: T
 export type Typed = { space?: string } & (
   | Constant
   | Named
-  | { kind: 'pure'; type: WgslType; args: Typed[]; formula: Formula }
+  | { kind: 'pure'; type: WgslType; args: Typed[]; formula: Evaluator }
   | { kind: 'element'; type: WgslType; base: Typed; index: Typed; span: Span; baseSpan: Span }
   | { kind: 'member'; type: WgslType; base: Typed; member: Member }
   | { kind: 'load'; type: WgslType; from: Typed; span: Span }
@@ -47,7 +47,7 @@ const applyNow: Apply<number> = (operation, ...[a, b, c, d]) => operation(a, b, 
 
 const allConstant = (args: Typed[]): args is Constant[] => args.every((arg) => arg.kind === 'constant');
 
-export function pure(type: WgslType, args: Typed[], formula: Formula): Typed {
+export function pure(type: WgslType, args: Typed[], formula: Evaluator): Typed {
   if (!allConstant(args)) return { kind: 'pure', type, args, formula };
   return constant(type, formula(applyNow, ...args.map((arg) => arg.values)));
 }
