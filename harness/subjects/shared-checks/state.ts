@@ -89,7 +89,10 @@ async function runAfterEarlierCall(trial: Trial, job: Job, subject: Subject): Pr
   if (alone.faults.length > 0 || !alone.outputs.c) return alone;
   const runAfter = async (first: Job) => {
     const jobs = [...new Array<Job>(earlier === 'many' ? MANY_CALLS : 1).fill(first), job];
-    const observations = await runInTurn(jobs);
+    // Only the case's own call has values to judge. An earlier one may even have another shape.
+    const observations = (await runInTurn(jobs)).map((one, turn) =>
+      jobs[turn] === job ? one : { ...one, outputs: {} },
+    );
     const telling = (one: Observation, turn: number) =>
       one.faults.length > 0 || (jobs[turn] === job && cellsThatDiffer(alone, one) > 0);
     return observations.find(telling) ?? observations[observations.length - 1];

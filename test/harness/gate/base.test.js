@@ -12,7 +12,7 @@ import { createRepository } from '../../support/repository.js';
 
 const manifest = (more) =>
   JSON.stringify({ source: 'k.ts', tile: { mr: 1, nr: 1 }, args: ['m', 'n', 'k', 'a', 'b', 'c'], ...more });
-const SOURCE = `import { ZERO } from '../../../lib/zero';
+const SOURCE = `import { ZERO } from '../../lib/zero';
 export function gemm(m: i32, n: i32, k: i32, a: usize, b: usize, c: usize): void { store<f32>(c, ZERO); }`;
 const FILES = {
   '.gitignore': '*.wasm\n',

@@ -38,7 +38,7 @@ for (const kind of ['wasm', 'wgsl']) {
     const matmul = { op: 'matmul', a, b };
     const refusals = [
       [[matmul], 'no store'],
-      [[{ op: 'relu' }, store], 'op 0 is "relu"'],
+      [[{ op: 'softmax' }, store], 'op 0 is "softmax"'],
       [[{ op: 'matmul', a, b: a }, store], 'b of op 0 (matmul) has lengths [2, 3], not [3, 2]'],
       [[matmul, { op: 'row-add', x: 1 }, store], 'needs x, a device tensor'],
       [[matmul, { op: 'add-unicast', d: c, beta: 2 }, store], 'has no operand beta'],

@@ -4,7 +4,8 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startJudge } from '#harness/node/platform.js';
 import { loadKernel } from '#src/node/load-kernel.js';
-import { assertFails, assertPasses, KERNELS, SEED } from '../../../support/direct-kernels.js';
+import { assertFails, assertPasses, KERNELS, SEED, withJudge, writeFiles } from '../../../support/direct-kernels.js';
+import { gemmManifest, gemmSource } from '../../../support/kernels.js';
 
 const { k_zero_spins: hangs, ...expected } = JSON.parse(readFileSync(join(KERNELS, 'faulty/expected.json'), 'utf8'));
 const faulty = (name) => loadKernel(join(KERNELS, 'faulty', `${name}.kernel.json`));
@@ -27,6 +28,19 @@ test('k_zero_spins fails', async () => {
   } finally {
     judge.close();
   }
+});
+
+test('a fault in an earlier call of another shape is reported as that fault', async () => {
+  const id = 'state/m=2,n=3,k=3,before=larger,data=exact';
+  const kernel = await loadKernel(
+    writeFiles({
+      'k.ts': gemmSource().replace('{\n', '{ if (m > 2) store<f32>(c - 4, 0);'),
+      'k.kernel.json': gemmManifest('k.ts'),
+    }),
+  );
+  const [{ fault }] = await withJudge(kernel, (judge) => judge.judge([id], { seed: 1 }));
+  assert.is(fault.kind, 'stray-write');
+  assert.match(fault.message, 'a larger call');
 });
 
 test.run();

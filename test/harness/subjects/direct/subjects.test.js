@@ -4,9 +4,7 @@ import * as assert from 'uvu/assert';
 import { parseCaseId } from '#harness/model/case.js';
 import { openFunctionSubject } from '#harness/subjects/direct/function-subject.js';
 import { openDirectSubject } from '#harness/subjects/direct/subject.js';
-import { UsageError } from '#src/errors.js';
 import { loadKernel } from '#src/node/load-kernel.js';
-import { rejection } from '../../../support/assertions.js';
 import {
   assertFails,
   assertPasses,
@@ -56,16 +54,16 @@ test('an invalid module is a compile failure', async () => {
   await assertFails(await tinyKernel({ code: '(drop (i32.add (f32.const 1) (i32.const 1)))' }), 'compile');
 });
 
-test('cases that a small memory cannot hold are reported as not checked, or refused if all are', async () => {
+test('cases that a small memory cannot hold are reported as not checked, even if all are', async () => {
   const memory = '(memory (export "memory") 1 2)';
   const { notChecked } = await check(await tinyKernel({ memory, shape: { k: {} } }));
   assert.equal(
     notChecked.map(({ name }) => name),
     ['wasm-memory-size'],
   );
-  const error = await rejection(async () => check(await tinyKernel({ memory, shape: { k: 100_000 } })));
-  assert.instance(error, UsageError);
-  assert.match(error.message, /can grow by 65536. Raise/);
+  const none = await check(await tinyKernel({ memory, shape: { k: 100_000 } }));
+  assert.equal(none.ids, []);
+  assert.match(none.notChecked[0].why, /can grow by 65536. Raise/);
 });
 
 test("AssemblyScript's abort and trace are decoded", async () => {
