@@ -4,6 +4,8 @@
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { type Axis, SHAPE_AXES } from '../../src/kernel/sizes.js';
 import type { Random } from '../../src/tensor/random.js';
+import type { Formula } from '../model/problem.js';
+import type { Costs } from './cost.js';
 import type { NumberFactors } from './data/traits.js';
 import { cover, type Factor, type Level, merge, product, specialLevels, type TraitTable } from './levels.js';
 import type { Sizer } from './sizer.js';
@@ -14,7 +16,10 @@ export interface CaseSpace {
   traits: TraitTable;
   /** How the operands lie in memory. */
   layouts: readonly Factor[];
+  /** What a case with no `ops` trait computes. */
+  formula: Formula;
   numbers: NumberFactors;
+  costs: Costs;
   quick: boolean;
   random: Random;
 }

@@ -4,6 +4,7 @@ import { ceilDiv, roundUp } from '../../../src/integers.js';
 import { SHAPE_AXES } from '../../../src/kernel/sizes.js';
 import { spanOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import { harnessSeconds } from '../../cases/cost.js';
 import { firstWithEach } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
 import { checkTileWork } from '../../cases/sizes.js';
@@ -48,6 +49,17 @@ export function idleFactor(spec: DirectSpec, testCase: Case): number {
 export function usualWork(spec: DirectSpec): number {
   const sizer = new Sizer(spec);
   return workOf(spec, sizer.caseOf('', sizer.ragged()));
+}
+
+/** Multiplications up to which a wasm case also runs with every access checked, whatever the kernel. */
+export const ALWAYS_CHECKED_WORK = 2 ** 22;
+
+/** With `builds`, each case also compiles the kernel. */
+export function secondsOf(spec: DirectSpec, testCase: Case, onGpu: boolean, builds: boolean): number {
+  const work = workOf(spec, testCase);
+  const wasm = work * (work <= ALWAYS_CHECKED_WORK ? 12e-9 : 1e-9) + (builds ? 0.2 : 0);
+  const wgsl = 2e-3 + (onGpu ? 0 : work * 1e-9) + (builds ? 0.02 : 0);
+  return harnessSeconds(testCase) + { wasm, wgsl }[spec.backend];
 }
 
 /** Every size and every trait that an affordable case has stays in some case. The rest fill what is left. */

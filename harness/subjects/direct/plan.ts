@@ -11,7 +11,8 @@ import { withFewerTiles } from '../../cases/sizes.js';
 import { modelShapes } from '../../files/shapes.js';
 import { type Case, caseId } from '../../model/case.js';
 import type { CasePlan, PlanOptions } from '../../model/subject.js';
-import { checkAdmittedTile, MOST_SANITIZED_WORK, usualWork, withinBudget, workOf } from './budget.js';
+import { choosesShapes } from '../shared-checks/index.js';
+import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
 import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
 import { admitsSizes, alignmentTraits, distanceKeys, formulaOf } from './traits.js';
@@ -23,6 +24,7 @@ export interface PlanFeatures {
   usesSubgroups?: boolean;
   /** It runs on a real GPU, where even a large product takes no time. */
   fast?: boolean;
+  canRun?(testCase: Case): boolean;
 }
 
 /** The most rows in one crossing of sizes, and the multiplications that a model shape is cut down to. */
@@ -53,7 +55,8 @@ function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptio
   return chosen.map((shape) => caseOf(reduced(shape)));
 }
 
-function rowsOf(spec: DirectSpec, { traits, baked, usesSubgroups = false }: PlanFeatures, options: PlanOptions): Row[] {
+function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions): Row[] {
+  const { traits, baked, usesSubgroups = false, fast = false, canRun = () => true } = features;
   const { seed, quick, suites } = options;
   if (suites?.every((suite) => suite === 'models')) return [];
   checkAdmittedTile(spec);
@@ -64,14 +67,17 @@ function rowsOf(spec: DirectSpec, { traits, baked, usesSubgroups = false }: Plan
     sizer,
     traits,
     layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
+    formula: formulaOf(spec),
+    costs: { secondsOf: (one) => secondsOf(spec, one, fast, baked.length > 0), canRun, onGpu: fast },
     numbers: numberFactors(formulaOf(spec), { nan: spec.contract.nan === 'propagate' }),
     quick,
-    random: createRandom(seed, 'plan'),
+    random: createRandom(seed, 'sanitized'),
     rows: BUDGETS[spec.backend].rows / (quick ? 8 : 1),
   };
-  const all = Object.entries(DIRECT_SUITES).flatMap(([suite, levelsOf]) =>
-    levelsOf(space).map((level) => ({ suite, level })),
+  const rows = Object.entries(DIRECT_SUITES).flatMap(([suite, levelsOf]) =>
+    levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => ({ suite, level })),
   );
+  const all = rows.filter(({ suite }) => !choosesShapes(suite));
   const sanitized = sanitizedSuite(space, usesSubgroups);
   let left = quick ? 0 : FURTHER_SANITIZED_WORK;
   const further = sanitized.further.filter((level) => {
@@ -81,7 +87,12 @@ function rowsOf(spec: DirectSpec, { traits, baked, usesSubgroups = false }: Plan
   const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, baked, quick, all) : all;
   // The driver's compiler speaks first, then the sanitizer, whose findings have a line. It needs no pipeline, so its
   // cases keep their shapes.
-  return [simplest, ...[...sanitized.required, ...further].map((level) => ({ suite: 'sanitized', level })), ...rest];
+  return [
+    simplest,
+    ...[...sanitized.required, ...further].map((level) => ({ suite: 'sanitized', level })),
+    ...rest,
+    ...rows.filter(({ suite }) => choosesShapes(suite)),
+  ];
 }
 
 export function planCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions): CasePlan {
@@ -92,6 +103,8 @@ export function planCases(spec: DirectSpec, features: PlanFeatures, options: Pla
     [...new Map(cases.map((one) => [caseId(one), one])).values()].filter(({ suite }) => wanted(suite));
   const sizer = new Sizer(spec);
   let cases = distinct(rowsOf(spec, features, options).map(({ suite, level }) => sizer.caseOf(suite, level)));
+  const ownShapes = cases.filter(({ suite }) => choosesShapes(suite));
+  cases = cases.filter(({ suite }) => !choosesShapes(suite));
   if (baked.length > 0) plan.notes.push(`the source is built for each ${baked.join(', ')}, so few values of those ran`);
 
   const sanitizable = cases.filter((one) => one.suite !== 'sanitized' || workOf(spec, one) <= MOST_SANITIZED_WORK);
@@ -110,6 +123,7 @@ export function planCases(spec: DirectSpec, features: PlanFeatures, options: Pla
     ? [...withinBudget(spec, cases, fast), ...models]
     : withinBudget(spec, [...cases, ...models], fast);
   const left = cases.length + models.length - plan.cases.length;
+  plan.cases.push(...ownShapes);
   if (left > 0) {
     const deepest = plan.cases.reduce((most, { k }) => Math.max(most, k), 0);
     plan.notes.push(`${left} further cases were too costly to run; k went up to ${deepest}`);

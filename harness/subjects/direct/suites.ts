@@ -186,7 +186,7 @@ function mixed(space: DirectSpace): Level[] {
   );
 }
 
-export const DIRECT_SUITES = { matmul, layout, numbers, ...sharedSuites, relaxed, mixed };
+export const DIRECT_SUITES = { matmul, layout, numbers, relaxed, mixed, ...sharedSuites };
 
 /** For races and indices out of range. The `further` levels run as far as the budget allows. */
 export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { required: Level[]; further: Level[] } {

@@ -19,7 +19,7 @@ import { describeRelaxed, relaxedBehaviours } from '../../sanitize/wasm/relaxed.
 import { type WasmChecks, WasmSanitizer } from '../../sanitize/wasm/sanitizer.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { GUARD_BYTES } from '../staging/stage.js';
-import { idleFactor, MOST_SANITIZED_WORK, usualWork, workOf } from './budget.js';
+import { ALWAYS_CHECKED_WORK, idleFactor, MOST_SANITIZED_WORK, usualWork, workOf } from './budget.js';
 import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
@@ -27,8 +27,6 @@ import { alignmentTraits, callFor, checkCase, distanceTraits, formulaOf, passedB
 import { harmless, startKernel, TraceLog } from './wasm-instance.js';
 import { allocate, placeCall, type StagedCall, stageCall } from './wasm-trial.js';
 
-/** Multiplications up to which a case also runs with every access checked, whatever the kernel. */
-const ALWAYS_CHECKED_WORK = 2 ** 22;
 const CHECKED_SLOWDOWN = 100;
 
 /** Beyond this an address is negative as an i32, which few kernels are written for. */
@@ -88,7 +86,7 @@ export class DirectWasmSubject implements Subject {
   plan(options: PlanOptions): CasePlan {
     const { kernel } = this;
     const baked = kernel.template ? dependenciesOf(kernel, placeholdersIn(kernel.template)) : [];
-    const plan = planCases(kernel, { traits: this.#traits, baked }, options);
+    const plan = planCases(kernel, { traits: this.#traits, baked, canRun: (one) => !this.#lackOfRoom(one) }, options);
     const fitting = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
     const left = plan.cases.filter((testCase) => this.#lackOfRoom(testCase));
     // A stride of 2²⁴ is no use to a module that could never hold it.

@@ -79,6 +79,10 @@ export class DirectWgslSubject implements Subject {
       baked: dependenciesOf(kernel, bakedValues(kernel)),
       usesSubgroups: this.#first.reflection.usesSubgroups,
       fast: !backend.adapter.software,
+      canRun: (testCase: Case) => {
+        const call = callFor(kernel, testCase);
+        return !this.#lackOfRoom(testCase) && !this.#limitsPassed(call, this.#shaderOf(scopeOf(kernel, call)));
+      },
     };
     const plan = planCases(kernel, features, options);
     const cases = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));

@@ -1,8 +1,10 @@
 // Puts a fused kernel's suites together.
 
 import type { Backend } from '../../../src/backend.js';
+import { roundUp } from '../../../src/integers.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { createRandom } from '../../../src/tensor/random.js';
+import { harnessSeconds } from '../../cases/cost.js';
 import { numberFactors } from '../../cases/data/traits.js';
 import type { Level } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
@@ -42,12 +44,21 @@ export function planFused(
   const { mr, nr, kr } = kernel.tile;
   if (chosen.some(([name]) => name !== 'models')) checkTileWork(kernel.name, [mr, nr, kr]);
   const sizer = new Sizer(kernel);
+  const formula = formulaOfOps(kernel, PLAIN_OPS);
+  const onGpu = backend.kind === 'wgsl' && !backend.adapter.software;
+  const secondsOf = (one: Case) => {
+    const padded = roundUp(one.m, mr) * roundUp(one.n, nr) * roundUp(one.k + 1, kr);
+    // The paths for large shapes are mostly the library's, which every fused kernel shares, so each gets half the time.
+    return 2 * (harnessSeconds(one) + (backend.kind === 'wgsl' && !onGpu ? 2e-3 + padded * 2e-9 : 0));
+  };
   const space = {
     kernel,
     sizer,
     traits: { ...LAYOUTS, ...sharedTraits(kernel) },
     layouts: layoutFactors(kernel, 'a', 'b', 'c', 'align'),
-    numbers: numberFactors(formulaOfOps(kernel, PLAIN_OPS)),
+    formula,
+    numbers: numberFactors(formula),
+    costs: { secondsOf, canRun: () => true, onGpu },
     quick,
     models: { shapes: shapes ?? modelShapes(), whole },
   };

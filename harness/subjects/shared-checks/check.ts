@@ -9,6 +9,8 @@ import type { Job, Subject, Trial } from '../../model/subject.js';
 export interface SharedCheck {
   suite: string;
   levels(space: CaseSpace): Level[];
+  /** Its shapes are the point, and it keeps to a budget of its own, so a plan neither moves nor drops its cases. */
+  choosesShapes?: boolean;
   traits?(kernel: KernelInfo): TraitTable;
   /** How many times it calls the kernel for this case, for the timeout. */
   calls?(testCase: Case): number;

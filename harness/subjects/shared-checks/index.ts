@@ -3,11 +3,17 @@
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import type { TraitTable } from '../../cases/levels.js';
 import type { SharedCheck } from './check.js';
+import { drawn } from './drawn.js';
+import { fastPaths } from './fast-paths.js';
+import { large } from './large.js';
 import { state } from './state.js';
 
-export const SHARED_CHECKS: readonly SharedCheck[] = [state];
+export const SHARED_CHECKS: readonly SharedCheck[] = [state, fastPaths, drawn, large];
 
 export const sharedSuites = Object.fromEntries(SHARED_CHECKS.map(({ suite, levels }) => [suite, levels]));
+
+export const choosesShapes = (suite: string): boolean =>
+  SHARED_CHECKS.some((check) => check.suite === suite && check.choosesShapes);
 
 export const sharedTraits = (kernel: KernelInfo): TraitTable =>
   Object.assign({}, ...SHARED_CHECKS.map((check) => check.traits?.(kernel)));

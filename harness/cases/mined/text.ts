@@ -1,0 +1,36 @@
+// The whole numbers in a source's text, with its named constants and their products worked out.
+
+const COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\//g;
+const TERM = String.raw`(?<![\w.])(?:0x[\da-f]+[iu]?|\d+[iu]?|[a-z_]\w*)(?![\w.])`;
+const CHAIN = String.raw`${TERM}(?:\s*(?:\*|<<|/)\s*${TERM})*`;
+const DEFINITION = new RegExp(
+  String.raw`\b(?:const|override|let)\s+(\w+)\s*(?::\s*\w+\s*)?=\s*(${CHAIN})\s*[;,]`,
+  'gi',
+);
+
+/** Each term of a chain such as `4u * TILE`, and each run of known terms multiplied out. The whole chain comes last. */
+function valuesIn(chain: string, known: ReadonlyMap<string, number>): number[] {
+  const parts = chain.split(/\s*(\*|<<|\/)\s*/);
+  const values: number[] = [];
+  let total = Number.NaN;
+  for (let at = 0; at < parts.length; at += 2) {
+    const value = known.get(parts[at]) ?? Number(parts[at].replace(/[iu]$/, ''));
+    const joined = { '*': total * value, '/': Math.floor(total / value), '<<': total * 2 ** value }[parts[at - 1]];
+    total = joined === undefined || Number.isNaN(total) ? value : joined;
+    // A shift of an unknown value multiplies it by a power of two.
+    values.push(parts[at - 1] === '<<' ? 2 ** value : value, total);
+  }
+  return values;
+}
+
+export function constantsInText(source: string): number[] {
+  // An attribute's numbers name bindings, and say nothing of sizes.
+  const text = source.replace(COMMENTS, '').replace(/@(group|binding|id)\(\w+\)/g, '');
+  const known = new Map<string, number>();
+  for (const [, name, chain] of text.matchAll(DEFINITION)) {
+    const values = valuesIn(chain, known);
+    if (values.every(Number.isFinite)) known.set(name, values[values.length - 1]);
+  }
+  const shifts = [...text.matchAll(/>>\s*(\d+)/g)].map(([, bits]) => 2 ** Number(bits));
+  return [...[...text.matchAll(new RegExp(CHAIN, 'gi'))].flatMap(([chain]) => valuesIn(chain, known)), ...shifts];
+}

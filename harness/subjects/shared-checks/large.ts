@@ -1,0 +1,159 @@
+// Shapes past those that a tile suggests, where real kernels change their path.
+//
+// Landmarks are the same for every kernel: each axis of the model shapes at full length, and outputs, weights and work
+// past the limits that code tends to have. The other shapes come from the constants in the kernel's own code, each read
+// as a length, a count of tiles, an area and a volume. The axes that a shape is not about stay small, to keep it cheap.
+
+import { AXES, type Axis, SHAPE_AXES, type Sizes } from '../../../src/kernel/sizes.js';
+import { type Level, merge } from '../../cases/levels.js';
+import { mine } from '../../cases/mined/constants.js';
+import { ascending } from '../../cases/sizes.js';
+import type { CaseSpace } from '../../cases/space.js';
+import { spend } from '../../cases/spend.js';
+import { modelShapes } from '../../files/shapes.js';
+import type { SharedCheck } from './check.js';
+import { plainScalars } from './fast-paths.js';
+
+/** Seconds for the landmarks, for the lengths of the models, and for the mined shapes. */
+const SECONDS = {
+  wasm: { landmarks: 1.1, models: 0.25, mined: 1 },
+  wgsl: { landmarks: 1.5, models: 0.5, mined: 1.5 },
+};
+
+/** A buffer that overflows shows it only once the excess has left the module's own memory. */
+const WELL_PAST = 1.25;
+
+const AREAS = [
+  ['m', 'n'],
+  ['n', 'k'],
+  ['m', 'k'],
+] as const;
+
+/** The given sizes, beside a few rows, columns and steps. */
+const beside = ({ sizer }: CaseSpace, sizes: Partial<Sizes>): Level =>
+  sizer.at({ m: 2, n: 3, k: 3, batch: 1, ...sizes });
+
+/** The axes share `total` about equally and together pass it. One that the manifest holds low leaves more to the rest. */
+function past(space: CaseSpace, total: number, axes: readonly Axis[], given: Partial<Sizes> = {}): Level {
+  const { sizer, random } = space;
+  const most = (axis: Axis) => sizer.rules[axis].max ?? Number.MAX_VALUE;
+  const sizes = { ...given };
+  let left = total;
+  for (const [index, axis] of axes.toSorted((a, b) => most(a) - most(b)).entries()) {
+    const size = sizer.fit(axis, Math.ceil(left ** (1 / (axes.length - index))) + random.integer(1, 7));
+    sizes[axis] = size;
+    left /= size;
+  }
+  return beside(space, sizes);
+}
+
+/** A cube, and then each axis in turn past the usual blocks, since a path for large products tends to be blocked. */
+function volumes(space: CaseSpace, total: number): Level[] {
+  const long = (['k', 'n', 'm'] as const).map((axis) => {
+    const size = space.sizer.fit(axis, Math.max(523, Math.ceil(2 * Math.cbrt(total))));
+    return past(
+      space,
+      total / size,
+      SHAPE_AXES.filter((other) => other !== axis),
+      { [axis]: size },
+    );
+  });
+  return [long[0], past(space, total, SHAPE_AXES), ...long.slice(1)];
+}
+
+function landmarks(space: CaseSpace): Level[][] {
+  const { sizer, costs } = space;
+  const longest = (axis: 'm' | 'n' | 'k') => Math.max(...modelShapes().map((shape) => shape[axis]));
+  // A flat dispatch has many workgroups on one long row. Any other needs both axes.
+  const [mr, nr] = [sizer.widths.m, sizer.widths.n];
+  const grid = space.kernel.backend === 'wgsl' ? [past(space, 2 ** 16 * mr * nr, ['m', 'n'], { k: 1 })] : [];
+  return [
+    ...SHAPE_AXES.map((axis) => [beside(space, { [axis]: longest(axis) })]),
+    // The square of the long axis passes 2³², as a multiplication by its reciprocal may not.
+    [past(space, 2 ** 20, ['m', 'n']), beside(space, { m: 2 ** 16 + 2 ** 12 + 1, n: 5 })],
+    [past(space, WELL_PAST * 2 ** 20, ['n', 'k']), past(space, WELL_PAST * 2 ** 20, ['m', 'k'])],
+    [...volumes(space, 2 ** 24).slice(0, 1), ...(costs.onGpu ? [past(space, 2 ** 32, SHAPE_AXES)] : [])],
+    [past(space, 2 ** 16, ['m', 'n', 'batch']), ...grid],
+  ];
+}
+
+function lengths(space: CaseSpace, size: number): Level[] {
+  const alone = (sizes: number[]) => sizes.flatMap((one) => AXES.map((axis) => beside(space, { [axis]: one })));
+  const together = (one: number) =>
+    [SHAPE_AXES, ...AREAS].map((axes) => beside(space, merge(...axes.map((axis) => ({ [axis]: one })))));
+  return [
+    ...alone([size + 1]),
+    ...together(size + 1),
+    ...alone([size, 2 * size + 1]),
+    ...together(size),
+    ...alone([size - 1]),
+  ];
+}
+
+/** A group of tiles and a part of the next, beside more than one tile of the other axis. */
+function tileCounts(space: CaseSpace, count: number): Level[] {
+  const { m, n, k } = space.sizer.widths;
+  return [
+    { m: (count + 1) * m, n: 2 * n + 1 },
+    { m: 2 * m + 1, n: (count + 1) * n },
+    { k: (count + 1) * k + 1 },
+    { m: count * m + 1, n: count * n + 1 },
+    { m: (2 * count + 3) * m - 1, n: 3 * n },
+  ].map((sizes) => beside(space, sizes));
+}
+
+function minedShapes(space: CaseSpace, constants: readonly number[]): Level[][] {
+  const { m: mr, n: nr } = space.sizer.widths;
+  const areas = (total: number) => {
+    const side = 2 ** Math.floor(Math.log2(total) / 2);
+    const exact = AREAS.map(([first, second]) => beside(space, { [first]: side, [second]: Math.floor(total / side) }));
+    return [...AREAS.map((axes) => past(space, WELL_PAST * total, axes)), ...exact];
+  };
+  return constants.flatMap((size) => [
+    // The other suites already sweep the small lengths, areas and volumes.
+    size >= 16 && size <= 2 ** 20 ? lengths(space, size) : [],
+    size <= 2 ** 12 ? tileCounts(space, size) : [],
+    // A large number may count bytes, and then a quarter of it is far cheaper to pass.
+    size >= 2 ** 10 ? [...areas(size), ...(size > 2 ** 20 ? areas(size / 4) : [])] : [],
+    size >= 2 ** 12 ? volumes(space, size) : [],
+    size >= 2 ** 6 && mr * nr > 1 ? [past(space, size * mr * nr, ['m', 'n'], { k: 1 })] : [],
+  ]);
+}
+
+/** Any layout, and numbers that hide no sum. One case in three has the scalars of a plain product. */
+function withTraits(space: CaseSpace, shape: Level): Level {
+  const { layouts, numbers, random } = space;
+  const layout = layouts.map((factor) => (random.uniform() < 0.6 ? factor[0] : random.pick(factor)));
+  const inView = numbers.families.find(({ data }) => data === 'positive') ?? {};
+  return merge(shape, ...layout, inView, random.uniform() < 1 / 3 ? plainScalars(space) : {});
+}
+
+function levels(space: CaseSpace): Level[] {
+  if (space.quick) return [];
+  const { kernel, costs } = space;
+  const { constants, overflowsAt } = mine(kernel);
+  const seconds = SECONDS[kernel.backend];
+  const taken = new Set<string>();
+  const choose = (lists: Level[][], allowed: number) =>
+    spend(
+      space,
+      lists.map((list) => list.map((shape) => withTraits(space, shape))),
+      allowed * (costs.onGpu ? 4 : 1),
+      taken,
+    );
+  const models = SHAPE_AXES.map((axis) =>
+    ascending(modelShapes().map((shape) => shape[axis]))
+      .reverse()
+      .map((size) => beside(space, { [axis]: size })),
+  );
+  // A product that overflows turns negative, and at twice the size wraps to a small number. These take what they take.
+  const overflows = overflowsAt ? [1, 2].map((times) => past(space, times * overflowsAt, SHAPE_AXES)) : [];
+  return [
+    ...choose(landmarks(space), seconds.landmarks),
+    ...choose(minedShapes(space, constants), seconds.mined),
+    ...choose(models, seconds.models),
+    ...choose([overflows], Infinity),
+  ];
+}
+
+export const large: SharedCheck = { suite: 'large', levels, choosesShapes: true };
