@@ -38,7 +38,9 @@ async function admit(entries: readonly KernelEntry[], options: BenchOptions, pla
   const refused: Measured[] = [];
   for (const entry of entries) {
     options.onProgress?.(`checking ${entry.info.name}`);
-    const report = entry.info.origin && (await checkOne(entry, { seed: options.seed, quick: true }, platform));
+    const report =
+      entry.info.origin &&
+      (await checkOne(entry, { seed: options.seed, timeout: options.timeout, quick: true }, platform));
     if (!report || report.status === 'pass') {
       kernels.push({ kernel: await entry.load({ optimize: true }), optional: entry.optional });
       continue;

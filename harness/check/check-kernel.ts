@@ -11,6 +11,7 @@ import { parseCaseId, suiteOf } from '../model/case.js';
 import type { KernelReport } from '../model/report.js';
 import type { PlanOptions } from '../model/subject.js';
 import type { Fault, NotChecked, Verdict } from '../model/verdict.js';
+import { distinctWarnings, type Warning } from '../model/verdict.js';
 import { replayCommand, replayOptions } from '../report/replay.js';
 
 /** A kernel that may not have been compiled yet. */
@@ -25,6 +26,8 @@ export const loadedEntry = (kernel: KernelInfo): KernelEntry => ({ info: kernel,
 
 export interface CheckOptions extends Omit<PlanOptions, 'quick'>, Pick<RunOptions, 'timeout'> {
   quick?: boolean;
+  /** Stops a kernel at its first failing case. */
+  bail?: boolean;
   inBrowser?: boolean;
   /** How many seeds to run, counting up from `seed`. */
   repeat?: number;
@@ -42,7 +45,7 @@ const PAGE_TIMEOUT_SECONDS = 10;
 function emptyReport({ info, optional }: Pick<KernelEntry, 'info' | 'optional'>): KernelReport {
   const { name, backend, tile, origin } = info;
   const counts = { cases: 0, failed: 0, suites: [], boundUsed: 0, seconds: 0 };
-  const findings = { notChecked: [], notes: [], failures: [] };
+  const findings = { notChecked: [], warnings: [], notes: [], failures: [] };
   return { name, backend, status: 'pass', optional, manifest: origin?.manifest, tile, ...counts, ...findings };
 }
 
@@ -50,6 +53,10 @@ function addNotChecked(report: KernelReport, entries: readonly NotChecked[] = []
   for (const entry of entries)
     if (!report.notChecked.some(({ name, why }) => name === entry.name && why === entry.why))
       report.notChecked.push(entry);
+}
+
+function addWarnings(report: KernelReport, warnings?: readonly Warning[]): void {
+  if (warnings?.length) report.warnings = distinctWarnings([...report.warnings, ...warnings]);
 }
 
 function tally(report: KernelReport, verdict: Verdict): void {
@@ -61,6 +68,7 @@ function tally(report: KernelReport, verdict: Verdict): void {
   }
   if (!verdict.fault) report.boundUsed = Math.max(report.boundUsed, verdict.boundUsed ?? 0);
   addNotChecked(report, verdict.notChecked);
+  addWarnings(report, verdict.warnings);
 }
 
 /** The case ids for one seed, or why there are none. */
@@ -80,6 +88,7 @@ async function planIds(
   const { seed, quick = false, suites, shapes } = options;
   const plan = await judge.ask('plan', { seed, quick, suites, shapes });
   addNotChecked(report, plan.notChecked);
+  addWarnings(report, plan.warnings);
   if (report.cases === 0) for (const fault of plan.faults ?? []) failWhole(report, kernel, fault, options);
   report.notes = [...new Set([...report.notes, ...plan.notes])];
   if (shapes && (suites?.includes('models') ?? true) && !plan.ids.some((id) => suiteOf(id) === 'models'))
@@ -106,7 +115,7 @@ async function runSeeds(
     const total = report.cases + ids.length * (repeat - round);
     const timeout = options.timeout ?? (options.inBrowser ? PAGE_TIMEOUT_SECONDS : undefined);
     const run = { seed, timeout, data: options.data };
-    const verdicts = await judge.judge(ids, run, (verdict) => {
+    const verdicts = await judge.judge(ids, { ...run, stopAtFirstFailure: options.bail }, (verdict) => {
       tally(report, verdict);
       options.onProgress?.(kernel, report.cases, total, report.failed);
     });
@@ -119,7 +128,7 @@ async function runSeeds(
       for (const finding of findings)
         report.failures.push({ ...finding, seed, replay: replayOf(kernel, seed, finding.case, options) });
     }
-    if (verdicts.length === ids.length) continue;
+    if (verdicts.length === ids.length && !(options.bail && report.failed > 0)) continue;
     report.notes.push(`stopped after ${verdicts.length} of ${ids.length} cases`);
     break;
   }
@@ -154,6 +163,7 @@ export async function checkKernel(
     else throw error;
   }
   if (report.failed > 0) report.status = 'fail';
+  if (report.status !== 'pass') report.warnings = [];
   report.seconds = Math.round(performance.now() - started) / 1000;
   return report;
 }

@@ -51,6 +51,7 @@ export const shared = {
   seed: () => parsed('--seed <n>', wholeNumber(0), 'the seed of all random data (default: a fresh one)'),
   repeat: () => parsed('--repeat <n>', wholeNumber(1, MOST_REPEATS), 'run on this many seeds, counting up'),
   order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
+  strict: () => new Option('--strict', 'exit 1 on a warning that --allow does not name'),
   json: () => new Option('--json', 'print one JSON document'),
   timeout: () => parsed('--timeout <seconds>', positiveNumber, TIMEOUT_HELP),
   jobs: () =>

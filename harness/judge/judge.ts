@@ -44,7 +44,12 @@ export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOp
 /** Judges what a trial observed. */
 export function judgeObservation(job: Job, observation: Observation, seed: number, ownData = false): Examination {
   const { problem, testCase } = job;
-  const verdict: Verdict = { id: caseId(testCase), fault: observation.faults[0], notChecked: observation.notChecked };
+  const verdict: Verdict = {
+    id: caseId(testCase),
+    fault: observation.faults[0],
+    notChecked: observation.notChecked,
+    warnings: observation.warnings,
+  };
   const examination: Examination = { verdict, job, observation };
   const lengths = problem.batch > 1 ? [problem.batch, problem.m, problem.n] : [problem.m, problem.n];
   let judged = 0;
@@ -89,6 +94,13 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
   const overflow = verdict.notChecked?.find(({ name }) => name === 'overflow');
   if (judged === 0 && !verdict.fault && (overflow || ownData))
     verdict.unjudged = (overflow ?? verdict.notChecked?.[0])?.why;
+  for (const variant of verdict.fault ? [] : (observation.variants ?? [])) {
+    const other = judgeObservation(job, variant, seed, ownData);
+    const { fault } = other.verdict;
+    if (fault && !variant.warning) return other;
+    if (fault && variant.warning)
+      verdict.warnings = [...(verdict.warnings ?? []), { places: fault.places, ...variant.warning }];
+  }
   return examination;
 }
 

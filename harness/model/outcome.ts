@@ -2,6 +2,7 @@
 
 import { globPattern } from '../../src/glob.js';
 import type { KernelReport, Report } from './report.js';
+import type { Warning } from './verdict.js';
 
 export type Findings = Omit<Report, 'ok'>;
 
@@ -41,10 +42,19 @@ export function gapsOf(report: Findings, kernel: KernelReport): Gap[] {
 export const describeGap = ({ kind, name, why }: Gap): string =>
   kind === 'unavailable' ? `unavailable: ${why}` : `not checked (${name}): ${why}`;
 
+/** The warnings that keep the run from passing. */
+export const blockingWarnings = ({ strict }: Findings, { warnings }: KernelReport): Warning[] =>
+  warnings.filter(({ name }) => strict?.allow.every((glob) => !globPattern(glob).test(name)));
+
+export const describeWarning = ({ name, message }: Warning): string => `warning (${name}): ${message}`;
+
 export const isRefused = (report: Findings, kernel: KernelReport): boolean =>
-  kernel.status === 'fail' || gapsOf(report, kernel).some(({ blocks }) => blocks);
+  kernel.status === 'fail' ||
+  blockingWarnings(report, kernel).length > 0 ||
+  gapsOf(report, kernel).some(({ blocks }) => blocks);
 
 export function outcomeOf(report: Findings): 0 | 1 | 3 {
+  if (report.kernels.some((kernel) => blockingWarnings(report, kernel).length > 0)) return 1;
   const code = exitCodeOf(report);
   if (!report.gate || code === 1) return code;
   return report.kernels.some((kernel) => isRefused(report, kernel)) ? 3 : 0;

@@ -2,7 +2,7 @@
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import type { Shape, Tile } from '../../src/kernel/info.js';
-import type { Fault, Grid, NotChecked } from './verdict.js';
+import type { Fault, Grid, NotChecked, Warning } from './verdict.js';
 
 export interface Environment {
   tilecheck: string;
@@ -56,6 +56,8 @@ export interface KernelReport {
   boundUsed: number;
   seconds: number;
   notChecked: NotChecked[];
+  /** Only a kernel that passed has any. */
+  warnings: Warning[];
   notes: string[];
   failures: Failure[];
   /** From `gate --base`. */
@@ -92,6 +94,8 @@ export interface Report {
   shard?: Shard;
   /** All that decided which cases ran, apart from the seed. Shards of one run agree on it. */
   settings?: Record<string, unknown>;
+  /** Present with `--strict`: a warning that `allow` does not name keeps the run from passing. */
+  strict?: { allow: string[] };
   /** Present if the gate's stricter rule holds. `base` is a commit. */
   gate?: { allow: string[]; base?: string };
 }

@@ -7,7 +7,7 @@ import type { MappedText } from '../../src/text/mapped-text.js';
 import type { Case } from './case.js';
 import type { Expectation, Formula, Problem } from './problem.js';
 import type { Values } from './values.js';
-import type { Fault, NotChecked } from './verdict.js';
+import type { Fault, NotChecked, Warning } from './verdict.js';
 
 export interface PlanOptions {
   seed: number;
@@ -23,6 +23,8 @@ export interface CasePlan {
   cases: Case[];
   notChecked: NotChecked[];
   notes: string[];
+  /** Those that were found without running the kernel. */
+  warnings?: Warning[];
   /** Faults of the whole kernel that were found without running it. */
   faults?: (Fault & { shape?: Shape })[];
 }
@@ -52,6 +54,14 @@ export interface Observation {
   notChecked?: NotChecked[];
   /** The kind to give wrong values when it is not `mismatch`, as after a poisoning call, and why. */
   blame?: Fault;
+  warnings?: Warning[];
+  /** Further runs of the same job, each as some other platform may run it. They are judged if this run is right. */
+  variants?: Variant[];
+}
+
+export interface Variant extends Observation {
+  /** If present, a wrong run gives this warning and not a failure. */
+  warning?: Warning;
 }
 
 /** A job that is compiled and in memory. */

@@ -1,6 +1,7 @@
 // What the judge says of one case. It is plain data.
 
 import type { SourcePlace } from '../../src/errors.js';
+import { groupBy } from '../group-by.js';
 
 export const FAILURE_KINDS = [
   'mismatch',
@@ -25,6 +26,29 @@ export interface Fault {
   message: string;
   places?: SourcePlace[];
 }
+
+export const WARNING_NAMES = [
+  'unreached-code',
+  'loop-variable',
+  'wgsl-extension',
+  'linear-lanes',
+  'nan-bits',
+  'high-address',
+  'writable-input',
+] as const;
+
+/** The kernel passes and is valid, but is known to break somewhere that users ship, or was not wholly exercised. */
+export interface Warning {
+  /** One of `WARNING_NAMES`, or of a later release. `--allow` takes it. */
+  name: string;
+  /** The cause and its cure. */
+  message: string;
+  places?: SourcePlace[];
+}
+
+/** One warning for each name and place, however many cases gave it. */
+export const distinctWarnings = (warnings: readonly Warning[]): Warning[] =>
+  groupBy(warnings, ({ name, places = [] }) => [name, places[0]?.file, places[0]?.line]).map(([first]) => first);
 
 export interface NotChecked {
   /** A stable id, which `gate --allow` takes. */
@@ -72,6 +96,7 @@ export interface Verdict {
   /** The largest share of its bound that a cell used. */
   boundUsed?: number;
   notChecked?: NotChecked[];
+  warnings?: Warning[];
   /** Why any output at all would have passed. */
   unjudged?: string;
 }

@@ -1,7 +1,8 @@
 // The work of `tilecheck test`.
 
+import { concluded } from '../model/outcome.js';
 import type { Report } from '../model/report.js';
-import { checkRun, type Runner, type RunRequest, runOptionsOf } from './check-run.js';
+import { checkRun, type Runner, type RunRequest, runOptionsOf, strictnessOf } from './check-run.js';
 import { dumpFailures } from './dump.js';
 import { keepWarnings, type Listener } from './listener.js';
 import { checkOutputFolder } from './output-files.js';
@@ -22,5 +23,5 @@ export async function runTest(names: readonly string[], request: TestRequest, li
   const options = runOptionsOf(request, listener);
   const report = await checkRun(entries, options, listener, runner);
   if (dump) for (const line of await dumpFailures(dump, entries, report, options)) onDump?.(line);
-  return { ...report, notes: [...warnings, ...report.notes] };
+  return concluded({ ...report, ...strictnessOf(request), notes: [...warnings, ...report.notes] });
 }

@@ -2,7 +2,7 @@
 
 import { counted } from '../counted.js';
 import { labelOf } from '../model/labels.js';
-import { gapsOf, isRefused } from '../model/outcome.js';
+import { blockingWarnings, gapsOf, isRefused } from '../model/outcome.js';
 import type { KernelReport, Report } from '../model/report.js';
 import { printable } from './printable.js';
 import { shellWord } from './replay.js';
@@ -10,9 +10,10 @@ import { formatSummary } from './terminal.js';
 
 function refusal(report: Report, kernel: KernelReport): string {
   const kinds = new Set(kernel.failures.map(({ kind }) => kind));
-  const gaps = gapsOf(report, kernel)
-    .filter(({ blocks }) => blocks)
-    .map(({ kind, name }) => `${kind.replace('-', ' ')} (--allow ${shellWord(name)} accepts that)`);
+  const warnings = blockingWarnings(report, kernel).map(({ name }) => ({ kind: 'warning', name }));
+  const gaps = [...gapsOf(report, kernel).filter(({ blocks }) => blocks), ...warnings].map(
+    ({ kind, name }) => `${kind.replace('-', ' ')} (--allow ${shellWord(name)} accepts that)`,
+  );
   return `refused ${labelOf(kernel)}: ${[...(kernel.status === 'fail' ? kinds : new Set(gaps))].join(', ')}`;
 }
 
@@ -33,6 +34,12 @@ function gateLines(report: Report): string[] {
 
 export function closingLines(report: Report): string[] {
   const { shard, gate, kernels, notes = [] } = report;
+  const warned = kernels.filter((kernel) => blockingWarnings(report, kernel).length > 0);
   const totals = formatSummary(report) + (shard ? `; shard ${shard.index}/${shard.count}` : '');
-  return [...notes, ...(kernels.length > 0 ? [totals, ...(gate ? gateLines(report) : [])] : [])].map(printable);
+  return [
+    ...notes,
+    ...(kernels.length > 0
+      ? [totals, ...(gate ? gateLines(report) : warned.map((kernel) => refusal(report, kernel)))]
+      : []),
+  ].map(printable);
 }

@@ -2,7 +2,7 @@
 
 import type { SourcePlace } from '../../src/errors.js';
 import { labelOf } from '../model/labels.js';
-import { describeGap, gapsOf, isRefused } from '../model/outcome.js';
+import { blockingWarnings, describeGap, describeWarning, gapsOf, isRefused } from '../model/outcome.js';
 import type { KernelReport, Report } from '../model/report.js';
 import { closingLines } from './closing.js';
 import { printable, printableLines, spellOut } from './printable.js';
@@ -37,6 +37,14 @@ export function renderAnnotations(report: Report, inRepository: (file: string) =
       ...gapsOf(report, kernel)
         .filter(({ blocks }) => blocks)
         .map((gap) => annotate('error', gap.kind, describeGap(gap))),
+      ...kernel.warnings.map((warning) =>
+        annotate(
+          blockingWarnings(report, kernel).includes(warning) ? 'error' : 'warning',
+          warning.name,
+          warning.message,
+          warning.places,
+        ),
+      ),
       ...(kernel.base?.loosened ?? []).map((change) => annotate('warning', 'manifest loosened', change)),
     ];
   });
@@ -58,7 +66,9 @@ function fenced(text: string): string {
 function row(report: Report, kernel: KernelReport): string {
   const { backend, status, cases, failed } = kernel;
   const result = report.gate ? (isRefused(report, kernel) ? '**refused**' : 'admitted') : status;
-  const remarks = [...gapsOf(report, kernel).map(describeGap), ...kernel.notes].map(inline).join('<br>');
+  const remarks = [...gapsOf(report, kernel).map(describeGap), ...kernel.warnings.map(describeWarning), ...kernel.notes]
+    .map(inline)
+    .join('<br>');
   return `| ${[inline(labelOf(kernel)), backend, result, cases, failed, remarks].join(' | ')} |`;
 }
 

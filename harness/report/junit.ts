@@ -2,7 +2,7 @@
 
 import { counted } from '../counted.js';
 import { labelOf } from '../model/labels.js';
-import { describeGap, gapsOf } from '../model/outcome.js';
+import { blockingWarnings, describeGap, describeWarning, gapsOf } from '../model/outcome.js';
 import type { Failure, KernelReport, Report } from '../model/report.js';
 import { printable, spellOut } from './printable.js';
 import { formatFailure } from './terminal.js';
@@ -60,7 +60,10 @@ function testCasesOf(report: Report, kernel: KernelReport): TestCase[] {
       result: { tag: gap.blocks ? 'error' : 'skipped', type: gap.kind, message: describeGap(gap) },
     }),
   );
-  return [...suites, ...whole, ...gaps];
+  const warnings = blockingWarnings(report, kernel).map(
+    ({ name, message }): TestCase => ({ name, result: { tag: 'failure', type: 'warning', message } }),
+  );
+  return [...suites, ...whole, ...gaps, ...warnings];
 }
 
 function countsOf(cases: readonly TestCase[], seconds: number): Attributes {
@@ -80,9 +83,9 @@ export function renderJunit(report: Report): string {
   // Some CI services refuse a file with no test in it, so a run that had nothing to do says why.
   const message = report.notes?.join(' ') ?? '';
   const idle: TestCase = { name: 'nothing to check', result: { tag: 'skipped', type: 'empty', message } };
-  const idleSuite = { name: 'tilecheck', manifest: undefined, seconds: 0, notes: [], tests: [idle] };
+  const idleSuite = { name: 'tilecheck', manifest: undefined, seconds: 0, notes: [], warnings: [], tests: [idle] };
   const shown = suites.length > 0 ? suites : [idleSuite];
-  const children = shown.map(({ name, manifest, seconds, notes, tests }) =>
+  const children = shown.map(({ name, manifest, seconds, notes, warnings, tests }) =>
     parent('testsuite', { name, ...countsOf(tests, seconds) }, [
       parent('properties', {}, properties),
       ...tests.map(({ name: test, result }) => {
@@ -90,7 +93,7 @@ export function renderJunit(report: Report): string {
         const inner = result && element(result.tag, { type, message: result.message }, text(result.text ?? ''));
         return element('testcase', { classname: name, name: test, file: manifest }, inner);
       }),
-      element('system-out', {}, text(notes.join('\n'))),
+      element('system-out', {}, text([...warnings.map(describeWarning), ...notes].join('\n'))),
     ]),
   );
   const seconds = shown.reduce((sum, suite) => sum + suite.seconds, 0);

@@ -6,6 +6,7 @@ import { groupBy } from '../group-by.js';
 import { labelAmong } from '../model/labels.js';
 import { concluded } from '../model/outcome.js';
 import type { Failure, KernelReport, Report, Shard } from '../model/report.js';
+import { distinctWarnings } from '../model/verdict.js';
 
 export interface ReportFile {
   file: string;
@@ -33,6 +34,7 @@ function checkOneRun(files: readonly ReportFile[]): void {
   agree('numbers of shards', (report) => shardOf(report).count, 'Give every shard the same N in --shard I/N.');
   agree('commands', ({ gate }) => (gate ? 'gate' : 'test'), sameOptions);
   agree('values of --allow', ({ gate }) => gate?.allow.toSorted(), sameOptions);
+  agree('values of --strict and --allow', ({ strict }) => strict?.allow.toSorted(), sameOptions);
   agree('values of --base', ({ gate }) => gate?.base, sameOptions);
   for (const key of new Set(files.flatMap(({ report }) => Object.keys(report.settings ?? {}))))
     agree(key === 'kernels' ? key : `values of --${key}`, ({ settings }) => settings?.[key], sameOptions);
@@ -109,6 +111,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number): Kernel
     boundUsed: Math.max(...parts.map(({ boundUsed }) => boundUsed)),
     seconds: Math.round(1000 * sum(parts, ({ seconds }) => seconds)) / 1000,
     notChecked: distinct(every(({ notChecked }) => notChecked)),
+    warnings: failed + lostShards > 0 ? [] : distinctWarnings(every(({ warnings }) => warnings)),
     notes: distinct(every(({ notes }) => notes)),
     failures: mergeFailures(every(({ failures }) => failures)),
     base: base && { ...base, timings: every((part) => part.base?.timings ?? []) },

@@ -92,6 +92,8 @@ const kernel = z
     boundUsed: z.number(),
     seconds: z.number().min(0),
     notChecked: z.array(z.looseObject({ name: z.string(), why: z.string() })),
+    // Release 0.1 had no warnings.
+    warnings: z.array(z.looseObject({ name: string, message: string, places: z.array(place).optional() })).default([]),
     notes: texts,
     failures: z.array(failure),
     base: base.optional(),
@@ -113,6 +115,7 @@ const report = z.looseObject({
     .refine((shard) => shard.index <= shard.count, 'its index is past its count')
     .optional(),
   settings: z.record(z.string(), z.unknown()).optional(),
+  strict: z.looseObject({ allow: texts }).optional(),
   gate: z.looseObject({ allow: texts, base: z.string().optional() }).optional(),
 });
 

@@ -2,9 +2,11 @@
 
 import pc from 'picocolors';
 import type { AdapterInfo } from '../../src/backend.js';
+import type { SourcePlace } from '../../src/errors.js';
 import { describePlace } from '../../src/text/code-frame.js';
 import { counted } from '../counted.js';
 import { labelOf } from '../model/labels.js';
+import { describeWarning } from '../model/outcome.js';
 import type { Failure, KernelReport, Report } from '../model/report.js';
 import { formatGrid } from './grid.js';
 import { printable, printableLines } from './printable.js';
@@ -17,6 +19,9 @@ export interface TerminalStyle {
 }
 
 const indented = (text: string, indent = ' ') => printableLines(text.replaceAll('\t', '  ')).replace(/^/gm, indent);
+
+const framed = (place: SourcePlace, indent?: string) =>
+  indented([`at ${describePlace(place)}`, place.frame].filter(Boolean).join('\n'), indent);
 
 function wrapped(text: string, width: number): string {
   const lines = [''];
@@ -36,9 +41,7 @@ export function formatFailure(kernel: KernelReport, failure: Failure, style: Ter
   const mark = red(failure.sameCause ? 'also' : bold('FAIL'));
   const fits = title.length + what.length + 8 <= width;
   const beside = fits ? `   ${printable(what)}` : `\n${wrapped(what, width)}`;
-  const places = (failure.places ?? []).map((place) =>
-    indented([`at ${describePlace(place)}`, place.frame].filter(Boolean).join('\n')),
-  );
+  const places = (failure.places ?? []).map((place) => framed(place));
   const closing = [
     failure.diagnosis && !failure.sameCause && wrapped(failure.diagnosis, width),
     ` replay: ${failure.replay.startsWith('tilecheck') ? launcher : ''}${failure.replay}`,
@@ -57,6 +60,10 @@ export function formatKernel(kernel: KernelReport, style: TerminalStyle = {}): s
   if (kernel.status === 'unavailable')
     return `${yellow('unavailable')} ${name}\n${indented(kernel.reason ?? '', '     ')}`;
   const remarks = [
+    ...kernel.warnings.flatMap((warning) => [
+      yellow(indented(describeWarning(warning), '     ')),
+      ...(warning.places ?? []).map((place) => framed(place, '       ')),
+    ]),
     ...kernel.notChecked.map(({ name: id, why }) => indented(`not checked (${id}): ${why}`, '     ')),
     ...kernel.notes.map((note) => indented(`note: ${note}`, '     ')),
   ];
@@ -77,6 +84,7 @@ export function formatSummary({ kernels, seed, environment }: Report): string {
   const count = (status: string) => kernels.filter((kernel) => kernel.status === status).length;
   const cases = kernels.reduce((sum, kernel) => sum + kernel.cases, 0);
   const unavailable = count('unavailable') > 0 ? `, ${count('unavailable')} unavailable` : '';
+  const warned = kernels.filter(({ warnings }) => warnings.length > 0).length;
   const on = environment.adapter ? `; WGSL on ${describeAdapter(environment.adapter)}` : '';
-  return `${counted(count('pass'), 'kernel')} passed, ${count('fail')} failed${unavailable}; ${counted(cases, 'case')}, seed ${seed}${on}`;
+  return `${counted(count('pass'), 'kernel')} passed${warned > 0 ? ` (${warned} with warnings)` : ''}, ${count('fail')} failed${unavailable}; ${counted(cases, 'case')}, seed ${seed}${on}`;
 }

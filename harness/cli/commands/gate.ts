@@ -14,7 +14,12 @@ export function define(program: Command): void {
   const help = KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)');
   const command = kernelCommand(program, 'gate', 'admit or refuse kernels in CI', help)
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
-    .option('--allow <name>', 'accept this check as not made, or this kernel as unavailable (may be repeated)', names)
+    .addOption(shared.strict())
+    .option(
+      '--allow <name>',
+      'accept this warning, this check as not made, or this kernel as unavailable (may be repeated)',
+      names,
+    )
     .option('--threshold <percent>', 'the loss of speed to accept (default: 5)', percentage)
     .option('--shape <MxNxK>', 'time this shape in place of the default two (may be repeated)', collect)
     .option('--shapes <file>', 'check these shapes in place of the built-in model shapes')

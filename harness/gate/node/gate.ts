@@ -13,7 +13,7 @@ import { counted } from '../../counted.js';
 import { parseShape } from '../../files/shapes.js';
 import { concluded } from '../../model/outcome.js';
 import type { KernelReport, Report } from '../../model/report.js';
-import { checkRun, type RunRequest, runOptionsOf } from '../../node/check-run.js';
+import { checkRun, type RunRequest, runOptionsOf, strictnessOf } from '../../node/check-run.js';
 import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
 import { selectKernels, type Warn } from '../../node/select-kernels.js';
@@ -24,7 +24,6 @@ import { GitBase, repositoryFolderOf } from './git.js';
 
 export interface GateRequest extends RunRequest {
   base?: string;
-  allow?: string[];
   threshold?: number;
   shape?: string[];
 }
@@ -118,5 +117,10 @@ export async function runGate(names: readonly string[], request: GateRequest, ca
     base === undefined
       ? { report: await checkRun(await selectKernels(names, request.backend, warn), options, listener) }
       : await gateChanges(base, names, options, request, listener);
-  return concluded({ ...report, notes: [...warnings, ...report.notes], gate: { allow, base: commit } });
+  return concluded({
+    ...report,
+    ...strictnessOf(request),
+    notes: [...warnings, ...report.notes],
+    gate: { allow, base: commit },
+  });
 }

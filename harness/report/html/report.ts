@@ -1,9 +1,10 @@
 // A report as one self-contained page.
 
+import type { SourcePlace } from '../../../src/errors.js';
 import { describePlace } from '../../../src/text/code-frame.js';
 import { counted } from '../../counted.js';
 import { labelOf } from '../../model/labels.js';
-import { describeGap, gapsOf } from '../../model/outcome.js';
+import { describeGap, describeWarning, gapsOf } from '../../model/outcome.js';
 import type { Failure, KernelReport, Report } from '../../model/report.js';
 import { closingLines } from '../closing.js';
 import { printable, printableLines } from '../printable.js';
@@ -13,6 +14,8 @@ import { html, Markup, page } from './markup.js';
 const MARKS = { pass: '✓', fail: '✗', unavailable: '–' };
 
 const lines = (text: string) => printableLines(text.replaceAll('\t', '  '));
+
+const framed = (place: SourcePlace) => html`<pre>${lines(`${describePlace(place)}\n${place.frame ?? ''}`)}</pre>`;
 
 function boundUsed({ status, boundUsed: share }: KernelReport): Markup | string {
   if (status !== 'pass') return '';
@@ -30,7 +33,8 @@ function overview({ kernels }: Report): Markup {
   };
   const rows = kernels.map((kernel, index) => {
     const label = printable(labelOf(kernel));
-    const name = kernel.status === 'pass' ? label : html`<a href="#kernel-${index}">${label}</a>`;
+    const name =
+      kernel.status === 'pass' && kernel.warnings.length === 0 ? label : html`<a href="#kernel-${index}">${label}</a>`;
     const verdict = html`<td class="${kernel.status}">${MARKS[kernel.status]} ${kernel.status}</td>`;
     const cells = suites.map((suite) => cell(kernel, suite));
     return html`<tr><th scope="row">${name}</th>${verdict}<td>${boundUsed(kernel)}</td>${cells}</tr>\n`;
@@ -47,7 +51,7 @@ function finding(kernel: KernelReport, failure: Failure): Markup {
 <p><code>${printable(failure.case)}</code></p>
 ${message.includes('\n') ? html`<pre>${lines(message)}</pre>` : html`<p>${printable(message)}</p>`}
 ${!sameCause && html`<p><strong>${printable(diagnosis)}</strong></p>`}
-${places.map((place) => html`<pre>${lines(`${describePlace(place)}\n${place.frame ?? ''}`)}</pre>`)}
+${places.map(framed)}
 ${grid && heatMap(grid, kernel.tile)}
 <pre class="command">${printable(replay)}</pre>
 </article>`;
@@ -56,11 +60,15 @@ ${grid && heatMap(grid, kernel.tile)}
 function details(report: Report, kernel: KernelReport, index: number): Markup | false {
   const loosened = kernel.base?.loosened.map((how) => `loosened: ${how}`) ?? [];
   const remarks = [...gapsOf(report, kernel).map(describeGap), ...loosened];
-  if (kernel.failures.length + remarks.length === 0) return false;
+  if (kernel.failures.length + kernel.warnings.length + remarks.length === 0) return false;
   const paragraphs = remarks.map((remark) => html`<p class="unavailable">${lines(remark)}</p>`);
+  const warnings = kernel.warnings.map(
+    (warning) =>
+      html`<p class="unavailable">${lines(describeWarning(warning))}</p>${warning.places?.map(framed) ?? ''}`,
+  );
   const findings = kernel.failures.map((failure) => finding(kernel, failure));
   return html`<section id="kernel-${index}"><h2>${printable(labelOf(kernel))}</h2>
-${paragraphs}${findings}</section>`;
+${paragraphs}${warnings}${findings}</section>`;
 }
 
 function notes({ kernels }: Report): Markup[] {

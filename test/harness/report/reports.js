@@ -13,6 +13,7 @@ export const kernelOf = (more = {}) => ({
   boundUsed: 0.25,
   seconds: 1,
   notChecked: [],
+  warnings: [],
   notes: [],
   failures: [],
   ...more,
