@@ -27,6 +27,12 @@ function embedTextAssets(folder) {
   }
 }
 
+function embedFormats(folder) {
+  const files = readdirSync(folder).filter((file) => file.endsWith('.format.jsonc'));
+  const texts = files.sort().map((file) => [basename(file, '.format.jsonc'), readFileSync(join(folder, file), 'utf8')]);
+  writeModule(join('dist', folder, 'formats.index.js'), JSON.stringify(Object.fromEntries(texts)));
+}
+
 function embedWasm(name, bytes) {
   const base64 = Buffer.from(bytes).toString('base64');
   writeModule(join(COMPILED, `${name}.wasm.js`), `Uint8Array.from(atob('${base64}'), (char) => char.charCodeAt(0))`);
@@ -79,6 +85,7 @@ if (!compileTypeScript()) process.exitCode = 1;
 else chmodSync('dist/harness/cli/main.js', 0o755);
 embedTextAssets('src');
 embedTextAssets('harness');
+embedFormats('src/manifest/formats');
 try {
   await Promise.all([compileFixedModules(), compileShippedKernels()]);
   await bundlePage();

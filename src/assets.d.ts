@@ -31,3 +31,9 @@ declare module '*.kernel.json.js' {
   const text: string;
   export default text;
 }
+
+// The text of each NAME.format.jsonc in its folder, by name.
+declare module '*/formats.index.js' {
+  const texts: Record<string, string>;
+  export default texts;
+}

@@ -12,8 +12,8 @@ export const clamp = (value: number, least: number, greatest: number): number =>
 /** 0, 1, …, count − 1. */
 export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
-export function leastCommonMultiple(left: number, right: number): number {
-  let [divisor, rest] = [left, right];
-  while (rest) [divisor, rest] = [rest, divisor % rest];
-  return (left / divisor) * right;
-}
+export const greatestCommonDivisor = (left: number, right: number): number =>
+  right === 0 ? left : greatestCommonDivisor(right, left % right);
+
+export const leastCommonMultiple = (left: number, right: number): number =>
+  (left / greatestCommonDivisor(left, right)) * right;

@@ -29,6 +29,8 @@ export interface KernelInfo {
   backend: BackendKind;
   tile: Tile;
   types: KernelTypes;
+  /** For an operand that is decoded from fields: the name of its format, or `fields` if the manifest describes it. */
+  formats?: { a?: string; b?: string };
   /** WebGPU feature names, or `relaxed-simd`. */
   features: readonly string[];
   /** A user's kernel: the manifest's path, and that of every file that went into the kernel, and their hash. */

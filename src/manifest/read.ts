@@ -4,7 +4,7 @@ import type { BackendKind } from '../backend.js';
 import type { KernelInfo, KernelTypes } from '../kernel/info.js';
 import { type ElementType, isBlock, isInteger } from '../tensor/element-type.js';
 import type { ManifestDocument } from './document.js';
-import type { Manifest } from './schema.js';
+import type { DirectManifest, Manifest } from './schema.js';
 
 const ACCUMULATORS: readonly ElementType[] = ['f64', 'f32', 'f16', 'bf16', 'i32'];
 
@@ -27,8 +27,10 @@ export function backendOf(document: ManifestDocument, manifest: Manifest): Backe
   throw document.error(['source'], `a source is a .ts (AssemblyScript), .wasm, .wat or .wgsl file. ${fix}`);
 }
 
-export function typesOf(document: ManifestDocument, given: Manifest['types'] = {}): KernelTypes {
-  const { a = 'f32', b = 'f32', acc = 'f32', c = 'f32' } = given;
+/** An operand that is `decoded` from fields has no type of its own, and is said to have the accumulator's. */
+export function typesOf(document: ManifestDocument, given: Manifest['types'] = {}, decoded: object = {}): KernelTypes {
+  const { acc = 'f32', c = 'f32' } = given;
+  const [a, b] = ['a', 'b'].map((side) => (side in decoded ? acc : (given[side] ?? 'f32')));
   const fail = (key: string, message: string) => document.error(['types', key], message);
   if (!ACCUMULATORS.includes(acc)) throw fail('acc', `an accumulator is one of ${ACCUMULATORS.join(', ')}.`);
   if (isBlock(c)) throw fail('c', `${c} runs along k, so only a and b can have it.`);
@@ -43,12 +45,15 @@ export function typesOf(document: ManifestDocument, given: Manifest['types'] = {
 
 /** `features` stays empty until the source has been read. */
 export function infoOf(document: ManifestDocument, manifest: Description, backend: BackendKind): KernelInfo {
+  const { decode, formats = {} }: Pick<DirectManifest, 'decode' | 'formats' | 'tile'> = manifest;
+  const stored = Object.keys(decode ?? {}).map((side) => [side, formats[side as 'a' | 'b']?.name ?? 'fields']);
   return {
     name: manifest.name ?? document.file.replace(/^.*[/\\]/, '').replace(/(\.kernel)?\.jsonc?$/i, ''),
     abi: manifest.abi ?? 'direct',
     backend,
     tile: { ...manifest.tile, kr: manifest.tile.kr ?? 1 },
-    types: typesOf(document, manifest.types),
+    types: typesOf(document, manifest.types, decode),
+    ...(stored.length > 0 && { formats: Object.fromEntries(stored) }),
     features: [],
   };
 }

@@ -3,9 +3,13 @@
 import { z } from 'zod';
 import { OP_NAMES, ROUNDING_POLICIES } from '../kernel/ops/table.js';
 import { ELEMENT_TYPES, type ElementType } from '../tensor/element-type.js';
+import { FIELD_TYPE_PATTERN } from './fields/field-type.js';
+import { FORMAT_NAMES } from './formats/index.js';
 
 const MAX_TILE = 4096;
 const MAX_SIZE = 2 ** 31 - 1;
+const MAX_FIELDS = 64;
+const MAX_TABLE = 65536;
 
 const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
 const names = z.union([name, z.array(name)]);
@@ -23,8 +27,13 @@ const field: z.ZodType<Field> = z
   .union([z.number(), z.string(), z.array(z.lazy(() => field))])
   .meta({ id: 'field', description: 'A number, an expression, an operand, or a list that fills a struct.' });
 
+const limit = z.union([size, z.string()]);
 const sizeRule = z
-  .union([size, z.strictObject({ min: size, max: size, multipleOf: size.min(1) }).partial()])
+  .union([
+    size,
+    z.string(),
+    z.strictObject({ min: limit, max: limit, multipleOf: z.union([size.min(1), z.string()]) }).partial(),
+  ])
   .meta({ id: 'size', description: 'Exactly this number, or limits. The default is 1 and up.' });
 
 const order = z.enum(['row-major', 'col-major', 'packed']);
@@ -50,6 +59,33 @@ const step = z.strictObject({
   policy: z.enum(ROUNDING_POLICIES).optional().describe('q-scale and shift-right: how ties round.'),
 });
 
+const FIELD_TYPE_RULE = 'a field is f64, f32, f16, bf16, e4m3, e5m2, e2m1, e8m0, or uN or iN with N from 1 to 32';
+const storedField = z.strictObject({
+  type: z.string().regex(FIELD_TYPE_PATTERN, FIELD_TYPE_RULE).describe('A float type, e8m0, or uN or iN.'),
+  over: z.record(name, value).describe('Its indices and their extents, outermost first; {} for one value.'),
+  in: name.optional().describe('The buffer that holds it. The default is one of its own name.'),
+  at: value.optional().describe('Its position in the buffer, in bits, from its indices. The default is dense.'),
+  range: z.tuple([value, value]).optional().describe('Its least and greatest value.'),
+  values: z.array(z.number()).min(1).max(MAX_TABLE).optional().describe('A constant table.'),
+  is: z.string().optional().describe('How it is computed from other fields and from operands.'),
+  byValue: z.boolean().optional().describe('The call passes this one value as a number, and not in a buffer.'),
+});
+const buffer = z.strictObject({
+  bytes: value.optional().describe('Its length. The default is to end with its last field.'),
+  fill: z
+    .int()
+    .min(0)
+    .max(255)
+    .optional()
+    .describe('The byte for bits that no field covers, which are otherwise dirty.'),
+});
+
+const ranged = z.string().regex(/^[A-Za-z_]\w*(\.\w+)?$/, 'this is the name of an operand or a field, as "a" or "b.q"');
+const quantized = z.strictObject({
+  type: z.literal('i8'),
+  block: z.union([size.min(1), z.literal('row')]).describe('The values along k that share a step.'),
+});
+
 const alignment = z.int().min(1).max(4096);
 const overread = z.union([z.int().min(0).max(4096), z.literal('any')]);
 const contract = z
@@ -58,11 +94,15 @@ const contract = z
     align: z
       .union([alignment, z.record(name, alignment)])
       .describe('Bytes to which addresses and passed strides are aligned: for all operands, or for each.'),
-    range: z.record(name, z.tuple([z.number(), z.number()])).describe('The least and greatest value of an operand.'),
+    range: z
+      .record(ranged, z.tuple([z.number(), z.number()]))
+      .describe('The least and greatest value of an operand or a field.'),
     nan: z.enum(['unspecified', 'propagate']).describe('wasm: whether a NaN in an operand must reach the result.'),
     repeatable: z.boolean().describe('The same inputs give the same bits.'),
     limits: z.record(name, z.int().min(0)).describe('WGSL: the WebGPU limits that it needs above the defaults.'),
-    precision: types.describe('A narrower type to which an operand may be rounded first.'),
+    precision: z
+      .record(name, z.union([elementType, quantized]))
+      .describe('A narrower type to which an operand may be rounded first, or the blocks in which A may be quantized.'),
     races: z.enum(['none', 'same-value']).describe('WGSL: whether unordered writes of equal bits are allowed.'),
   })
   .partial();
@@ -83,6 +123,12 @@ const common = {
 export const directManifest = z.strictObject({
   ...common,
   abi: z.literal('direct').optional().describe('An existing kernel with its own signature and one fixed epilogue.'),
+  types: z
+    .record(name, z.enum([...Object.keys(ELEMENT_TYPES), ...FORMAT_NAMES]))
+    .optional()
+    .describe(
+      'Element types of a, b, acc and c (f32), and of other operands (that of acc). a and b may have a format.',
+    ),
   shape: z.strictObject({ m: sizeRule, n: sizeRule, k: sizeRule, batch: sizeRule }).partial().optional(),
   layout: z.record(name, layout).optional().describe('How each matrix lies in memory. The default is row-major.'),
   epilogue: z.array(step).max(64).optional().describe('The ops between the matmul and the store.'),
@@ -96,6 +142,21 @@ export const directManifest = z.strictObject({
   preprocess: z.literal('c').optional().describe('Apply #include, #define and #if.'),
   extract: z.string().optional().describe('The string constant that holds the WGSL in a .js, .ts or .rs source.'),
   scratch: z.record(name, value).optional().describe('The bytes in each work buffer.'),
+  fields: z
+    .record(name, storedField)
+    .refine((fields) => Object.keys(fields).length <= MAX_FIELDS, `there are at most ${MAX_FIELDS} fields`)
+    .optional()
+    .describe('The stored arrays of quantized operands.'),
+  decode: z
+    .strictObject({ a: z.string(), b: z.string() })
+    .partial()
+    .optional()
+    .describe('The value of a at i and p, and of b at p and j, from the fields. h is the matrix of a batch.'),
+  buffers: z.record(name, buffer).optional().describe('The length and the padding of buffers that hold fields.'),
+  vary: z
+    .record(name, z.array(z.int().min(-MAX_SIZE).max(MAX_SIZE)).min(1).max(64))
+    .optional()
+    .describe('Whole numbers that the cases vary, and that any value may use.'),
 });
 
 export const fusedManifest = z.strictObject({
@@ -104,7 +165,23 @@ export const fusedManifest = z.strictObject({
   workgroup: z.tuple([count, count]).optional().describe('WGSL: the rows and columns of invocations in a workgroup.'),
 });
 
-export type DirectManifest = z.infer<typeof directManifest>;
+export type FieldKeys = z.infer<typeof storedField>;
+export type WrittenManifest = z.infer<typeof directManifest>;
+
+/** A format that `types` named. */
+export interface NamedFormat {
+  name: string;
+  block?: { length: number; bytes: number };
+  /** Of k. */
+  multipleOf: number | string;
+}
+
+/** With each format that `types` named turned into fields. */
+export interface DirectManifest extends Omit<WrittenManifest, 'types'> {
+  types?: Record<string, ElementType>;
+  formats?: Partial<Record<'a' | 'b', NamedFormat>>;
+}
+
 export type FusedManifest = z.infer<typeof fusedManifest>;
 export type Manifest = DirectManifest | FusedManifest;
 

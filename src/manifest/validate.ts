@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { UsageError } from '../errors.js';
 import { quoted, suggest } from '../suggest.js';
 import type { ManifestDocument, Path } from './document.js';
+import { withFormats } from './formats/expand.js';
 import { directManifest, fusedManifest, type Manifest } from './schema.js';
 
 type Issue = z.core.$ZodIssue;
@@ -89,7 +90,7 @@ const firstOf = (issues: Issue[]): Issue => issues.find(({ code }) => code === '
 export function validateManifest(document: ManifestDocument): Manifest {
   const schema = (document.value as { abi?: unknown } | null)?.abi === 'fused' ? fusedManifest : directManifest;
   const result = schema.safeParse(document.value);
-  if (result.success) return result.data;
+  if (result.success) return result.data.abi === 'fused' ? result.data : withFormats(document, result.data);
   const { issues } = result.error;
   const ofFormat = issues.find(({ path }) => path[0] === 'version' || path[0] === 'abi');
   throw explain(document, schema, ofFormat ?? firstOf(issues));

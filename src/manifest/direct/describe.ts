@@ -3,14 +3,17 @@
 import { UsageError } from '../../errors.js';
 import type { KernelInfo } from '../../kernel/info.js';
 import { quoted, suggest } from '../../suggest.js';
+import { blockLengthOf } from '../../tensor/element-type.js';
 import type { MappedText } from '../../text/mapped-text.js';
 import { fillPlaceholders, placeholdersIn } from '../../text/placeholders.js';
 import { located, type ManifestDocument } from '../document.js';
 import { namesIn, type Value } from '../expression.js';
+import { checkStorage, locatingFields } from '../fields/check.js';
 import type { DirectManifest } from '../schema.js';
 import { probeCalls, scopeOf } from './geometry.js';
 import type { DirectSpec } from './kernel.js';
 import { checkNames, leavesOf, withMentions, withValidDefines } from './names.js';
+import { withShape } from './shape.js';
 import { specOf } from './spec.js';
 import { scratchBytes } from './values.js';
 
@@ -48,7 +51,11 @@ export function describeDirect(document: ManifestDocument, manifest: DirectManif
   for (const key of required) {
     if (!manifest[key]) throw document.error([], `${kind} needs "${key}". Add it, as in "${key}": ${EXAMPLES[key]}.`);
   }
-  const spec = withValidDefines(document, specOf(document, manifest, info), manifest.preprocess !== undefined);
+  const unshaped = withValidDefines(document, specOf(document, manifest, info), manifest.preprocess !== undefined);
+  const blocks = (['a', 'b'] as const).map(
+    (side) => manifest.formats?.[side]?.multipleOf ?? blockLengthOf(info.types[side]),
+  );
+  const spec = withShape(document, manifest.shape, unshaped, blocks);
   for (const { value, path } of leavesOfCall(manifest)) {
     located(document, path, () => checkNames(spec, value, path[0] === 'args' || path[0] === 'bindings'));
   }
@@ -61,6 +68,25 @@ export function withoutTextPlaceholders(source: MappedText, manifest: DirectMani
   const texts = new Map(defines.filter(([name, text]) => name !== text && !Object.hasOwn(spec.defines, name)));
   if (!placeholdersIn(source).some((expression) => texts.has(expression))) return source;
   return fillPlaceholders(source, (expression) => texts.get(expression) ?? `{{ ${expression} }}`);
+}
+
+/** Gives the fields' expressions the operands and the numbers that they may use. */
+function withStorageScope(spec: DirectSpec): DirectSpec {
+  const { storage, defines, vary } = spec;
+  if (!storage) return spec;
+  const operands = Object.entries(spec.operands).flatMap(([name, { role, shared }]) => {
+    const copies = shared || spec.shape.batch.max === 1 ? 1 : 'batch';
+    const extents = {
+      left: [copies, 'm', 'k'],
+      right: [copies, 'k', 'n'],
+      matrix: [copies, 'm', 'n'],
+      row: ['m'],
+      col: ['n'],
+      scalar: [],
+    };
+    return role === 'output' ? [] : [[name, extents[role]]];
+  });
+  return { ...spec, storage: { ...storage, defines, vary, operands: Object.fromEntries(operands) } };
 }
 
 /** Completes the spec with what the call and the source's placeholders mention. */
@@ -76,7 +102,7 @@ export function withCall(document: ManifestDocument, manifest: DirectManifest, s
     });
   }
   const values = [...leavesOfCall(manifest).map(({ value }) => value), ...(source ? placeholdersIn(source) : [])];
-  const complete = withMentions(document, spec, values);
+  const complete = locatingFields(document, () => withMentions(document, withStorageScope(spec), values));
   const used = values.flatMap(namesIn).filter((name) => Object.hasOwn(spec.defines, name));
   for (const scope of probeCalls(complete).map((call) => scopeOf(complete, call))) {
     // Those that the call uses come first, as in a case, where no link of a chain is known beforehand.
@@ -85,7 +111,9 @@ export function withCall(document: ManifestDocument, manifest: DirectManifest, s
     }
     for (const name in spec.scratch) located(document, ['scratch', name], () => scratchBytes(spec, scope, name));
   }
-  return complete;
+  const finished = withStorageScope(complete);
+  if (finished.storage) checkStorage(document, finished, finished.storage);
+  return finished;
 }
 
 export function chooseEntry(document: ManifestDocument, manifest: DirectManifest, offered: string[], what: string) {

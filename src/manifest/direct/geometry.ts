@@ -1,10 +1,13 @@
 // Where an operand's elements lie in memory for one call, and the values that the call's names take.
 
-import { ceilDiv, clamp, leastCommonMultiple, roundUp } from '../../integers.js';
+import { ceilDiv, clamp, leastCommonMultiple, range, roundUp } from '../../integers.js';
 import { nearestSize, type Sizes } from '../../kernel/sizes.js';
 import { blockLengthOf, bytesFor, ELEMENT_TYPES } from '../../tensor/element-type.js';
 import { Scope } from '../expression.js';
-import type { DirectSpec, Packing } from './kernel.js';
+import { scalarFields } from '../fields/storage.js';
+import type { DirectOperand, DirectSpec, Packing } from './kernel.js';
+import { namedOperands } from './names.js';
+import { shapeUnder } from './shape.js';
 
 /** An operand is `copies` matrices of `lines` runs of `length` elements. A packed matrix is one run. */
 export interface Geometry {
@@ -28,8 +31,9 @@ export type Spacing = (distance: Distance, operand: string, least: number, step:
 
 export interface Call {
   sizes: Sizes;
-  /** For every operand but the scalars. */
+  /** For every operand that lies in memory under its own name. */
   geometry: Readonly<Record<string, Geometry>>;
+  /** The scalar operands, the fields that are passed as numbers, and the numbers under `vary`. */
   scalars: Readonly<Record<string, number>>;
 }
 
@@ -43,13 +47,16 @@ export function panelsOf(spec: DirectSpec, name: string, packing: Packing, { m, 
   return { count: ceilDiv(lanes, width), lanes, width, depth, bytes };
 }
 
+export const bitsPerElement = ({ type, block }: DirectOperand): number =>
+  block ? (8 * block.bytes) / block.length : ELEMENT_TYPES[type].bits;
+
 function geometryOf(spec: DirectSpec, name: string, sizes: Sizes, spacing?: Spacing): Geometry {
-  const { role, type, layout, align, shared } = spec.operands[name];
+  const { role, type, layout, align, shared, block } = spec.operands[name];
   const { m, n, k } = sizes;
   const extents: Record<string, number[]> = { left: [m, k], right: [k, n], row: [1, m], col: [1, n] };
   const [rows, cols] = extents[role] ?? [m, n];
-  const { bits } = ELEMENT_TYPES[type];
-  const unit = blockLengthOf(type);
+  const bits = bitsPerElement(spec.operands[name]);
+  const unit = block?.length ?? blockLengthOf(type);
   const step = (leastCommonMultiple(unit * bits, align * 8) / (unit * bits)) * unit;
   const distance = (kind: Distance, dense: number) => {
     if (!spec.mentions.includes(kind + name)) return dense;
@@ -76,7 +83,8 @@ export function spanOf({ copies, lines, length, ld, stride, offset }: Geometry):
 export function callOf(spec: DirectSpec, sizes: Sizes, scalar: (name: string) => number, spacing?: Spacing): Call {
   const geometry: Record<string, Geometry> = {};
   const scalars: Record<string, number> = {};
-  for (const [name, { role }] of Object.entries(spec.operands)) {
+  for (const name of [...Object.keys(spec.vary), ...scalarFields(spec.storage)]) scalars[name] = scalar(name);
+  for (const [name, { role }] of namedOperands(spec)) {
     if (role === 'scalar') scalars[name] = scalar(name);
     else geometry[name] = geometryOf(spec, name, sizes, spacing);
   }
@@ -95,16 +103,22 @@ export function scopeOf(spec: DirectSpec, call: Call, addresses: Readonly<Record
 /** A few small calls, the smallest first, that between them show a manifest's values to be whole or not. */
 export function probeCalls(spec: DirectSpec): Call[] {
   const scalar = (name: string) => {
+    if (!Object.hasOwn(spec.operands, name)) return 1;
     const { type, range } = spec.operands[name];
     const [least, greatest] = range ?? [-Infinity, Infinity];
     return clamp(ELEMENT_TYPES[type].kind === 'integer' ? 1 : 0.5, least, greatest);
   };
-  return [0, 1, 2].map((steps) => {
+  return range(Math.max(3, ...Object.values(spec.vary).map(({ length }) => length))).map((steps) => {
+    const varied = Object.fromEntries(
+      Object.entries(spec.vary).map(([name, values]) => [name, values[steps % values.length]]),
+    );
+    const shape = shapeUnder(spec, varied);
     const size = (axis: keyof Sizes) => {
-      const { min, multipleOf } = spec.shape[axis];
-      return nearestSize(spec.shape[axis], Math.max(min, 1) + steps * multipleOf);
+      const { min, multipleOf } = shape[axis];
+      return nearestSize(shape[axis], Math.max(min, 1) + (steps % 3) * multipleOf);
     };
     const sizes = { m: size('m'), n: size('n'), k: size('k'), batch: size('batch') };
-    return callOf(spec, sizes, scalar, (_distance, _operand, least, step) => least + (steps === 2 ? step : 0));
+    const number = (name: string) => (Object.hasOwn(varied, name) ? varied[name] : scalar(name));
+    return callOf(spec, sizes, number, (_distance, _operand, least, step) => least + (steps === 2 ? step : 0));
   });
 }

@@ -2,10 +2,11 @@
 
 import type { KernelInfo } from '../../kernel/info.js';
 import type { OperandRole, OpOf } from '../../kernel/ops/table.js';
-import type { SizeRules } from '../../kernel/sizes.js';
+import type { Axis, SizeRules } from '../../kernel/sizes.js';
 import type { ElementType } from '../../tensor/element-type.js';
 import type { MappedText } from '../../text/mapped-text.js';
 import type { Value } from '../expression.js';
+import type { Storage } from '../fields/storage.js';
 import type { Field } from '../schema.js';
 
 export interface Packing {
@@ -27,7 +28,25 @@ export interface DirectOperand {
   /** It has one copy for the whole batch. */
   shared: boolean;
   range?: readonly [number, number];
+  /** That of the scales of a block type. */
+  scaleRange?: readonly [number, number];
   precision?: ElementType;
+  /** The kernel may round it to 8-bit steps, each of which serves this many values along k. */
+  quantized?: number | 'row';
+  /** Its values come from fields. It is in memory under its own name only if it has `block`. */
+  decoded?: boolean;
+  /** The blocks of its format. */
+  block?: { length: number; bytes: number };
+}
+
+/** One value of each number under `vary`. */
+export type Varied = Readonly<Record<string, number>>;
+
+/** The sizes of one axis, as the manifest states them. */
+export interface StatedSizes {
+  min: Value;
+  max?: Value;
+  multiples: readonly Value[];
 }
 
 export interface Contract {
@@ -41,7 +60,13 @@ export interface Contract {
 /** All that a manifest says of a direct kernel, with the defaults filled in. */
 export interface DirectSpec extends KernelInfo {
   abi: 'direct';
+  /** It admits the sizes of every setting of `vary`. */
   shape: SizeRules;
+  /** The axes whose sizes depend on `vary`. */
+  varyingShape?: Partial<Record<Axis, StatedSizes>>;
+  /** The values of each number that the cases vary. */
+  vary: Readonly<Record<string, readonly number[]>>;
+  storage?: Storage;
   operands: Readonly<Record<string, DirectOperand>>;
   /** Operands are names; a number is that constant. */
   epilogue: readonly OpOf<string | number, string | number>[];

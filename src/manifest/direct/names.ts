@@ -1,25 +1,39 @@
 // The names that a direct kernel's values may use, and those that its call does use.
 
 import { UsageError } from '../../errors.js';
-import { suggest } from '../../suggest.js';
+import { quoted, suggest } from '../../suggest.js';
+import type { ElementType } from '../../tensor/element-type.js';
 import { located, type ManifestDocument, type Path } from '../document.js';
 import { namesIn, type Value } from '../expression.js';
+import { scalarTypeOf } from '../fields/field-type.js';
+import { isPassed, scalarFields, withSources } from '../fields/storage.js';
 import type { Field } from '../schema.js';
-import type { DirectSpec } from './kernel.js';
+import type { DirectOperand, DirectSpec } from './kernel.js';
 import { isMatrix } from './spec.js';
 
+/** The operands that a call can name. One that is decoded from fields is not among them, unless it lies in blocks. */
+export const namedOperands = ({ operands }: DirectSpec): [string, DirectOperand][] =>
+  Object.entries(operands).filter(([, { decoded, block }]) => !decoded || block);
+
 /** The names of everything in memory: in wasm each stands for an address. */
-export function bufferNames({ operands, scratch }: DirectSpec): string[] {
-  return [...Object.keys(operands).filter((name) => operands[name].role !== 'scalar'), ...Object.keys(scratch)];
+export function bufferNames(spec: DirectSpec): string[] {
+  const operands = namedOperands(spec).flatMap(([name, { role }]) => (role === 'scalar' ? [] : [name]));
+  return [...new Set([...operands, ...Object.keys({ ...spec.storage?.buffers, ...spec.scratch })])];
+}
+
+/** The type of a number that the call passes and the data choose: a scalar operand, or a field of one value. */
+export function scalarType({ operands, storage }: DirectSpec, name: string): ElementType | undefined {
+  if (storage && scalarFields(storage).includes(name)) return scalarTypeOf(storage.fields[name].type);
+  return Object.hasOwn(operands, name) && operands[name].role === 'scalar' ? operands[name].type : undefined;
 }
 
 /** The names of plain numbers, apart from the defines. */
-function numberNames({ operands }: DirectSpec): string[] {
-  const perOperand = Object.entries(operands).flatMap(([name, { role }]) => {
+function numberNames(spec: DirectSpec): string[] {
+  const perOperand = namedOperands(spec).flatMap(([name, { role }]) => {
     if (role === 'scalar') return [name];
     return (isMatrix(role) ? ['ld', 'stride', 'offset'] : ['offset']).map((prefix) => prefix + name);
   });
-  return ['m', 'n', 'k', 'batch', ...perOperand];
+  return ['m', 'n', 'k', 'batch', ...perOperand, ...Object.keys(spec.vary), ...scalarFields(spec.storage)];
 }
 
 /** The names that `values` depend on, with each define replaced by those that it depends on. */
@@ -37,6 +51,13 @@ export function checkNames(spec: DirectSpec, value: Value, addresses: boolean): 
   if (unknown === undefined) return;
   if (bufferNames(spec).includes(unknown))
     throw new UsageError(`"${unknown}" is a buffer, and a number is needed here.`);
+  const field = spec.storage && Object.hasOwn(spec.storage.fields, unknown) && spec.storage.fields[unknown];
+  if (field) throw new UsageError(`"${unknown}" is a field, and a call names its buffer. Write "${field.buffer}".`);
+  const side = /^(?:ld|stride|offset)?([ab])$/.exec(unknown)?.[1];
+  if (side && spec.operands[side].decoded) {
+    const buffers = quoted(Object.keys(spec.storage?.buffers ?? {}));
+    throw new UsageError(`${side} is decoded from fields, so there is no "${unknown}". Their buffers are ${buffers}.`);
+  }
   const fix = suggest(unknown, [...numberNames(spec), ...Object.keys(spec.defines), ...bufferNames(spec)]);
   throw new UsageError(`"${unknown}" is not a size, a stride, an operand or a define. ${fix}`);
 }
@@ -84,8 +105,11 @@ export function withMentions(document: ManifestDocument, spec: DirectSpec, value
   const mentions = dependenciesOf(spec, values);
   const layouts = Object.values(spec.operands).map(({ layout }) => layout);
   const packedIn = layouts.flatMap((each) => (each.order === 'packed' ? [...each.prefix, ...each.suffix] : []));
+  const { storage } = spec;
+  const passedFields = Object.keys(storage?.fields ?? {}).filter((name) => isPassed({ storage, mentions }, name));
+  const inFields = storage ? withSources(storage, passedFields) : [];
   for (const name of Object.keys(spec.operands)) {
-    if (['a', 'b', 'c', ...mentions, ...packedIn].includes(name)) continue;
+    if (['a', 'b', 'c', ...mentions, ...packedIn, ...inFields].includes(name)) continue;
     const index = spec.epilogue.findIndex((step) => Object.values(step).slice(1).includes(name));
     const where = spec.backend === 'wasm' ? '"args"' : '"bindings"';
     const constant = spec.operands[name].role === 'scalar' ? ', or write its number here' : '';

@@ -1,13 +1,19 @@
 // Fills in a direct manifest's defaults, and refuses what its keys cannot mean together.
 
-import { leastCommonMultiple, roundUp } from '../../integers.js';
 import type { KernelInfo } from '../../kernel/info.js';
 import { type OperandRole, tagged } from '../../kernel/ops/table.js';
-import type { SizeRule, Sizes } from '../../kernel/sizes.js';
-import { suggest } from '../../suggest.js';
+import { quoted, suggest } from '../../suggest.js';
 import { roundTo } from '../../tensor/codec.js';
-import { blockLengthOf, bytesFor, ELEMENT_TYPES, isBlock, isInteger } from '../../tensor/element-type.js';
+import {
+  blockLengthOf,
+  bytesFor,
+  ELEMENT_TYPES,
+  type ElementType,
+  isBlock,
+  isInteger,
+} from '../../tensor/element-type.js';
 import type { ManifestDocument, Path } from '../document.js';
+import { isShared, storageOf } from '../fields/describe.js';
 import type { DirectManifest } from '../schema.js';
 import { describeEpilogue, RESERVED_NAME, RESERVED_RULE } from './epilogue.js';
 import type { Contract, DirectOperand, DirectSpec } from './kernel.js';
@@ -15,34 +21,25 @@ import type { Contract, DirectOperand, DirectSpec } from './kernel.js';
 /** A manifest, less what only a source gives meaning to. */
 export type Description = Omit<DirectManifest, 'source'>;
 
+type Precision = NonNullable<NonNullable<Description['contract']>['precision']>[string];
+
+const ANY_SIZE = { min: 1, multipleOf: 1 };
 const PACKED_ALIGNMENT = 16;
 const BLOCK_ALIGNMENT = 2;
 
 export const isMatrix = (role: OperandRole): boolean => !['scalar', 'row', 'col'].includes(role);
 
-function sizeRule(document: ManifestDocument, manifest: Description, axis: keyof Sizes, unit = 1): SizeRule {
-  const given = manifest.shape?.[axis] ?? {};
-  const rule = typeof given === 'number' ? { min: given, max: given } : given;
-  const multipleOf = leastCommonMultiple(rule.multipleOf ?? 1, unit);
-  // Only k can be empty and leave something to check.
-  const least = Math.max(rule.min ?? 1, axis === 'k' ? 0 : 1);
-  const min = roundUp(least, multipleOf);
-  if (rule.max === undefined) return { min, multipleOf };
-  if (rule.max < min) {
-    const multiple = multipleOf > 1 ? ` and a multiple of ${multipleOf}` : '';
-    const message = `no case can meet this: ${axis} must be at least ${least}, at most ${rule.max}${multiple}. Widen it.`;
-    throw document.error(['shape', axis], message);
-  }
-  return { min, max: rule.max - (rule.max % multipleOf), multipleOf };
-}
-
 function layoutOf(document: ManifestDocument, manifest: Description, name: string, roles: Map<string, OperandRole>) {
   const fail = (message: string, ...more: Path) => document.error(['layout', name, ...more], message);
+  const format = name === 'a' || name === 'b' ? manifest.formats?.[name] : undefined;
   const type = manifest.types?.[name];
+  const blocks = format?.block ? format.name : type && isBlock(type) && type;
   const alongK = name === 'b' ? 'col-major' : 'row-major';
-  const given = manifest.layout?.[name] ?? (type && isBlock(type) ? alongK : 'row-major');
+  const given = manifest.layout?.[name] ?? (blocks ? alongK : 'row-major');
   const { order, ...packing } = typeof given === 'string' ? { order: given } : given;
-  if (type && isBlock(type) && order !== alongK) throw fail(`the blocks of ${type} run along k. Write "${alongK}".`);
+  if (order === 'packed' && name in (manifest.decode ?? {}))
+    throw fail(`the fields of ${name} say where it lies. Remove this.`);
+  if (blocks && order !== alongK) throw fail(`the blocks of ${blocks} run along k. Write "${alongK}".`);
   if (order !== 'packed') {
     const [extra] = Object.keys(packing);
     if (extra) throw fail('only a packed layout has this. Set "order" to "packed", or remove it.', extra);
@@ -66,12 +63,16 @@ function checkOperandKeys(document: ManifestDocument, manifest: Description, rol
   const inputs = all.filter((name) => name !== 'c');
   const matrices = [...roles].flatMap(([name, role]) => (isMatrix(role) ? [name] : []));
   const { range, precision, align } = manifest.contract ?? {};
+  const fields = Object.entries(manifest.fields ?? {});
+  const ofBlocks = all.flatMap((name) => (isBlock(manifest.types?.[name] ?? 'f32') ? [`${name}.q`, `${name}.d`] : []));
+  const ranged = [...all, ...fields.map(([name]) => name), ...ofBlocks];
+  const aligned = [...all, ...fields.map(([name, field]) => field.in ?? name)];
   const tables: [Path, object | undefined, string[], string][] = [
     [['types'], manifest.types, [...all, 'acc'], 'operand'],
     [['layout'], manifest.layout, matrices, 'matrix operand'],
-    [['contract', 'range'], range, all, 'operand'],
+    [['contract', 'range'], range, ranged, 'operand or field'],
     [['contract', 'precision'], precision, all, 'operand'],
-    [['contract', 'align'], typeof align === 'object' ? align : undefined, all, 'operand'],
+    [['contract', 'align'], typeof align === 'object' ? align : undefined, [...new Set(aligned)], 'operand'],
   ];
   for (const [path, table, known, what] of tables) {
     const name = Object.keys(table ?? {}).find((key) => !known.includes(key));
@@ -81,11 +82,27 @@ function checkOperandKeys(document: ManifestDocument, manifest: Description, rol
     if (inputs.includes(name)) continue;
     throw document.error(['shared', index], `"${name}" is not an input. ${suggest(name, inputs)}`);
   }
-  for (const name of Object.keys(manifest.scratch ?? {})) {
-    if (!roles.has(name) && !RESERVED_NAME.test(name)) continue;
-    const why = roles.has(name) ? 'an operand has this one' : RESERVED_RULE;
-    throw document.error(['scratch', name], `pick another name: ${why}.`, 'key');
+  const taken = [...all];
+  for (const key of ['scratch', 'vary'] as const) {
+    for (const name of Object.keys(manifest[key] ?? {})) {
+      const why = roles.has(name)
+        ? 'an operand has this one'
+        : taken.includes(name)
+          ? 'a scratch buffer has it'
+          : RESERVED_RULE;
+      if (taken.includes(name) || RESERVED_NAME.test(name))
+        throw document.error([key, name], `pick another name: ${why}.`, 'key');
+      taken.push(name);
+    }
   }
+}
+
+/** What the kernel may round an operand to: a narrower float, or 8-bit steps in blocks. */
+function roundingOf(document: ManifestDocument, name: string, type: ElementType, given?: Precision) {
+  if (typeof given !== 'object' && given !== 'q8_0') return { precision: given };
+  if (name !== 'a' || ELEMENT_TYPES[type].kind !== 'float')
+    throw document.error(['contract', 'precision', name], 'a kernel may quantize only a, and only if it is a float.');
+  return { quantized: given === 'q8_0' ? blockLengthOf(given) : given.block };
 }
 
 function checkNumbers(document: ManifestDocument, name: string, { type, range, precision }: DirectOperand): void {
@@ -122,7 +139,7 @@ function libertiesOf(document: ManifestDocument, { contract = {} }: Description,
   return { overread, nan, repeatable, limits, races };
 }
 
-/** The call is yet to be read: `mentions` is empty, and `defines` may hold text that is no value. */
+/** The call and the shape are yet to be read: `mentions` is empty, and `defines` may hold text that is no value. */
 export function specOf(document: ManifestDocument, manifest: Description, info: KernelInfo): DirectSpec {
   const { epilogue, roles } = describeEpilogue(document, manifest.epilogue ?? [], info.types);
   checkOperandKeys(document, manifest, roles);
@@ -131,6 +148,13 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
   const types = new Map(Object.entries({ ...manifest.types, ...info.types }));
   const own = <T>(table: Record<string, T> = {}, name: string) =>
     Object.hasOwn(table, name) ? table[name] : undefined;
+
+  const decoded = Object.keys(manifest.decode ?? {});
+  const others = Object.keys({ ...manifest.scratch, ...manifest.vary });
+  const storage = storageOf(document, manifest, [
+    ...[...roles.keys()].filter((name) => !decoded.includes(name)),
+    ...others,
+  ]);
 
   const operands = [...roles].map(([name, role]): [string, DirectOperand] => {
     const type = types.get(name) ?? (scales.includes(name) ? 'f32' : info.types.acc);
@@ -142,9 +166,22 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
       layout,
       align: (typeof align === 'object' ? own(align, name) : align) ?? natural,
       shared: !isMatrix(role) || (manifest.shared ?? []).includes(name),
-      range: own(range, name),
-      precision: own(precision, name),
+      // The range of a block type is that of its codes.
+      range: own(range, name) ?? (isBlock(type) ? own(range, `${name}.q`) : undefined),
+      ...(isBlock(type) && own(range, `${name}.d`) && { scaleRange: own(range, `${name}.d`) }),
+      ...roundingOf(document, name, type, own(precision, name)),
     };
+    if (storage && (name === 'a' || name === 'b') && decoded.includes(name)) {
+      if (operand.range && !Object.hasOwn(storage.fields, name)) {
+        const message = `${name} is decoded from fields, so give the range to one of ${quoted(Object.keys(storage.fields))}.`;
+        throw document.error(['contract', 'range', name], message, 'key');
+      }
+      if (operand.quantized)
+        throw document.error(['contract', 'precision', name], `${name} is quantized already. Remove this.`);
+      const block = manifest.formats?.[name]?.block;
+      const { align } = block ? storage.buffers[name] : operand;
+      Object.assign(operand, { decoded: true, block, align, shared: isShared(storage, name), range: undefined });
+    }
     if (operand.align & (operand.align - 1)) {
       const path = ['contract', 'align', ...(typeof align === 'object' ? [name] : [])];
       throw document.error(path, 'write a power of two.');
@@ -153,12 +190,12 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
     return [name, operand];
   });
 
-  const blockLength = Math.max(blockLengthOf(info.types.a), blockLengthOf(info.types.b));
-  const rule = (axis: keyof Sizes, unit?: number) => sizeRule(document, manifest, axis, unit);
   return {
     ...info,
     abi: 'direct',
-    shape: { m: rule('m'), n: rule('n'), k: rule('k', blockLength), batch: rule('batch') },
+    shape: { m: ANY_SIZE, n: ANY_SIZE, k: ANY_SIZE, batch: ANY_SIZE },
+    vary: manifest.vary ?? {},
+    ...(storage && { storage }),
     operands: Object.fromEntries(operands),
     epilogue,
     scratch: manifest.scratch ?? {},

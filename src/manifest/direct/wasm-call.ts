@@ -7,6 +7,7 @@ import type { ValueType } from '../../wasm/binary/cursor.js';
 import { namesIn, type Scope, type Value } from '../expression.js';
 import type { Field } from '../schema.js';
 import type { DirectSpec } from './kernel.js';
+import { scalarType } from './names.js';
 import { typedValue, wholeValue } from './values.js';
 
 export interface StructLayout {
@@ -16,8 +17,8 @@ export interface StructLayout {
 }
 
 /** That of the scalar operand in it, a float before an integer. Sizes, strides and addresses are i32. */
-function fieldType({ operands }: DirectSpec, value: Value): ElementType {
-  const types = namesIn(value).flatMap((name) => (operands[name]?.role === 'scalar' ? [operands[name].type] : []));
+function fieldType(spec: DirectSpec, value: Value): ElementType {
+  const types = namesIn(value).flatMap((name) => scalarType(spec, name) ?? []);
   return types.find((type) => !isInteger(type)) ?? types[0] ?? 'i32';
 }
 

@@ -8,7 +8,7 @@ import type { DirectManifest } from '../schema.js';
 import { chooseEntry } from './describe.js';
 import { probeCalls, scopeOf } from './geometry.js';
 import type { DirectSpec, DirectWasmKernel, WasmBuild } from './kernel.js';
-import { bufferNames } from './names.js';
+import { bufferNames, scalarType } from './names.js';
 import { argumentOf, structBytes, structLayout } from './wasm-call.js';
 
 /** What toolchains export beside the author's functions. */
@@ -51,11 +51,13 @@ function checkArguments(document: ManifestDocument, kernel: DirectWasmKernel, mo
       document.error(['args', index], `parameter ${index + 1} of ${signature} is ${type}, ${message}`);
     if (!NUMBER_TYPES.includes(type)) throw fail('which no host can pass. Export a wrapper that takes numbers.');
     if (type[0] === 'f' && (typeof field === 'object' || Object.hasOwn(addresses, field))) {
-      throw fail('and this is an address. Put the values in the order of the parameters.');
+      const single = kernel.storage?.fields[String(field)]?.over.length === 0;
+      const fix = single ? 'Give the field "byValue": true' : 'Put the values in the order of the parameters';
+      throw fail(`and this is an address. ${fix}.`);
     }
-    const scalar = typeof field === 'string' && kernel.operands[field]?.role === 'scalar' && kernel.operands[field];
-    if (type[0] === 'i' && scalar && !/^[iu]/.test(scalar.type)) {
-      throw fail(`and "${field}" is ${scalar.type}. Check the order, or write ["${field}"] to pass it by address.`);
+    const scalar = typeof field === 'string' && scalarType(kernel, field);
+    if (type[0] === 'i' && scalar && !/^[iu]/.test(scalar)) {
+      throw fail(`and "${field}" is ${scalar}. Check the order, or write ["${field}"] to pass it by address.`);
     }
     const pass = (scope: Scope) =>
       typeof field === 'object' ? structBytes(structLayout(kernel, field), scope) : argumentOf(scope, field, type);
