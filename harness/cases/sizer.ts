@@ -4,7 +4,8 @@ import { leastCommonMultiple, range, roundUp } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { AXES, type Axis, nearestSize, type SizeRules, type Sizes, sizeRulesOf } from '../../src/kernel/sizes.js';
 import type { DirectSpec } from '../../src/manifest/direct/kernel.js';
-import type { Case } from '../model/case.js';
+import { shapeUnder } from '../../src/manifest/direct/shape.js';
+import { type Case, variedOf } from '../model/case.js';
 import { type Level, levels, merge } from './levels.js';
 import { ascending, edgeSizes, everyDepth, everyRemainder } from './sizes.js';
 
@@ -13,7 +14,9 @@ export class Sizer {
   /** The period of each axis's edges: the tile, and along k the packing too. */
   readonly widths: Readonly<Sizes>;
 
-  constructor(kernel: KernelInfo & Partial<Pick<DirectSpec, 'operands'>>) {
+  constructor(
+    private readonly kernel: KernelInfo & Partial<Pick<DirectSpec, 'operands' | 'vary' | 'varyingShape' | 'defines'>>,
+  ) {
     const groups = Object.values(kernel.operands ?? {}).map(({ layout }) =>
       layout.order === 'packed' ? layout.group * layout.shuffle : 1,
     );
@@ -75,9 +78,23 @@ export class Sizer {
     return this.at(merge(...AXES.map((axis) => ({ [axis]: 2 * this.widths[axis] }))));
   }
 
+  /** Where the sizes that a kernel takes depend on a number that varies, those of the level's own value. */
+  #underItsSetting(level: Level): Level {
+    const { vary = {}, varyingShape, defines = {} } = this.kernel;
+    if (!varyingShape) return level;
+    const rules = shapeUnder({ shape: this.rules, varyingShape, defines }, variedOf(vary, level));
+    return { ...level, ...Object.fromEntries(AXES.map((axis) => [axis, nearestSize(rules[axis], level[axis] ?? 1)])) };
+  }
+
   /** An axis that the level leaves out takes its least size above 0. */
   caseOf(suite: string, level: Level): Case {
-    const { m = 0, n = 0, k = 0, batch = 1, ...rest } = { ...this.at({ m: 1, n: 1, k: 1, batch: 1 }), ...level };
+    const {
+      m = 0,
+      n = 0,
+      k = 0,
+      batch = 1,
+      ...rest
+    } = this.#underItsSetting({ ...this.at({ m: 1, n: 1, k: 1, batch: 1 }), ...level });
     const traits = Object.entries({ data: 'exact', ...rest, ...(batch > 1 && { batch }) });
     return { suite, m, n, k, traits: Object.fromEntries(traits.map(([key, value]) => [key, String(value)])) };
   }

@@ -10,6 +10,7 @@ import type { Job, Observation, Subject } from '../model/subject.js';
 import { MOST_AT_ONCE } from '../model/values.js';
 import type { Verdict } from '../model/verdict.js';
 import { bandsOf } from '../reference/bands.js';
+import { withBlockTerms } from '../reference/block-terms.js';
 import { expectLarge, isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
@@ -37,7 +38,9 @@ export interface Examination {
 export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
-  const problem = data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed);
+  const problem = withBlockTerms(
+    data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed),
+  );
   return { testCase, problem, expected: isLarge(problem) || cellCount(problem) > MOST_AT_ONCE ? [] : expect(problem) };
 }
 

@@ -39,6 +39,12 @@ export const batchOf = (testCase: Case): number => Number(testCase.traits.batch 
 
 export const sizesOf = ({ m, n, k, traits }: Case): Sizes => ({ m, n, k, batch: Number(traits.batch ?? 1) });
 
+/** The value of each number that a manifest lets vary. Its trait is `vary.NAME`, and the first value if that is absent. */
+export const variedOf = (
+  vary: Readonly<Record<string, readonly number[]>>,
+  traits: Readonly<Record<string, unknown>>,
+) => Object.fromEntries(Object.entries(vary).map(([name, [first]]) => [name, Number(traits[`vary.${name}`] ?? first)]));
+
 /** A trait's value, which is the first choice if it is absent. */
 export function choiceOf<T extends string>(testCase: Case, key: string, choices: readonly T[]): T {
   const value = testCase.traits[key] ?? choices[0];

@@ -3,6 +3,9 @@
 import type { BackendKind } from '../../src/backend.js';
 import type { Shape } from '../../src/kernel/info.js';
 import { type OperandRole, type OpOf, operandsOf } from '../../src/kernel/ops/table.js';
+import { Scope } from '../../src/manifest/expression.js';
+import type { FieldValues } from '../../src/manifest/fields/field-type.js';
+import type { Storage } from '../../src/manifest/fields/storage.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 import type { Values } from './values.js';
 
@@ -15,6 +18,10 @@ export interface OperandRule {
   range?: readonly [number, number];
   /** A narrower type to which the kernel may round it first. */
   precision?: ElementType;
+  /** The least and greatest scale of a block type. */
+  scaleRange?: readonly [number, number];
+  /** The kernel may round it to 8-bit steps, each of which serves this many values along k. */
+  quantized?: number | 'row';
   /** A matrix with one copy for the whole batch. Scalars, rows and columns always have one. */
   shared?: boolean;
   /** For both sides of a matmul that has its own k. */
@@ -29,12 +36,33 @@ export interface Formula {
   acc: ElementType;
   steps: readonly Step[];
   operands: Readonly<Record<string, OperandRule>>;
+  /** The fields from which A or B is decoded, and any others that the call passes. */
+  storage?: Storage;
   /** The relative error of one operation, where it is not the backend's usual one for `acc`. */
   roundoff?: number;
   /** The error allowed in an activation, where it is less than anyone's kernel is allowed. */
   activationError?: number;
   /** It rounds f16 stores itself, and so has none of the freedom that WGSL's own conversion has. */
   narrowsExactly?: boolean;
+}
+
+/**
+ * What is known of each lane of a decoded operand: a power of two that divides its terms, the least and greatest
+ * product of some of a term's factors, and the sum of the terms that have a subnormal factor.
+ */
+export const LANE_FACTS = ['quantum', 'floor', 'ceiling', 'subnormal'] as const;
+
+/** A decoded operand as the sum of products that a kernel may take it for. */
+export interface Terms {
+  /** The terms in one value, and the most roundings that one of them passes through. */
+  count: number;
+  roundings: number;
+  /** Each value with every term made positive. Absent if a value has one term. */
+  magnitudes?: Values;
+  /** The greatest magnitude of one value, counted in the power of two that divides its terms. */
+  span: number;
+  /** The `LANE_FACTS` of each row of A or column of B in turn, batch first. */
+  lanes: Float64Array;
 }
 
 export interface Problem extends Shape {
@@ -44,7 +72,18 @@ export interface Problem extends Shape {
   values: Record<string, Values>;
   /** For an input of a block type, its bytes: each run along k in turn (a column of B, a row of A), batch first. */
   blocks: Record<string, Uint8Array>;
+  /** The value of each number under `vary`. */
+  varied?: Readonly<Record<string, number>>;
+  /** Every stored field, dense and in the order of its indices. */
+  fields?: Record<string, FieldValues>;
+  /** For each computed field that its type could not hold, the greatest relative error. */
+  fieldErrors?: Record<string, number>;
+  terms?: Record<string, Terms>;
 }
+
+/** The numbers that the expressions of the problem's fields may use. */
+export const storageScope = ({ m, n, k, batch, varied }: Problem, { defines }: Storage): Scope =>
+  new Scope({ ...varied, m, n, k, batch }, defines);
 
 /** What one store must write, batch×m×n. A cell is right from `low` to `high`, or as NaN where `value` is. */
 export interface Expectation {

@@ -22,6 +22,7 @@ import { ACTIVATION_ERROR, activationRange, CURVES } from './activations.js';
 import { FORMATS, lowestBit, roundIn } from './formats.js';
 import { cellCount, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
 import { narrowingOf, overflowed, Rounding, storedRange } from './rounding.js';
+import { isStoredProduct, type StoredProduct, storedNarrowing, storedProduct, storedSteps } from './stored-product.js';
 
 type Operand = string | number;
 
@@ -108,6 +109,7 @@ export class FloatReference {
 
   #multiply(step: Step & { op: 'matmul' }): void {
     const { batch, m, n, formula, values } = this.problem;
+    const isStored = isStoredProduct(this.problem, step);
     for (let index = 0; index < batch; index++) {
       const { k, a, b } = sidesOf(this.problem, step, index);
       const first = index * m * n;
@@ -132,12 +134,24 @@ export class FloatReference {
         for (let p = 0; p < k; p++) ofRow = Math.min(ofRow, lowestBit(a[r * k + p]));
         for (let c = 0; c < n; c++) this.#divideBy(first + r * n + c, ofRow * ofColumn[c]);
       }
+      if (isStored) this.#widen(first, storedProduct(this.problem, step, index));
     }
-    this.#rounding.multiply(formula.operands[step.a].depth ?? this.problem.k);
+    const k = formula.operands[step.a].depth ?? this.problem.k;
+    this.#rounding.multiply(isStored ? storedSteps(this.problem, step, k) : k);
+    this.#rounding.magnify(storedNarrowing(this.problem, step));
     this.#rounding.narrow(narrowingOf(this.problem, step.a));
     this.#rounding.narrow(narrowingOf(this.problem, step.b));
     this.#rounding.allowFlush(formula.operands[step.a], values[step.a], values[step.b]);
     this.#rounding.allowFlush(formula.operands[step.b], values[step.b], values[step.a]);
+  }
+
+  #widen(first: number, { excess, quantum, below, above }: StoredProduct): void {
+    for (let cell = 0; cell < excess.length; cell++) {
+      this.#magnitude[first + cell] += excess[cell];
+      this.#below[first + cell] += below[cell];
+      this.#above[first + cell] += above[cell];
+      this.#divideBy(first + cell, quantum[cell]);
+    }
   }
 
   #divideBy(cell: number, quantum: number): void {

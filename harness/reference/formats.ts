@@ -1,5 +1,6 @@
 // The range and rounding of each element type, worked out here so that the reference shares none with a kernel.
 
+import { type FieldType, integerRangeOf, isFloatField } from '../../src/manifest/fields/field-type.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 
 export interface Format {
@@ -36,6 +37,14 @@ export const FORMATS: Readonly<Record<ElementType, Format>> = {
   q4_0: integer(-8, 7),
   q8_0: integer(-127, 127),
 };
+
+/** Powers of two alone. The least of them is a subnormal f32. */
+const E8M0: Format = { integer: false, precision: 1, least: 2 ** -127, greatest: 2 ** 127, smallestNormal: 2 ** -127 };
+
+export function fieldFormat(type: FieldType): Format {
+  if (!isFloatField(type)) return integer(...integerRangeOf(type));
+  return type === 'e8m0' ? E8M0 : FORMATS[type];
+}
 
 const double = new Float64Array(1);
 const words = new Int32Array(double.buffer);

@@ -57,7 +57,12 @@ export class Rounding {
   }
 
   narrow(format: Format | undefined): void {
-    if (format) this.#narrowing *= 1 + roundoffOf(this.formula, format);
+    if (format) this.magnify(1 + roundoffOf(this.formula, format));
+  }
+
+  /** Roundings outside the accumulator's type can change a term by up to this factor. */
+  magnify(factor: number): void {
+    this.#narrowing *= factor;
   }
 
   /** A subnormal factor may be read as zero. Generated data have none, but a user's may. */

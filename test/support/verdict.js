@@ -1,8 +1,13 @@
 // A kernel's verdict alone, without the time that shrinking and diagnosing a failure take.
 
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
 import { checkKernel } from '#harness/check/check-kernel.js';
 import { startJudge } from '#harness/node/platform.js';
 import { selectKernels } from '#harness/node/select-kernels.js';
+import { KERNELS } from './direct-kernels.js';
 
 class Failed extends Error {}
 
@@ -32,4 +37,16 @@ export async function verdictOf(manifest, seed) {
   } finally {
     judge.close();
   }
+}
+
+/** Holds each kernel of a folder of samples to the verdict in its expected.json. */
+export function testSamples(folder) {
+  const expected = JSON.parse(readFileSync(join(KERNELS, folder, 'expected.json'), 'utf8'));
+  for (const [name, verdict] of Object.entries(expected)) {
+    test(`${name}: ${verdict}`, async () => {
+      const found = await verdictOf(join(KERNELS, folder, `${name}.kernel.json`), 1);
+      assert.is(found.verdict, verdict, found.why);
+    });
+  }
+  test.run();
 }

@@ -3,7 +3,7 @@
 import { UsageError } from '../../../src/errors.js';
 import type { OperandRole } from '../../../src/kernel/ops/table.js';
 import type { Random } from '../../../src/tensor/random.js';
-import { batchOf, type Case } from '../../model/case.js';
+import { batchOf, type Case, variedOf } from '../../model/case.js';
 import { type Extent, extentOf, type Formula, type Problem, rolesOf } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
 import { scaleBlocks } from './blocks.js';
@@ -29,6 +29,7 @@ export class ProblemDraft {
   ) {
     const { m, n, k } = testCase;
     this.problem = { formula, m, n, k, batch: batchOf(testCase), values: {}, blocks: {} };
+    if (formula.storage) this.problem.varied = variedOf(formula.storage.vary, testCase.traits);
     const cells = this.problem.batch * m * n;
     if (cells > MAX_CELLS) throw new UsageError(`${m}×${n}×${k} has ${cells} cells; the limit is ${MAX_CELLS}`);
     this.#roles = rolesOf(formula);

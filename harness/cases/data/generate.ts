@@ -20,6 +20,7 @@ import { createRandom, type Random } from '../../../src/tensor/random.js';
 import type { Case } from '../../model/case.js';
 import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
 import type { Formula, Problem, Step } from '../../model/problem.js';
+import { computeFields } from '../../reference/decode.js';
 import { type Reference, startReference } from '../../reference/expect.js';
 import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
 import { largestMagnitude } from '../../reference/operands.js';
@@ -27,9 +28,11 @@ import { type Limit, planClamps } from './clamps.js';
 import type { Domain } from './domain.js';
 import { type Operand, ProblemDraft, type Range } from './draft.js';
 import { PRODUCTS } from './families.js';
+import { storedProductPlan } from './fields/product.js';
 import { type Headroom, headroomOf } from './headroom.js';
 import { planScaling } from './integer-scalings.js';
 import { plantNaN } from './nan.js';
+import { fitToSteps } from './steps.js';
 import { type DataTraits, readDataTraits, streamOf } from './traits.js';
 
 const EXACT_SCALINGS = [-3, -2, -0.5, 0.5, 2, 3];
@@ -81,7 +84,10 @@ class Generator {
     for (const [name, value] of this.#traits.fixed) this.#draft.fill(name, (domain) => () => domain.fit(value));
     for (const [index, step] of this.formula.steps.entries()) this.#operandsFor(step, index);
     if (this.#traits.family === 'nan') plantNaN(this.#draft.problem, this.#traits.nanIn, this.#random);
-    return this.#draft.problem;
+    const { problem } = this.#draft;
+    const { storage } = this.formula;
+    if (storage) computeFields(problem, storage, Object.keys(storage.fields));
+    return problem;
   }
 
   #operandsFor(step: Step, index: number): void {
@@ -115,7 +121,8 @@ class Generator {
 
   #product(step: Step & { op: 'matmul' }): void {
     const { family, phase } = this.#traits;
-    const plan = PRODUCTS[family]({
+    const { problem } = this.#draft;
+    const request = {
       left: this.#draft.domain(step.a, this.#termRange),
       right: this.#draft.domain(step.b, this.#termRange),
       k: this.formula.operands[step.a].depth ?? this.#draft.problem.k,
@@ -124,11 +131,17 @@ class Generator {
       integerAcc: this.#acc.integer,
       headroom: this.#headroom,
       random: this.#random,
-    });
+    };
+    const { storage } = this.formula;
+    const plan = storage ? storedProductPlan(problem, storage, family, request) : PRODUCTS[family](request);
     this.#typical = plan.typical;
     this.#unit = plan.unit;
     this.#draft.fillSide(step.a, 'cols', plan.left, () => this.#blockScale());
     this.#draft.fillSide(step.b, 'rows', plan.right, () => this.#blockScale());
+    const { quantized } = this.formula.operands[step.a];
+    const isExact = plan.unit !== undefined || family.startsWith('precise');
+    if (quantized)
+      fitToSteps(problem.values[step.a], request.k, quantized === 'row' ? request.k : quantized, request.left, isExact);
   }
 
   #blockScale(): number {

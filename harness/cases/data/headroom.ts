@@ -5,6 +5,7 @@ import { isBlock } from '../../../src/tensor/element-type.js';
 import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
 import type { Formula } from '../../model/problem.js';
 import { FORMATS, type Format } from '../../reference/formats.js';
+import { leastLoad } from './fields/plan.js';
 
 /** No generated scaling, and no block's scale on exact data, is larger. */
 const LARGEST_SCALING = 3;
@@ -14,6 +15,8 @@ export interface Headroom {
   finite: number;
   /** Likewise the Σ|terms|, in units, that keeps the accumulator exact. */
   exact: number;
+  /** The factor by which `exact` is less because an operand is decoded, with its fields at their narrowest. */
+  fieldLoad: number;
   /** The typical sum, in units, that every store still holds exactly. */
   storable: number;
   /** The typical sum at which an activation or a constant clamp hides least. */
@@ -62,10 +65,15 @@ export function headroomOf(formula: Formula): Headroom {
   const floats = [acc, ...storedFormats(formula)].filter((format) => !format.integer);
   const crowd = crowding(formula);
   const blocks = Object.values(formula.operands).filter((rule) => isBlock(rule.type)).length;
+  const fieldLoad = leastLoad(formula);
+  // One value in each block of a quantized operand is as large as dozens of the others.
+  const quantized = formula.operands.a?.quantized;
+  const peaks = quantized ? 2 + 32 / (quantized === 'row' ? 32 : quantized) : 1;
   return {
+    fieldLoad,
     // Clamps that bite and the error bound both need room above the sum.
     finite: Math.min(...floats.map((format) => format.greatest)) / 8 / crowd,
-    exact: (2 ** acc.precision - 1) / crowd / LARGEST_SCALING ** blocks,
+    exact: (2 ** acc.precision - 1) / crowd / LARGEST_SCALING ** blocks / fieldLoad / peaks,
     storable: Math.min(...floats.map((format) => 2 ** format.precision)) / 2,
     focus: focusOf(formula),
   };

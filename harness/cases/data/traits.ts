@@ -146,7 +146,9 @@ export function numberFactors(formula: Formula, options: { nan?: boolean } = {})
 /** Where exact data must be sparse, the case once for each pattern, so that every k step is non-zero in some cell. */
 export function withPhases(formula: Formula, testCase: Case): Case[] {
   if ((testCase.traits.data ?? 'exact') !== 'exact' || 'phase' in testCase.traits) return [testCase];
-  const phases = Math.ceil(sparseness(headroomOf(formula), testCase.k) / Math.max(1, testCase.n));
+  // Beside a decoded B it is the rows of A that are thinned.
+  const lanes = formula.storage?.decode.b === undefined ? testCase.n : testCase.m;
+  const phases = Math.ceil(sparseness(headroomOf(formula), testCase.k) / Math.max(1, lanes));
   return range(phases).map((phase) =>
     phase ? { ...testCase, traits: { ...testCase.traits, phase: String(phase) } } : testCase,
   );

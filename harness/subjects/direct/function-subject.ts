@@ -7,22 +7,35 @@ import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { scratchBytes } from '../../../src/manifest/direct/values.js';
 import { documentOf } from '../../../src/manifest/document.js';
 import { infoOf } from '../../../src/manifest/read.js';
-import type { DirectManifest, Field } from '../../../src/manifest/schema.js';
+import type { DirectManifest, Field, WrittenManifest } from '../../../src/manifest/schema.js';
 import { validateManifest } from '../../../src/manifest/validate.js';
-import { storageArrayOf } from '../../../src/tensor/codec.js';
 import type { Job, Observation, Subject } from '../../model/subject.js';
 import { sharedTraits } from '../shared-checks/index.js';
-import { observe, stageOperand } from '../staging/stage.js';
+import { observe } from '../staging/stage.js';
 import { readPieces, writePieces } from '../staging/transfer.js';
-import { checkPackers, layoutOf, type Packers } from './operands.js';
+import { arrayKindOf, checkPackers, type Packers, stageBuffer } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, stageScratch, withWholeScratch } from './scratch.js';
-import { callFor, checkCase, distanceTraits, formulaOf, passedBuffers } from './traits.js';
+import { callFor, checkCase, distanceTraits, formulaOf, passedBuffers, passedFieldBuffers } from './traits.js';
 
-type SharedKeys = 'name' | 'types' | 'shape' | 'layout' | 'epilogue' | 'args' | 'contract' | 'shared' | 'scratch';
+type SharedKeys =
+  | 'name'
+  | 'types'
+  | 'shape'
+  | 'layout'
+  | 'epilogue'
+  | 'args'
+  | 'contract'
+  | 'shared'
+  | 'scratch'
+  | 'fields'
+  | 'decode'
+  | 'buffers'
+  | 'vary'
+  | 'defines';
 
 /** The keys of a direct manifest, with a function in place of the source. */
-export interface FunctionKernel extends Pick<DirectManifest, SharedKeys> {
+export interface FunctionKernel extends Pick<WrittenManifest, SharedKeys> {
   /** The default is 1×1. */
   tile?: DirectManifest['tile'];
   /** Gets `args`, by default m, n, k, a, b and c. A buffer comes as a typed array, and a list as an array. */
@@ -52,11 +65,11 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
   const formula = formulaOf(spec);
 
   function stage(job: Job) {
-    const call = callFor(spec, job.testCase, job.problem.values);
+    const call = callFor(spec, job.testCase, job.problem);
     const scope = scopeOf(spec, call);
     const buffers = [
-      ...passedBuffers(spec).map((name) =>
-        stageOperand(job, name, layoutOf(spec, name, call, job, given.pack?.[name]), NO_MARGINS),
+      ...[...passedBuffers(spec), ...passedFieldBuffers(spec)].map((name) =>
+        stageBuffer(spec, name, call, job, NO_MARGINS, given.pack),
       ),
       ...Object.keys(spec.scratch).map((name) => stageScratch(name, scratchBytes(spec, scope, name), job, NO_MARGINS)),
     ].map((staged) => ({ staged, bytes: new Uint8Array(staged.bytes) }));
@@ -65,7 +78,7 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
       if (typeof field === 'object') return field.map(argumentOf);
       const bytes = buffers.find(({ staged }) => staged.region.name === field)?.bytes;
       if (!bytes) return scope.evaluate(field);
-      const View = storageArrayOf(spec.operands[field]?.type ?? 'u8');
+      const View = arrayKindOf(spec, String(field));
       return new View(bytes.buffer, 0, Math.floor(bytes.length / View.BYTES_PER_ELEMENT));
     };
     const values = args.map(argumentOf) as never[];

@@ -3,13 +3,19 @@
 import { UsageError } from '../../../src/errors.js';
 import { range } from '../../../src/integers.js';
 import type { Sizes } from '../../../src/kernel/sizes.js';
-import { type Call, DISTANCE_KINDS } from '../../../src/manifest/direct/geometry.js';
+import { bitsPerElement, type Call, DISTANCE_KINDS } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { packPanels } from '../../../src/manifest/direct/pack.js';
+import { writeBuffer } from '../../../src/manifest/fields/buffers.js';
+import { bitsOf } from '../../../src/manifest/fields/field-type.js';
+import { fieldsIn, type Storage } from '../../../src/manifest/fields/storage.js';
 import { suggest } from '../../../src/suggest.js';
-import { ELEMENT_TYPES } from '../../../src/tensor/element-type.js';
+import { storageArrayOf } from '../../../src/tensor/codec.js';
+import { ELEMENT_TYPES, type ElementType } from '../../../src/tensor/element-type.js';
+import { storageScope } from '../../model/problem.js';
 import type { Job } from '../../model/subject.js';
-import type { OperandLayout } from '../staging/stage.js';
+import { type Margins, type OperandLayout, type Staged, stageBytes, stageOperand } from '../staging/stage.js';
+import { dirtOf } from './scratch.js';
 import { passedBuffers } from './traits.js';
 
 /** Makes the bytes of one matrix from its values in row-major order. `operands` has every input by name. */
@@ -21,7 +27,7 @@ export type Packer = (
 export type Packers = Readonly<Record<string, Packer>>;
 
 export function checkPackers(spec: DirectSpec, packers: Packers = {}): void {
-  const inputs = passedBuffers(spec).filter((name) => name !== 'c');
+  const inputs = passedBuffers(spec).filter((name) => name !== 'c' && !spec.operands[name].decoded);
   for (const name of Object.keys(packers)) {
     if (!inputs.includes(name))
       throw new UsageError(`pack.${name}: the call passes no such input. ${suggest(name, inputs)}`);
@@ -31,7 +37,7 @@ export function checkPackers(spec: DirectSpec, packers: Packers = {}): void {
   }
 }
 
-export function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }: Job, packer?: Packer): OperandLayout {
+function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }: Job, packer?: Packer): OperandLayout {
   const { layout, type } = spec.operands[name];
   const plain = { ...call.geometry[name], byColumn: layout.order === 'col-major' };
   const { rows, cols, copies } = plain;
@@ -52,4 +58,43 @@ export function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }
   const packed = views.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
   const length = (packed[0].length * 8) / ELEMENT_TYPES[type].bits;
   return { ...plain, lines: 1, length, stride: length, packed };
+}
+
+/** The bytes of a buffer of fields. */
+export function bytesOfFields(job: Job, storage: Storage, name: string): Uint8Array {
+  return writeBuffer(storage, name, storageScope(job.problem, storage), job.problem.fields ?? {}, dirtOf(job));
+}
+
+/** An operand or a buffer of fields, as the call passes it. */
+export function stageBuffer(
+  spec: DirectSpec,
+  name: string,
+  call: Call,
+  job: Job,
+  margins: Margins,
+  packers: Packers = {},
+): Staged {
+  const { storage, operands } = spec;
+  if (!storage || !Object.hasOwn(storage.buffers, name))
+    return stageOperand(job, name, layoutOf(spec, name, call, job, packers[name]), margins);
+  const bytes = bytesOfFields(job, storage, name);
+  if (operands[name]?.block) {
+    const blocks = { bytes, size: bitsPerElement(operands[name]) / 8 };
+    return stageOperand(job, name, { ...layoutOf(spec, name, call, job), blocks }, margins);
+  }
+  const staged = stageBytes(name, bytes, margins);
+  const [only, ...others] = fieldsIn(storage, name).map((field) => storage.fields[field]);
+  // A message can count in elements where the buffer is one plain array.
+  if (others.length === 0 && only.at === undefined && bitsOf(only.type) % 8 === 0)
+    staged.region.elementBytes = bitsOf(only.type) / 8;
+  return staged;
+}
+
+/** The typed array through which JavaScript sees a buffer. One that mixes types, or has an odd one, is bytes. */
+export function arrayKindOf({ storage, operands }: DirectSpec, name: string) {
+  if (!storage || !Object.hasOwn(storage.buffers, name)) return storageArrayOf(operands[name]?.type ?? 'u8');
+  const [type, ...others] = new Set(fieldsIn(storage, name).map((field) => storage.fields[field].type));
+  if (others.length > 0 || bitsOf(type) < 8) return Uint8Array;
+  if (type === 'u16' || type === 'u32') return type === 'u16' ? Uint16Array : Uint32Array;
+  return type in ELEMENT_TYPES ? storageArrayOf(type as ElementType) : Uint8Array;
 }

@@ -15,7 +15,7 @@ import { choosesShapes } from '../shared-checks/index.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
 import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
-import { admitsSizes, alignmentTraits, distanceKeys, formulaOf } from './traits.js';
+import { admitsSizes, alignmentTraits, distanceKeys, formulaOf, varyTraits } from './traits.js';
 
 export interface PlanFeatures {
   traits: TraitTable;
@@ -61,7 +61,7 @@ function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions):
   if (suites?.every((suite) => suite === 'models')) return [];
   checkAdmittedTile(spec);
   const sizer = new Sizer(spec);
-  const layoutKeys = [...distanceKeys(spec), ...Object.keys(alignmentTraits(spec)), 'bind'];
+  const layoutKeys = [...distanceKeys(spec), ...Object.keys({ ...varyTraits(spec), ...alignmentTraits(spec) }), 'bind'];
   const space: DirectSpace = {
     kernel: spec,
     sizer,

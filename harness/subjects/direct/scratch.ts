@@ -17,15 +17,19 @@ const END_BYTES = 1 << 18;
 /** Finite in every float type, for the scratch of a case whose old C is finite. */
 const FINITE_DIRT = 0x4b;
 
+/** The byte for memory whose contents a kernel must not rely on. */
+export const dirtOf = ({ testCase }: Job): number => (testCase.traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD);
+
 export const SCRATCH_TRAITS = { scratch: ['ends', 'whole'] };
 
-export function stageScratch(name: string, bytes: number, { testCase: { traits } }: Job, margins: Margins): Staged {
+export function stageScratch(name: string, bytes: number, job: Job, margins: Margins): Staged {
+  const { traits } = job.testCase;
   const { front, back } = margins;
   const pieces = [
     { from: 0, length: front, at: 0 },
     { from: front, length: back, at: front + bytes },
   ];
-  const byte = traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD;
+  const byte = dirtOf(job);
   const dirt =
     bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole'
       ? [{ at: front, length: bytes, byte }]

@@ -32,7 +32,7 @@ import {
 } from '../../cases/space.js';
 import { sanitizedCases } from '../../sanitize/wgsl/cases.js';
 import { sharedSuites } from '../shared-checks/index.js';
-import { distanceKeys, formulaOf } from './traits.js';
+import { distanceKeys, formulaOf, varyTraits } from './traits.js';
 
 export interface DirectSpace extends CaseSpace {
   kernel: DirectSpec;
@@ -198,7 +198,13 @@ export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { re
   const distances = traitFactors(traits, distanceKeys(kernel), ['round', 'huge', 'vast']);
   const run = sizer.at({ run: 'sanitized', batch: 2 });
   const corner = sizer.at(merge(...SHAPE_AXES.map((axis) => ({ [axis]: sizer.widths[axis] + 1 }))));
-  const conditions = [merge(...specialLevels(distances)), sizer.at({ k: 0 }), ...specialLevels(numbers.epilogue)];
+  const settings = specialLevels(traitFactors(traits, Object.keys(varyTraits(kernel))));
+  const conditions = [
+    merge(...specialLevels(distances)),
+    ...settings,
+    sizer.at({ k: 0 }),
+    ...specialLevels(numbers.epilogue),
+  ];
   const factors = [...remainders(space), ...distances];
   return {
     required: [...shapes, ...conditions.map((condition) => ({ ...run, ...corner, ...condition }))],

@@ -4,12 +4,23 @@ import { UsageError } from '../../../src/errors.js';
 import { roundUp } from '../../../src/integers.js';
 import type { SizeRule, Sizes } from '../../../src/kernel/sizes.js';
 import { AXES, admits } from '../../../src/kernel/sizes.js';
-import { type Call, callOf, type Distance, type Spacing } from '../../../src/manifest/direct/geometry.js';
+import {
+  bitsPerElement,
+  type Call,
+  callOf,
+  type Distance,
+  type Spacing,
+  scopeOf,
+  spanOf,
+} from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import { namedOperands } from '../../../src/manifest/direct/names.js';
+import { shapeUnder } from '../../../src/manifest/direct/shape.js';
+import { leastBytesOf } from '../../../src/manifest/fields/storage.js';
 import { suggest } from '../../../src/suggest.js';
 import { isDataTrait } from '../../cases/data/traits.js';
 import type { TraitTable } from '../../cases/levels.js';
-import { type Case, choiceOf, sizesOf } from '../../model/case.js';
+import { type Case, choiceOf, sizesOf, variedOf } from '../../model/case.js';
 import type { Formula, Problem } from '../../model/problem.js';
 
 /** `padded` adds a few elements, `round` goes up to a multiple of 16, `huge` passes 2¹⁶ and `vast` 2²⁴. */
@@ -19,11 +30,33 @@ const DISTANCES = ['dense', 'padded', 'round', 'huge', 'vast'] as const;
 const ALIGNMENTS = ['full', 'least', 'half', 'short'] as const;
 
 /** The operands that lie in a buffer of their own. */
-export function passedBuffers({ operands, mentions }: DirectSpec): string[] {
-  return Object.keys(operands).filter(
-    (name) => operands[name].role !== 'scalar' && (name === 'c' || mentions.includes(name)),
-  );
+export function passedBuffers(spec: DirectSpec): string[] {
+  const isPassed = (name: string) => name === 'c' || spec.mentions.includes(name);
+  return namedOperands(spec).flatMap(([name, { role }]) => (role !== 'scalar' && isPassed(name) ? [name] : []));
 }
+
+/** The buffers of fields that the call passes, apart from those of operands that lie in blocks. */
+export const passedFieldBuffers = ({ storage, mentions, operands }: DirectSpec): string[] =>
+  Object.keys(storage?.buffers ?? {}).filter((name) => mentions.includes(name) && !operands[name]?.block);
+
+/** The bytes to which an operand or a buffer of fields is aligned. */
+export const alignOf = ({ storage, operands }: DirectSpec, name: string): number | undefined =>
+  storage?.buffers[name]?.align ?? operands[name]?.align;
+
+/** The bytes of each buffer that the call passes, scratch aside. Gaps between fields are not counted. */
+export function bufferSizes(spec: DirectSpec, call: Call): Map<string, number> {
+  const { storage } = spec;
+  const ofOperand = (name: string) =>
+    Math.ceil((spanOf(call.geometry[name]) * bitsPerElement(spec.operands[name])) / 8);
+  const ofFields = (name: string) => (storage ? leastBytesOf(storage, name, scopeOf(spec, call)) : 0);
+  return new Map([
+    ...passedBuffers(spec).map((name) => [name, ofOperand(name)] as const),
+    ...passedFieldBuffers(spec).map((name) => [name, ofFields(name)] as const),
+  ]);
+}
+
+export const varyTraits = ({ vary }: DirectSpec): TraitTable =>
+  Object.fromEntries(Object.entries(vary).map(([name, values]) => [`vary.${name}`, [...new Set(values.map(String))]]));
 
 /** The distances that the call passes: `lda`, `stridec`, `offsetb`. */
 export function distanceKeys(spec: DirectSpec): string[] {
@@ -36,14 +69,16 @@ export function distanceKeys(spec: DirectSpec): string[] {
   });
 }
 
+/** With the numbers that the manifest lets vary, which shape a layout as the distances do. */
 export function distanceTraits(spec: DirectSpec, farthest: 'huge' | 'vast'): TraitTable {
   const values = DISTANCES.slice(0, DISTANCES.indexOf(farthest) + 1);
-  return Object.fromEntries(distanceKeys(spec).map((key) => [key, values]));
+  return { ...Object.fromEntries(distanceKeys(spec).map((key) => [key, values])), ...varyTraits(spec) };
 }
 
 export function alignmentTraits(spec: DirectSpec): TraitTable {
   const levels = (align: number) => ALIGNMENTS.slice(0, align >= 16 ? 2 : align === 8 ? 3 : 4);
-  return Object.fromEntries(passedBuffers(spec).map((name) => [`align.${name}`, levels(spec.operands[name].align)]));
+  const names = [...passedBuffers(spec), ...passedFieldBuffers(spec)];
+  return Object.fromEntries(names.map((name) => [`align.${name}`, levels(alignOf(spec, name) ?? 1)]));
 }
 
 /** The first address from `free` on that has the case's alignment. */
@@ -68,8 +103,11 @@ function spacingOf(spec: DirectSpec, testCase: Case): Spacing {
   };
 }
 
-export function callFor(spec: DirectSpec, testCase: Case, values?: Problem['values']): Call {
-  return callOf(spec, sizesOf(testCase), (name) => values?.[name][0] ?? 1, spacingOf(spec, testCase));
+export function callFor(spec: DirectSpec, testCase: Case, problem?: Problem): Call {
+  const varied = variedOf(spec.vary, testCase.traits);
+  const scalar = (name: string) =>
+    Object.hasOwn(varied, name) ? varied[name] : ((problem?.fields?.[name] ?? problem?.values[name])?.[0] ?? 1);
+  return callOf(spec, sizesOf(testCase), scalar, spacingOf(spec, testCase));
 }
 
 function describeRule({ min, max, multipleOf }: SizeRule): string {
@@ -77,16 +115,21 @@ function describeRule({ min, max, multipleOf }: SizeRule): string {
   return `${max === undefined ? `at least ${min}` : `${min} to ${max}`}${multipleOf > 1 ? `, in multiples of ${multipleOf}` : ''}`;
 }
 
-export const admitsSizes = (spec: DirectSpec, sizes: Sizes): boolean =>
-  AXES.every((axis) => admits(spec.shape[axis], sizes[axis]));
+/** With each number that varies at its first value. */
+export function admitsSizes(spec: DirectSpec, sizes: Sizes): boolean {
+  const shape = shapeUnder(spec, variedOf(spec.vary, {}));
+  return AXES.every((axis) => admits(shape[axis], sizes[axis]));
+}
 
 /** Throws a UsageError unless the manifest admits the case and `table` has its traits. */
 export function checkCase(spec: DirectSpec, table: TraitTable, testCase: Case): void {
   const sizes = sizesOf(testCase);
+  for (const [key, values] of Object.entries(varyTraits(spec))) choiceOf(testCase, key, values);
+  const shape = shapeUnder(spec, variedOf(spec.vary, testCase.traits));
   for (const axis of AXES) {
-    if (admits(spec.shape[axis], sizes[axis])) continue;
+    if (admits(shape[axis], sizes[axis])) continue;
     const given = axis === 'batch' ? (testCase.traits.batch ?? 1) : sizes[axis];
-    throw new UsageError(`${spec.name} does not take ${axis} = ${given}: it takes ${describeRule(spec.shape[axis])}.`);
+    throw new UsageError(`${spec.name} does not take ${axis} = ${given}: it takes ${describeRule(shape[axis])}.`);
   }
   for (const key of Object.keys(testCase.traits)) {
     if (Object.hasOwn(table, key)) choiceOf(testCase, key, table[key]);
@@ -100,15 +143,16 @@ export function checkCase(spec: DirectSpec, table: TraitTable, testCase: Case): 
   }
 }
 
-export function formulaOf({ backend, types, epilogue, operands }: DirectSpec): Formula {
-  const rules = Object.entries(operands).map(([name, { type, range, precision, shared }]) => [
+export function formulaOf({ backend, types, epilogue, operands, storage }: DirectSpec): Formula {
+  const rules = Object.entries(operands).map(([name, { type, range, scaleRange, precision, quantized, shared }]) => [
     name,
-    { type, range, precision, shared },
+    { type, range, scaleRange, precision, quantized, shared },
   ]);
   return {
     backend,
     acc: types.acc,
     steps: [{ op: 'matmul', a: 'a', b: 'b' }, ...epilogue, { op: 'store', c: 'c' }],
     operands: Object.fromEntries(rules),
+    storage,
   };
 }

@@ -1,11 +1,10 @@
 // A direct wasm kernel as the judge sees it. Every case has instances of its own, so that none depends on another.
 
 import { KernelError, UnavailableError, UsageError } from '../../../src/errors.js';
-import { scopeOf, spanOf } from '../../../src/manifest/direct/geometry.js';
+import { scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWasmKernel, WasmBuild } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf } from '../../../src/manifest/direct/names.js';
 import { fillTemplate, scratchBytes } from '../../../src/manifest/direct/values.js';
-import { bytesFor } from '../../../src/tensor/element-type.js';
 import { includedPath } from '../../../src/text/includes.js';
 import { placeholdersIn } from '../../../src/text/placeholders.js';
 import { exportedFunction, PAGE_BYTES, readWasm, type WasmModule } from '../../../src/wasm/binary/module.js';
@@ -23,7 +22,7 @@ import { ALWAYS_CHECKED_WORK, idleFactor, MOST_SANITIZED_WORK, usualWork, workOf
 import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
-import { alignmentTraits, callFor, checkCase, distanceTraits, formulaOf, passedBuffers } from './traits.js';
+import { alignmentTraits, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { harmless, startKernel, TraceLog } from './wasm-instance.js';
 import { allocate, placeCall, type StagedCall, stageCall } from './wasm-trial.js';
 
@@ -173,7 +172,7 @@ export class DirectWasmSubject implements Subject {
     const { initial, maximum = MOST_PAGES } = this.#first.module.memories[0];
     const call = callFor(kernel, testCase);
     const sizes = [
-      ...passedBuffers(kernel).map((name) => bytesFor(kernel.operands[name].type, spanOf(call.geometry[name]))),
+      ...bufferSizes(kernel, call).values(),
       ...Object.keys(kernel.scratch).map((name) => scratchBytes(kernel, scopeOf(kernel, call), name)),
     ];
     const margins = 4 * GUARD_BYTES + Number(kernel.contract.overread);

@@ -7,11 +7,11 @@ import { argumentOf, structBytes, structLayout } from '../../../src/manifest/dir
 import type { ValueType } from '../../../src/wasm/binary/cursor.js';
 import { ownMemory, type Region } from '../../model/regions.js';
 import type { Job, Observation } from '../../model/subject.js';
-import { GUARD_BYTES, observe, type Staged, stageBytes, stageOperand } from '../staging/stage.js';
+import { GUARD_BYTES, observe, type Staged, stageBytes } from '../staging/stage.js';
 import { readPieces, writePieces } from '../staging/transfer.js';
-import { layoutOf, type Packers } from './operands.js';
+import { type Packers, stageBuffer } from './operands.js';
 import { stageScratch } from './scratch.js';
-import { alignedAddress, callFor, passedBuffers } from './traits.js';
+import { alignedAddress, alignOf, callFor, passedBuffers, passedFieldBuffers } from './traits.js';
 import { growTo, type StartedKernel } from './wasm-instance.js';
 
 /** As from `malloc`. */
@@ -41,7 +41,7 @@ const marginsOf = ({ contract }: DirectWasmKernel) => ({
 
 /** Structs may hold addresses, so here they only take up their room. */
 export function stageCall(kernel: DirectWasmKernel, job: Job, packers: Packers = {}): StagedCall {
-  const call = callFor(kernel, job.testCase, job.problem.values);
+  const call = callFor(kernel, job.testCase, job.problem);
   const margins = marginsOf(kernel);
   const buffers = new Map<string, Staged>();
   for (const [index, field] of kernel.args.entries()) {
@@ -49,8 +49,8 @@ export function stageCall(kernel: DirectWasmKernel, job: Job, packers: Packers =
     const room = new Uint8Array(structLayout(kernel, field).bytes);
     buffers.set(structName(index), stageBytes(structName(index), room, margins));
   }
-  for (const name of passedBuffers(kernel)) {
-    const staged = stageOperand(job, name, layoutOf(kernel, name, call, job, packers[name]), margins);
+  for (const name of [...passedBuffers(kernel), ...passedFieldBuffers(kernel)]) {
+    const staged = stageBuffer(kernel, name, call, job, margins, packers);
     if (name !== 'c') staged.region.overread = Number(kernel.contract.overread);
     buffers.set(name, staged);
   }
@@ -66,7 +66,7 @@ export function allocate(kernel: DirectWasmKernel, instance: StartedKernel, call
   const addresses: Record<string, number> = {};
   let free = instance.ownBytes;
   for (const [name, { front, back }] of buffers) {
-    const align = kernel.operands[name]?.align ?? STRUCT_ALIGNMENT;
+    const align = alignOf(kernel, name) ?? STRUCT_ALIGNMENT;
     addresses[name] = alignedAddress(job.testCase, name, align, free + front);
     free = addresses[name] + Math.max(...calls.map((call) => call.buffers.get(name)?.bytes ?? 0)) + back;
   }

@@ -3,12 +3,11 @@
 import type { WgslBackend } from '../../../src/backend.js';
 import { KernelError, UsageError } from '../../../src/errors.js';
 import type { Shape } from '../../../src/kernel/info.js';
-import { type Call, scopeOf, spanOf } from '../../../src/manifest/direct/geometry.js';
+import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf, leavesOf } from '../../../src/manifest/direct/names.js';
 import { bakedValues, gridOf, inUserFiles, type Shader, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
 import { describeLimits, limitOf, limitsPassed } from '../../../src/manifest/direct/wgsl-limits.js';
-import { bytesFor } from '../../../src/tensor/element-type.js';
 import { placeOf } from '../../../src/text/mapped-text.js';
 import type { TraitTable } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
@@ -24,7 +23,7 @@ import { idleFactor } from './budget.js';
 import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
-import { admitsSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
+import { admitsSizes, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { WgslCall } from './wgsl-trial.js';
 
 const SANITIZED_SLOWDOWN = 50;
@@ -116,7 +115,7 @@ export class DirectWgslSubject implements Subject {
 
   async prepare(job: Job): Promise<Trial> {
     const { kernel } = this;
-    const call = callFor(kernel, job.testCase, job.problem.values);
+    const call = callFor(kernel, job.testCase, job.problem);
     const shader = this.#shaderOf(scopeOf(kernel, call));
     const passed = this.#limitsPassed(call, shader);
     if (passed) throw new KernelError('limit', passed);
@@ -193,15 +192,11 @@ export class DirectWgslSubject implements Subject {
 
   #lackOfRoom(testCase: Case): string | undefined {
     const { kernel } = this;
-    const { geometry } = callFor(kernel, testCase);
+    const sizes = bufferSizes(kernel, callFor(kernel, testCase));
     for (const { name, space } of this.#first.reflection.resources) {
       const operand = String(leavesOf(kernel.bindings[name]).at(-1)?.value);
-      if (!Object.hasOwn(geometry, operand)) continue;
       const limit = space === 'uniform' ? 'maxUniformBufferBindingSize' : 'maxStorageBufferBindingSize';
-      const [needed, allowed] = [
-        bytesFor(kernel.operands[operand].type, spanOf(geometry[operand])),
-        limitOf(kernel.contract, limit),
-      ];
+      const [needed, allowed] = [sizes.get(operand) ?? 0, limitOf(kernel.contract, limit)];
       if (needed <= allowed) continue;
       const { m, n, k } = testCase;
       return `At ${m}×${n}×${k}, ${operand} takes ${needed} bytes, and ${limit} is ${allowed}. Raise it under "limits" in the contract.`;

@@ -12,9 +12,9 @@ import type { Resource } from '../../../src/wgsl/language/reflect.js';
 import type { Region } from '../../model/regions.js';
 import type { Job, Observation } from '../../model/subject.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
-import { observe, type Staged, stageBytes, stageOperand } from '../staging/stage.js';
+import { observe, type Staged, stageBytes } from '../staging/stage.js';
 import { download, upload } from '../staging/transfer.js';
-import { layoutOf, type Packers } from './operands.js';
+import { type Packers, stageBuffer } from './operands.js';
 import { stageScratch } from './scratch.js';
 
 /** A guarded binding is this much longer than its operand: enough for the rows that overhang a small matrix. */
@@ -50,8 +50,10 @@ function stageResource(kernel: DirectWgslKernel, resource: Resource, call: Call,
   const staged =
     scratch !== undefined
       ? stageScratch(buffer, scratch, job, margins)
-      : stageOperand(job, buffer, layoutOf(kernel, buffer, call, job, packers[buffer]), margins);
+      : stageBuffer(kernel, buffer, call, job, margins, packers);
   staged.image.bytes.set(header);
+  // A binding is whole words, so the rest of a field's last word lies inside its buffer.
+  if (kernel.storage?.buffers[buffer] && !staged.region.axes) staged.region.bytes = roundUp(staged.bytes, 4);
   const length = bindingBytes(type, header.length + staged.bytes + guard);
   return { resource, staged, length, freeBytes: staged.region.writable ? header.length : 0 };
 }
@@ -82,7 +84,7 @@ export class WgslCall {
       return { ...bound, buffer: backend.allocate(roundUp(front + bytes + back, 4)) };
     });
     const writesC = staged.some((bound) => bound.staged.cells && bound.resource.access === 'read_write');
-    this.#unbound = writesC ? [] : [stageOperand(job, 'c', layoutOf(kernel, 'c', call, job), { front: 0, back: 0 })];
+    this.#unbound = writesC ? [] : [stageBuffer(kernel, 'c', call, job, { front: 0, back: 0 })];
     const bindings = this.#bound.map(({ resource: { group, binding }, buffer, length }) => {
       return { group, binding, buffer, byteOffset: 0, byteLength: length };
     });

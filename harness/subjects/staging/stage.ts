@@ -24,6 +24,8 @@ export interface OperandLayout extends Geometry {
   step?: number;
   /** The ready-made bytes of each matrix, for a layout that has no lines. */
   packed?: Uint8Array[];
+  /** For a format of blocks: its lines one after another, and the bytes that an element takes on average. */
+  blocks?: { bytes: Uint8Array; size: number };
 }
 
 /** The bytes of a buffer before the operand and after it. */
@@ -114,10 +116,11 @@ function axesOf(layout: OperandLayout, role: OperandRole | undefined, size: numb
 }
 
 export function stageOperand(job: Job, name: string, layout: OperandLayout, margins: Margins): Staged {
-  const { formula, blocks } = job.problem;
+  const { formula } = job.problem;
   const { copies, lines, length, ld, stride, offset, step = 1, packed } = layout;
   const { type } = formula.operands[name];
-  const size = ELEMENT_TYPES[type].bits / 8;
+  const size = layout.blocks?.size ?? ELEMENT_TYPES[type].bits / 8;
+  const blocks = isBlock(type) ? job.problem.blocks[name] : layout.blocks?.bytes;
   const runBytes = packed?.[0].length ?? (lines && length && ((length - 1) * step + 1) * size);
   const starts = range(copies * lines).map(
     (at) => (offset + Math.floor(at / lines) * stride + (at % lines) * ld) * size,
@@ -133,8 +136,8 @@ export function stageOperand(job: Job, name: string, layout: OperandLayout, marg
   const image = new GuardedBuffer(imageBytes, writable ? OUTPUT_GUARD : INPUT_GUARD);
   const runs =
     packed ??
-    (isBlock(type)
-      ? starts.map((_, line) => blocks[name].subarray(line * runBytes, (line + 1) * runBytes))
+    (isBlock(type) || blocks
+      ? starts.map((_, line) => blocks?.subarray(line * runBytes, (line + 1) * runBytes) ?? [])
       : undefined);
   const placement = runs ? undefined : placementOf(type, layout, margins.front, inImage);
   if (placement) image.placeOperand(placement, job, name);
