@@ -1,6 +1,7 @@
 // The formats that ship. Each is one data file in this folder, written as the keys of a manifest whose B has it.
 
 import { parse } from 'jsonc-parser';
+import { ELEMENT_TYPES } from '../../tensor/element-type.js';
 import type { DirectManifest } from '../schema.js';
 import texts from './formats.index.js';
 
@@ -17,7 +18,10 @@ export interface Format extends Required<Pick<DirectManifest, 'fields' | 'decode
   buffers?: DirectManifest['buffers'];
 }
 
-export const FORMAT_NAMES = Object.keys(texts);
+export const DESCRIBED_NAMES = Object.keys(texts);
+
+/** `q4_0` and `q8_0` are element types, which the library has too. Their files are only there to be copied. */
+export const FORMAT_NAMES = DESCRIBED_NAMES.filter((name) => !Object.hasOwn(ELEMENT_TYPES, name));
 
 export const isFormat = (name: string | undefined): name is string => FORMAT_NAMES.includes(name ?? '');
 
