@@ -1,7 +1,8 @@
 // The mutants of any kernel. Of a user's kernel only the user's own code is changed.
 
 import { type SourcePlace, UsageError } from '../../src/errors.js';
-import type { DirectWasmKernel, DirectWgslKernel } from '../../src/manifest/direct/kernel.js';
+import type { DirectKernel, DirectWasmKernel, DirectWgslKernel } from '../../src/manifest/direct/kernel.js';
+import { mapPasses, passesOf } from '../../src/manifest/direct/passes.js';
 import type { Kernel } from '../../src/manifest/kernel.js';
 import { describePlace } from '../../src/text/code-frame.js';
 import { placeOf, plainText } from '../../src/text/mapped-text.js';
@@ -24,14 +25,17 @@ export interface Mutant {
   build(): { kernel: AuditedKernel; runs?(id: string): boolean };
 }
 
-function ofWasm(kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel, { flags }: Coverage): Mutant[] {
+function ofWasm(
+  kernel: (DirectWasmKernel | FusedWasmKernel) & AuditedKernel,
+  { flags }: Coverage,
+  called: string[],
+): Mutant[] {
   if (kernel.abi === 'direct' && kernel.template) {
     const why = `${kernel.name} is compiled anew for each shape`;
     throw new UsageError(`${why}, so there is no one module to plant faults in.`);
   }
   const module = readWasm(kernel.module, kernel.name);
   const lines = new SourceLines(module, kernel.sourceMap);
-  const called = kernel.abi === 'fused' ? ['runAll', 'runBlock', packEntryOf(kernel)] : [kernel.entry];
   const entries = module.exports
     .filter(({ kind, name }) => kind === 'function' && called.includes(name))
     .map(({ index }) => module.functions[index]);
@@ -97,7 +101,29 @@ function ofFusedWgsl(kernel: FusedWgslKernel, { launched }: Coverage): Mutant[] 
   return [...mutants.values()];
 }
 
+/** Passes that share a module share its mutants. A shader's are planted in one pass at a time. */
+function ofDirect(kernel: DirectKernel, coverage: Coverage): Mutant[] {
+  const passes = passesOf(kernel);
+  return passes.flatMap((pass, index) => {
+    const fileOf = (one: DirectKernel, at: number) => (one.backend === 'wasm' ? one.file : at);
+    const shares = (other: DirectKernel, at: number) => fileOf(other, at) === fileOf(pass, index);
+    if (passes.findIndex(shares) < index) return [];
+    const entries = passes.filter(shares).map(({ entry }) => entry);
+    const mutants = pass.backend === 'wasm' ? ofWasm(pass, coverage, entries) : ofDirectWgsl(pass);
+    return mutants.map((mutant) => ({
+      ...mutant,
+      where: pass.passName && pass.backend === 'wgsl' ? `${mutant.where}, ${pass.passName}` : mutant.where,
+      build() {
+        const changed = mutant.build().kernel as DirectKernel;
+        const code = changed.backend === 'wasm' ? { module: changed.module } : { template: changed.template };
+        return { kernel: mapPasses(kernel, (other, at) => (shares(other, at) ? { ...other, ...code } : other)) };
+      },
+    }));
+  });
+}
+
 export function mutantsOf(kernel: Kernel & AuditedKernel, coverage: Coverage): Mutant[] {
-  if (kernel.backend === 'wasm') return ofWasm(kernel, coverage);
-  return kernel.abi === 'direct' ? ofDirectWgsl(kernel) : ofFusedWgsl(kernel, coverage);
+  if (kernel.abi === 'direct') return ofDirect(kernel, coverage);
+  if (kernel.backend === 'wgsl') return ofFusedWgsl(kernel, coverage);
+  return ofWasm(kernel, coverage, ['runAll', 'runBlock', packEntryOf(kernel)]);
 }

@@ -3,6 +3,7 @@
 import { ACROSS, broadcastAs, tagged } from '../../src/kernel/ops/table.js';
 import type { DirectKernel, DirectOperand, DirectWasmKernel } from '../../src/manifest/direct/kernel.js';
 import { bufferNames } from '../../src/manifest/direct/names.js';
+import { inPass, mapPasses, passesOf } from '../../src/manifest/direct/passes.js';
 import { isMatrix } from '../../src/manifest/direct/spec.js';
 import { namesIn, type Value } from '../../src/manifest/expression.js';
 import type { Field } from '../../src/manifest/schema.js';
@@ -33,6 +34,11 @@ const swapping = (left: string, right: string): Renaming => ({ [left]: right, [r
 
 /** Changes each value that the kernel is given. There is no alternative if that changes nothing. */
 function withValues(kernel: DirectKernel, why: string, change: (value: Value) => Value): Alternative[] {
+  if (kernel.passes) {
+    const each = passesOf(kernel).map((pass) => withValues(pass, why, change).at(0));
+    const description = [...new Set(each.flatMap((one) => one?.description ?? []))].join(', and ');
+    return description ? [{ kernel: mapPasses(kernel, (pass, at) => each[at]?.kernel ?? pass), description }] : [];
+  }
   const mapTable = <T extends Field>(table: Readonly<Record<string, T>>) =>
     Object.fromEntries(Object.entries(table).map(([name, field]) => [name, mapField(field, change) as T]));
   const tables: Record<string, unknown> =
@@ -59,6 +65,14 @@ function otherSizeOrders(kernel: DirectKernel): Alternative[] {
 }
 
 function otherDispatches(kernel: Exclude<DirectKernel, DirectWasmKernel>): Alternative[] {
+  if (kernel.passes) {
+    return passesOf(kernel).flatMap((pass, index) =>
+      otherDispatches(pass).map((one) => ({
+        kernel: mapPasses<DirectKernel>(kernel, (other, at) => (at === index ? one.kernel : other)),
+        description: inPass(pass, one.description),
+      })),
+    );
+  }
   const [x, y = 1, ...z] = kernel.dispatch;
   const [rows, cols] = [`ceil(m / ${kernel.tile.mr})`, `ceil(n / ${kernel.tile.nr})`];
   const tries: [string, readonly Value[]][] = [

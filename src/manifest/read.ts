@@ -3,6 +3,7 @@
 import type { BackendKind } from '../backend.js';
 import type { KernelInfo, KernelTypes } from '../kernel/info.js';
 import { type ElementType, isBlock, isInteger } from '../tensor/element-type.js';
+import { writtenPasses } from './direct/passes.js';
 import type { ManifestDocument } from './document.js';
 import type { DirectManifest, Manifest } from './schema.js';
 
@@ -12,7 +13,7 @@ type Description = Omit<Manifest, 'source'>;
 
 export const extensionOf = (path: string): string => /\.[^./\\]*$/.exec(path)?.[0].toLowerCase() ?? '';
 
-export function backendOf(document: ManifestDocument, manifest: Manifest): BackendKind {
+function backendOfSource(document: ManifestDocument, manifest: Manifest): BackendKind {
   const extension = extensionOf(manifest.source);
   const extracts = manifest.abi !== 'fused' && manifest.extract !== undefined;
   if (extracts && ['.wasm', '.wat', '.wgsl'].includes(extension)) {
@@ -25,6 +26,15 @@ export function backendOf(document: ManifestDocument, manifest: Manifest): Backe
     ? 'Compile it for wasm32 and name the .wasm.'
     : 'For WGSL in a string constant of another language, add "extract": "NAME".';
   throw document.error(['source'], `a source is a .ts (AssemblyScript), .wasm, .wat or .wgsl file. ${fix}`);
+}
+
+export function backendOf(document: ManifestDocument, manifest: Manifest): BackendKind {
+  if (manifest.abi === 'fused') return backendOfSource(document, manifest);
+  const passes = writtenPasses(document, manifest);
+  const backends = passes.map((pass) => backendOfSource(pass.document, pass.manifest));
+  const other = passes[backends.findIndex((backend) => backend !== backends[0])];
+  if (other) throw other.document.error(['source'], `the first pass is ${backends[0]}, and all run on one backend.`);
+  return backends[0];
 }
 
 /** An operand that is `decoded` from fields has no type of its own, and is said to have the accumulator's. */

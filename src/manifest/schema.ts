@@ -10,6 +10,7 @@ const MAX_TILE = 4096;
 const MAX_SIZE = 2 ** 31 - 1;
 const MAX_FIELDS = 64;
 const MAX_TABLE = 65536;
+const MAX_PASSES = 16;
 
 const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
 const names = z.union([name, z.array(name)]);
@@ -120,8 +121,25 @@ const common = {
   types: types.optional().describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
 };
 
+const call = {
+  source: common.source.optional(),
+  entry: common.entry,
+  extract: z.string().optional().describe('The string constant that holds the WGSL in a .js, .ts or .rs source.'),
+  args: z.array(field).optional().describe('wasm: a value for each parameter. A list is a struct passed by address.'),
+  bindings: z.record(z.string(), field).optional().describe('WGSL: an operand or a list for each resource variable.'),
+  dispatch: z.array(value).min(1).max(3).optional().describe('WGSL: the workgroup counts.'),
+  constants: z.record(z.string(), constant).optional().describe('WGSL: values of override declarations.'),
+};
+
+const scratch = z.union([
+  z.number(),
+  z.string(),
+  z.strictObject({ bytes: value, zeroed: z.boolean().optional().describe('The caller clears it before each call.') }),
+]);
+
 export const directManifest = z.strictObject({
   ...common,
+  ...call,
   abi: z.literal('direct').optional().describe('An existing kernel with its own signature and one fixed epilogue.'),
   types: z
     .record(name, z.enum([...Object.keys(ELEMENT_TYPES), ...FORMAT_NAMES]))
@@ -132,16 +150,17 @@ export const directManifest = z.strictObject({
   shape: z.strictObject({ m: sizeRule, n: sizeRule, k: sizeRule, batch: sizeRule }).partial().optional(),
   layout: z.record(name, layout).optional().describe('How each matrix lies in memory. The default is row-major.'),
   epilogue: z.array(step).max(64).optional().describe('The ops between the matmul and the store.'),
-  args: z.array(field).optional().describe('wasm: a value for each parameter. A list is a struct passed by address.'),
-  bindings: z.record(z.string(), field).optional().describe('WGSL: an operand or a list for each resource variable.'),
-  dispatch: z.array(value).min(1).max(3).optional().describe('WGSL: the workgroup counts.'),
-  constants: z.record(z.string(), constant).optional().describe('WGSL: values of override declarations.'),
+  passes: z
+    .array(z.strictObject(call))
+    .min(1)
+    .max(MAX_PASSES)
+    .optional()
+    .describe('Calls that run in order on the same operands and scratch. Each inherits the keys that it leaves out.'),
   defines: z.record(name, value).optional().describe('Values for {{ }} placeholders, or macros for "preprocess".'),
   contract: contract.optional().describe('The liberties that the kernel takes.'),
   shared: z.array(name).optional().describe('Matrices with one copy for the whole batch.'),
   preprocess: z.literal('c').optional().describe('Apply #include, #define and #if.'),
-  extract: z.string().optional().describe('The string constant that holds the WGSL in a .js, .ts or .rs source.'),
-  scratch: z.record(name, value).optional().describe('The bytes in each work buffer.'),
+  scratch: z.record(name, scratch).optional().describe('The bytes in each work buffer.'),
   fields: z
     .record(name, storedField)
     .refine((fields) => Object.keys(fields).length <= MAX_FIELDS, `there are at most ${MAX_FIELDS} fields`)
@@ -178,6 +197,8 @@ export interface NamedFormat {
 
 /** With each format that `types` named turned into fields. */
 export interface DirectManifest extends Omit<WrittenManifest, 'types'> {
+  /** If only the passes name theirs, that of the first. */
+  source: string;
   types?: Record<string, ElementType>;
   formats?: Partial<Record<'a' | 'b', NamedFormat>>;
 }

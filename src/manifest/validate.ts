@@ -5,7 +5,7 @@ import type { UsageError } from '../errors.js';
 import { quoted, suggest } from '../suggest.js';
 import type { ManifestDocument, Path } from './document.js';
 import { withFormats } from './formats/expand.js';
-import { directManifest, fusedManifest, type Manifest } from './schema.js';
+import { directManifest, fusedManifest, type Manifest, type WrittenManifest } from './schema.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -87,10 +87,22 @@ function explain(document: ManifestDocument, schema: z.ZodType, issue: Issue, ou
 /** A misspelt key also makes a required one go missing, and says more. */
 const firstOf = (issues: Issue[]): Issue => issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
 
+function sourceOf(document: ManifestDocument, { source, passes = [] }: WrittenManifest): string {
+  const lacking = passes.findIndex((pass) => pass.source === undefined);
+  const found = source ?? (lacking < 0 ? passes[0]?.source : undefined);
+  if (found !== undefined) return found;
+  if (lacking < 0)
+    throw document.error(['source'], `this key is required. Add it, as in "source": ${EXAMPLES.source}.`);
+  throw document.error(['passes', lacking], 'this pass has no "source". Give it one, or give the manifest one.');
+}
+
 export function validateManifest(document: ManifestDocument): Manifest {
   const schema = (document.value as { abi?: unknown } | null)?.abi === 'fused' ? fusedManifest : directManifest;
   const result = schema.safeParse(document.value);
-  if (result.success) return result.data.abi === 'fused' ? result.data : withFormats(document, result.data);
+  if (result.success) {
+    const { data } = result;
+    return data.abi === 'fused' ? data : { ...withFormats(document, data), source: sourceOf(document, data) };
+  }
   const { issues } = result.error;
   const ofFormat = issues.find(({ path }) => path[0] === 'version' || path[0] === 'abi');
   throw explain(document, schema, ofFormat ?? firstOf(issues));

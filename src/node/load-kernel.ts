@@ -4,8 +4,9 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { BuildOptions, KernelInfo } from '../kernel/info.js';
 import { describeDirect, withCall, withoutTextPlaceholders } from '../manifest/direct/describe.js';
 import { probeCalls, scopeOf } from '../manifest/direct/geometry.js';
-import type { DirectKernel, DirectSpec } from '../manifest/direct/kernel.js';
+import type { DirectSpec, DirectWasmKernel } from '../manifest/direct/kernel.js';
 import { dependenciesOf } from '../manifest/direct/names.js';
+import { joinPasses, type WrittenPass, writtenPasses } from '../manifest/direct/passes.js';
 import { fillTemplate } from '../manifest/direct/values.js';
 import { directWasmKernel } from '../manifest/direct/wasm-kernel.js';
 import { directWgslKernel } from '../manifest/direct/wgsl-kernel.js';
@@ -16,7 +17,7 @@ import type { DirectManifest, FusedManifest } from '../manifest/schema.js';
 import { validateManifest } from '../manifest/validate.js';
 import { decodeText } from '../text/decode-text.js';
 import { extractString } from '../text/extract.js';
-import { MAX_TEXT_LENGTH, plainText } from '../text/mapped-text.js';
+import { MAX_TEXT_LENGTH, type MappedText, plainText } from '../text/mapped-text.js';
 import { placeholdersIn } from '../text/placeholders.js';
 import { gatherIncludes, includedFiles, preprocess } from '../text/preprocess.js';
 import { checkDesign, checkTypes, handwrittenDesign } from '../wasm/kernel.js';
@@ -24,7 +25,7 @@ import { fusedWgslKernel } from '../wgsl/kernel.js';
 import { compileFusedWasm } from './compile-fused.js';
 import { confinedReader } from './confined-reader.js';
 import { readLimited } from './read-file.js';
-import { compileWasmText, readWasmFile } from './wasm-source.js';
+import { type BuiltSource, compileWasmText, readWasmFile } from './wasm-source.js';
 
 const MAX_MANIFEST_BYTES = 1 << 20;
 
@@ -32,18 +33,23 @@ function withFiles<Info extends KernelInfo>(info: Info, manifest: string, files:
   return { ...info, origin: { manifest, files: [...new Set([manifest, ...files].map((file) => resolve(file)))] } };
 }
 
+function pathBeside({ file }: ManifestDocument, written: string): string {
+  const path = written.replaceAll('\\', '/');
+  return isAbsolute(path) ? path : join(dirname(file), path);
+}
+
 function openManifest(path: string) {
   const document = parseDocument(path, decodeText(readLimited(path, MAX_MANIFEST_BYTES)));
   const manifest = validateManifest(document);
-  const relativePath = manifest.source.replaceAll('\\', '/');
-  const file = isAbsolute(relativePath) ? relativePath : join(dirname(path), relativePath);
-  const info = withFiles(infoOf(document, manifest, backendOf(document, manifest)), path, [file]);
-  return { document, manifest, file, info };
+  const calls = manifest.abi === 'fused' ? [{ manifest }] : writtenPasses(document, manifest);
+  const files = calls.map((call) => pathBeside(document, call.manifest.source));
+  const info = withFiles(infoOf(document, manifest, backendOf(document, manifest)), path, files);
+  return { document, manifest, file: files[0], info };
 }
 
 type Opened = ReturnType<typeof openManifest>;
 
-/** Reads no source, so `features` is empty and `origin.files` has only the manifest and the source that it names. */
+/** Reads no source, so `features` is empty and `origin.files` has only the manifest and the sources that it names. */
 export function readManifest(path: string): KernelInfo {
   const { document, manifest, info } = openManifest(path);
   if (manifest.abi !== 'fused') describeDirect(document, manifest, info);
@@ -69,23 +75,37 @@ function readTemplate(document: ManifestDocument, manifest: DirectManifest, spec
   return { template, files: [file, ...includedFiles(includes)] };
 }
 
-async function loadDirect({ document, file, info }: Opened, manifest: DirectManifest, options: BuildOptions) {
+/** A pass's source: a module, or text. */
+function readPass({ document, manifest }: WrittenPass, spec: DirectSpec) {
+  const file = pathBeside(document, manifest.source);
+  if (extensionOf(file) !== '.wasm') return { file, ...readTemplate(document, manifest, spec, file) };
+  if (manifest.preprocess) throw document.error(['preprocess'], 'a .wasm file is not text. Remove this.');
+  return located(document, ['source'], () => readWasmFile(file));
+}
+
+async function loadDirect({ document, info }: Opened, manifest: DirectManifest, options: BuildOptions) {
   const described = describeDirect(document, manifest, info);
-  if (extensionOf(file) === '.wasm') {
-    if (manifest.preprocess) throw document.error(['preprocess'], 'a .wasm file is not text. Remove this.');
-    const { files, ...build } = located(document, ['source'], () => readWasmFile(file));
-    const kernel = directWasmKernel(document, manifest, withCall(document, manifest, described), build);
-    return withFiles<DirectKernel>(kernel, document.file, files);
-  }
-  const { template, files } = readTemplate(document, manifest, described, file);
-  const spec = withCall(document, manifest, described, template);
+  const written = writtenPasses(document, manifest);
+  const sources = written.map((pass) => readPass(pass, described));
+  const files = sources.flatMap((source) => source.files);
+  const templates = sources.flatMap((source) => ('template' in source ? [source.template] : []));
+  const spec = withCall(document, manifest, described, templates);
   if (spec.backend === 'wgsl')
-    return withFiles(directWgslKernel(document, manifest, spec, template), document.file, files);
-  const smallest = fillTemplate(template, scopeOf(spec, probeCalls(spec)[0]));
-  const { files: imported, ...build } = await compileWasmText(smallest, options);
-  const varies = dependenciesOf(spec, placeholdersIn(template)).length > 0;
-  const kernel = { ...directWasmKernel(document, manifest, spec, build), ...(varies && { template }) };
-  return withFiles(kernel, document.file, [...files, ...imported]);
+    return withFiles(directWgslKernel(document, manifest, spec, templates), document.file, files);
+  const builds = new Map<string, BuiltSource>();
+  const passes: DirectWasmKernel[] = [];
+  for (const [index, source] of sources.entries()) {
+    const compile = (template: MappedText) =>
+      compileWasmText(fillTemplate(template, scopeOf(spec, probeCalls(spec)[0])), options);
+    const built = builds.get(source.file) ?? ('template' in source ? await compile(source.template) : source);
+    builds.set(source.file, built);
+    const { files: imported, ...build } = built;
+    files.push(...imported);
+    const pass = directWasmKernel(written[index].document, written[index].manifest, spec, build);
+    const varies = 'template' in source && dependenciesOf(spec, placeholdersIn(source.template)).length > 0;
+    passes.push(varies ? { ...pass, template: source.template } : pass);
+  }
+  return withFiles(joinPasses(passes), document.file, files);
 }
 
 async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {

@@ -3,6 +3,7 @@
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { AXES } from '../../../src/kernel/sizes.js';
 import type { DirectWasmKernel } from '../../../src/manifest/direct/kernel.js';
+import { passesOf } from '../../../src/manifest/direct/passes.js';
 import type { Kernel } from '../../../src/manifest/kernel.js';
 import { UnknownInstructionError } from '../../../src/wasm/binary/instructions.js';
 import { exportedFunction, readWasm } from '../../../src/wasm/binary/module.js';
@@ -53,6 +54,12 @@ export interface Mined {
 
 export function mine(info: KernelInfo): Mined {
   const kernel = info as Kernel;
+  const each = (kernel.abi === 'direct' ? passesOf(kernel) : [kernel]).map(mineOne);
+  const overflows = each.flatMap(({ overflowsAt }) => overflowsAt ?? []);
+  return { constants: ascending(each.flatMap(({ constants }) => constants)), overflowsAt: ascending(overflows).at(0) };
+}
+
+function mineOne(kernel: Kernel): Mined {
   // A function under test has the keys of a wasm kernel, but no module.
   const inModule = kernel.abi === 'direct' && kernel.backend === 'wasm' && kernel.module ? ofModule(kernel) : undefined;
   const isSize = (value: number) => Number.isInteger(value) && value >= 2 && value <= GREATEST;

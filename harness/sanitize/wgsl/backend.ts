@@ -29,7 +29,9 @@ export interface SanitizerOptions {
   /** Absent if the kernel has no contract: its faults then suggest no excuse. */
   excuses?: Excuses;
   /** Maps a place in a launch's source to the user's file. */
-  locate?(line: number, column: number, source: string): SourcePlace;
+  locate?(line: number, column: number, source: string, launch: WgslLaunch): SourcePlace;
+  /** Adds to a finding's message which launch it is about. */
+  tell?(message: string, launch: WgslLaunch): string;
 }
 
 export interface Findings {
@@ -141,7 +143,7 @@ export class Sanitizer implements WgslBackend {
       const isExcusable = excuse === 'sameValueRaces' || (excuse === 'overread' && !differsWith({ poison: false }));
       const notes = subgroupSize ? [`Subgroups had ${subgroupSize} invocations.`] : [];
       if (isExcusable) notes.push(EXCUSE_HINTS[excuse]);
-      findings.faults.push(faultOf(stop.cause, stop.launch.source, this.#locator(stop.launch), notes));
+      findings.faults.push(this.#faultOf(stop.cause, stop.launch, notes));
     } else {
       findings.completed = false;
       const locate = this.#locator(stop.launch);
@@ -236,7 +238,13 @@ export class Sanitizer implements WgslBackend {
     return state.excusable;
   }
 
-  #locator({ source }: WgslLaunch): Locate {
-    return (place) => (place.line && this.options.locate?.(place.line, place.column ?? 1, source)) || place;
+  #faultOf(finding: Finding, launch: WgslLaunch, notes: string[]): Fault {
+    const fault = faultOf(finding, launch.source, this.#locator(launch), notes);
+    return { ...fault, message: this.options.tell?.(fault.message, launch) ?? fault.message };
+  }
+
+  #locator(launch: WgslLaunch): Locate {
+    return (place) =>
+      (place.line && this.options.locate?.(place.line, place.column ?? 1, launch.source, launch)) || place;
   }
 }

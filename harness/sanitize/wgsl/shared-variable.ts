@@ -76,7 +76,8 @@ export class SharedVariable {
     const { state, space } = this;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#operands = regions?.map((region) => ({ region, footprint: new Footprint(region) }));
-    this.#isInput = space !== 'workgroup' && (regions?.every((region) => !region.writable) ?? !this.writable);
+    // What an earlier pass wrote is an input to one that can only read it.
+    this.#isInput = space !== 'workgroup' && (!this.writable || !!regions?.every((region) => !region.writable));
     this.#races = this.writable ? new RaceDetector(state, this) : undefined;
   }
 

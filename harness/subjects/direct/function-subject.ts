@@ -4,7 +4,6 @@ import { messageOf } from '../../../src/errors.js';
 import { describeDirect, withCall } from '../../../src/manifest/direct/describe.js';
 import { scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
-import { scratchBytes } from '../../../src/manifest/direct/values.js';
 import { documentOf } from '../../../src/manifest/document.js';
 import { infoOf } from '../../../src/manifest/read.js';
 import type { DirectManifest, Field, WrittenManifest } from '../../../src/manifest/schema.js';
@@ -71,7 +70,7 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
       ...[...passedBuffers(spec), ...passedFieldBuffers(spec)].map((name) =>
         stageBuffer(spec, name, call, job, NO_MARGINS, given.pack),
       ),
-      ...Object.keys(spec.scratch).map((name) => stageScratch(name, scratchBytes(spec, scope, name), job, NO_MARGINS)),
+      ...Object.keys(spec.scratch).map((name) => stageScratch(spec, name, call, job, NO_MARGINS)),
     ].map((staged) => ({ staged, bytes: new Uint8Array(staged.bytes) }));
     for (const { staged, bytes } of buffers) writePieces(staged, bytes, 0);
     const argumentOf = (field: Field): unknown => {
@@ -82,8 +81,12 @@ export function openFunctionSubject(given: FunctionKernel): { kernel: DirectSpec
       return new View(bytes.buffer, 0, Math.floor(bytes.length / View.BYTES_PER_ELEMENT));
     };
     const values = args.map(argumentOf) as never[];
+    const zeroed = buffers.filter(({ staged }) => spec.zeroed?.includes(staged.region.name));
     return {
-      call: () => given.run(...values),
+      call() {
+        for (const { bytes } of zeroed) bytes.fill(0);
+        return given.run(...values);
+      },
       observe: () => observe(buffers.map(({ staged, bytes }) => readPieces(staged, bytes, 0))),
     };
   }

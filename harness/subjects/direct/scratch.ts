@@ -1,7 +1,7 @@
 // How much of a scratch buffer is dirtied before a call. Filling a gigabyte for each of a thousand cases would take
 // hours, so most cases dirty only the ends of a large buffer, and a few, with `scratch=whole`, all of it.
 
-import { scopeOf } from '../../../src/manifest/direct/geometry.js';
+import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { scratchBytes } from '../../../src/manifest/direct/values.js';
 import type { Case } from '../../model/case.js';
@@ -22,16 +22,18 @@ export const dirtOf = ({ testCase }: Job): number => (testCase.traits.old === 'f
 
 export const SCRATCH_TRAITS = { scratch: ['ends', 'whole'] };
 
-export function stageScratch(name: string, bytes: number, job: Job, margins: Margins): Staged {
+export function stageScratch(spec: DirectSpec, name: string, call: Call, job: Job, margins: Margins): Staged {
   const { traits } = job.testCase;
+  const bytes = scratchBytes(spec, scopeOf(spec, call), name);
+  const zeroed = spec.zeroed?.includes(name);
   const { front, back } = margins;
   const pieces = [
     { from: 0, length: front, at: 0 },
     { from: front, length: back, at: front + bytes },
   ];
-  const byte = dirtOf(job);
+  const byte = zeroed ? 0 : dirtOf(job);
   const dirt =
-    bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole'
+    zeroed || bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole'
       ? [{ at: front, length: bytes, byte }]
       : [front, front + bytes - END_BYTES].map((at) => ({ at, length: END_BYTES, byte }));
   const region = { name, address: 0, bytes, writable: true };

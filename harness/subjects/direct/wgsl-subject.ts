@@ -1,12 +1,13 @@
 // A direct WGSL kernel as the judge sees it.
 
-import type { WgslBackend } from '../../../src/backend.js';
+import type { WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, UsageError } from '../../../src/errors.js';
 import type { Shape } from '../../../src/kernel/info.js';
 import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf, leavesOf } from '../../../src/manifest/direct/names.js';
-import { bakedValues, gridOf, inUserFiles, type Shader, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
+import { inPass, passesOf } from '../../../src/manifest/direct/passes.js';
+import { bakedValues, gridOf, inUserFiles, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
 import { describeLimits, limitOf, limitsPassed } from '../../../src/manifest/direct/wgsl-limits.js';
 import { placeOf } from '../../../src/text/mapped-text.js';
 import type { TraitTable } from '../../cases/levels.js';
@@ -24,7 +25,7 @@ import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
 import { admitsSizes, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
-import { WgslCall } from './wgsl-trial.js';
+import { type ShadedPass, WgslCall } from './wgsl-trial.js';
 
 const SANITIZED_SLOWDOWN = 50;
 
@@ -36,21 +37,21 @@ const UNIFORMITY_NOTE =
   'shader. Move the barrier out of the condition, or replace an early return with a guard on the loads and stores.';
 
 /** Dawn's errors, at the user's own lines. */
-function inUserTerms(shader: Shader, error: unknown): unknown {
+function inUserTerms({ pass, source }: ShadedPass, error: unknown): unknown {
   if (!(error instanceof KernelError)) return error;
   const note = /must only be called from (subgroup )?uniform control flow/.test(error.message)
     ? `\n${UNIFORMITY_NOTE}`
     : '';
-  return new KernelError(error.kind, error.message + note, inUserFiles(shader.source, error.places));
+  return new KernelError(error.kind, inPass(pass, error.message + note), inUserFiles(source, error.places));
 }
 
 export class DirectWgslSubject implements Subject {
   readonly #formula: Formula;
   readonly #traits: TraitTable;
-  readonly #shaderOf: ReturnType<typeof shaderCache>;
+  readonly #passes: { pass: DirectWgslKernel; shaderOf: ReturnType<typeof shaderCache> }[];
   readonly #sizer: Sizer;
-  /** The shader built for the smallest case. */
-  readonly #first: Shader;
+  /** As built for the smallest case. */
+  readonly #first: ShadedPass[];
 
   constructor(
     readonly kernel: DirectWgslKernel,
@@ -58,9 +59,9 @@ export class DirectWgslSubject implements Subject {
     private readonly packers?: Packers,
   ) {
     this.#formula = formulaOf(kernel);
-    this.#shaderOf = shaderCache(kernel);
+    this.#passes = passesOf(kernel).map((pass) => ({ pass, shaderOf: shaderCache(pass) }));
     this.#sizer = new Sizer(kernel);
-    this.#first = this.#shaderOf(scopeOf(kernel, callFor(kernel, this.#sizer.caseOf('', {}))));
+    this.#first = this.#builtFor(callFor(kernel, this.#sizer.caseOf('', {})));
     // Shaders often take their sizes as f32, which holds no stride past 2²⁴.
     this.#traits = {
       ...distanceTraits(kernel, 'huge'),
@@ -75,13 +76,10 @@ export class DirectWgslSubject implements Subject {
     const { kernel, backend } = this;
     const features = {
       traits: this.#traits,
-      baked: dependenciesOf(kernel, bakedValues(kernel)),
-      usesSubgroups: this.#first.reflection.usesSubgroups,
+      baked: dependenciesOf(kernel, passesOf(kernel).flatMap(bakedValues)),
+      usesSubgroups: this.#first.some(({ reflection }) => reflection.usesSubgroups),
       fast: !backend.adapter.software,
-      canRun: (testCase: Case) => {
-        const call = callFor(kernel, testCase);
-        return !this.#lackOfRoom(testCase) && !this.#limitsPassed(call, this.#shaderOf(scopeOf(kernel, call)));
-      },
+      canRun: (testCase: Case) => !this.#lackOfRoom(testCase) && !this.#limitsPassed(callFor(kernel, testCase)),
     };
     const plan = planCases(kernel, features, options);
     const cases = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
@@ -106,9 +104,12 @@ export class DirectWgslSubject implements Subject {
     const { kernel } = this;
     const { m, n, k, traits } = testCase;
     // A dispatch may hold many more workgroups than there are tiles.
-    const [x, y, z] = gridOf(kernel, scopeOf(kernel, callFor(kernel, testCase)));
-    const launched =
-      (x * y * z * (kernel.invocations ?? 1) * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
+    const scope = scopeOf(kernel, callFor(kernel, testCase));
+    const invocations = this.#passes.reduce(
+      (sum, { pass }) => sum + gridOf(pass, scope).reduce((count, side) => count * side, pass.invocations ?? 1),
+      0,
+    );
+    const launched = (invocations * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
     const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN : 1;
     return Math.max(idleFactor(kernel, testCase), launched) * runs;
   }
@@ -116,11 +117,11 @@ export class DirectWgslSubject implements Subject {
   async prepare(job: Job): Promise<Trial> {
     const { kernel } = this;
     const call = callFor(kernel, job.testCase, job.problem);
-    const shader = this.#shaderOf(scopeOf(kernel, call));
-    const passed = this.#limitsPassed(call, shader);
+    const passes = this.#builtFor(call);
+    const passed = this.#limitsPassed(call);
     if (passed) throw new KernelError('limit', passed);
     const sanitized = job.testCase.traits.run === 'sanitized';
-    const trial = sanitized ? this.#sanitized(job, call, shader) : await this.#onDevice(job, call, shader);
+    const trial = sanitized ? this.#sanitized(job, call, passes) : await this.#onDevice(job, call, passes);
     // A device clears all of a new buffer, however little of it is dirtied.
     return { ...trial, filledBytes: scratchSizes(kernel, job.testCase).reduce((sum, bytes) => sum + bytes, 0) };
   }
@@ -129,39 +130,57 @@ export class DirectWgslSubject implements Subject {
     this.backend.dispose();
   }
 
-  async #onDevice(job: Job, call: Call, shader: Shader): Promise<Trial> {
-    const { backend, kernel } = this;
-    const placed = new WgslCall(backend, kernel, shader, call, job, this.packers);
-    const launches = [placed.launch];
-    await backend.prepare(launches).catch((error) => {
-      placed.dispose();
-      throw inUserTerms(shader, error);
-    });
-    const run = async () => {
-      await placed.write();
-      // The queue keeps the order, so the reads need not wait for the run.
-      const [, observation] = await Promise.all([backend.run(launches), placed.observe()]);
-      return observation;
-    };
-    await placed.write();
-    return {
-      run,
-      time: (repeats) => backend.time(launches, repeats),
-      dispose: () => placed.dispose(),
-    };
+  #builtFor(call: Call): ShadedPass[] {
+    const scope = scopeOf(this.kernel, call);
+    return this.#passes.map(({ pass, shaderOf }) => ({ pass, ...shaderOf(scope) }));
   }
 
-  #sanitized(job: Job, call: Call, shader: Shader): Trial {
+  async #onDevice(job: Job, call: Call, passes: ShadedPass[]): Promise<Trial> {
+    const { backend, kernel } = this;
+    const placed = new WgslCall(backend, kernel, passes, call, job, this.packers);
+    const { launches, clearing } = placed;
+    for (const [index, launch] of launches.entries()) {
+      await backend.prepare([launch]).catch((error) => {
+        placed.dispose();
+        throw inUserTerms(passes[index], error);
+      });
+    }
+    const runFirst = async (count: number) => {
+      await placed.write();
+      // The queue keeps the order, so the reads need not wait for the run.
+      const [, observation] = await Promise.all([backend.run(launches.slice(0, count)), placed.observe()]);
+      return observation;
+    };
+    const run = async () => {
+      const observation = await runFirst(launches.length);
+      if (observation.faults.length === 0) return observation;
+      // The pass to blame is the first after which the damage is there.
+      let count = 1;
+      while (count < launches.length && (await runFirst(count)).faults.length === 0) count++;
+      const named = (fault: Fault) => ({ ...fault, message: inPass(passes[count - 1].pass, fault.message) });
+      return { ...observation, faults: observation.faults.map(named) };
+    };
+    const time = async (repeats: number) => {
+      if (clearing.length > 0) await backend.prepare(clearing);
+      return backend.time([...clearing, ...launches], repeats);
+    };
+    await placed.write();
+    return { run, time, dispose: () => placed.dispose() };
+  }
+
+  #sanitized(job: Job, call: Call, passes: ShadedPass[]): Trial {
+    const passOf = (launch: WgslLaunch): ShadedPass => passes[placed.launches.indexOf(launch)];
     const { overread, races } = this.kernel.contract;
     const sanitizer = new Sanitizer(this.backend, {
       subgroupSize: subgroupSizeOf(job.testCase.traits),
       excuses: { overread: overread === 'any', sameValueRaces: races === 'same-value' },
-      locate: (line, column) => placeOf(shader.source, line, column),
+      locate: (line, column, _, launch) => placeOf(passOf(launch).source, line, column),
+      tell: (message, launch) => inPass(passOf(launch).pass, message),
     });
-    const placed = new WgslCall(sanitizer, this.kernel, shader, call, job, this.packers);
+    const placed = new WgslCall(sanitizer, this.kernel, passes, call, job, this.packers);
     const run = async (): Promise<Observation> => {
       await placed.write();
-      await sanitizer.run([placed.launch]);
+      await sanitizer.run(placed.launches);
       const { completed, ...findings } = sanitizer.takeFindings();
       const { outputs, faults }: Observation = completed ? await placed.observe() : { outputs: {}, faults: [] };
       return { ...findings, outputs, faults: [...findings.faults, ...faults] };
@@ -169,18 +188,18 @@ export class DirectWgslSubject implements Subject {
     return { run, time: () => sanitizer.time(), dispose: () => sanitizer.dispose() };
   }
 
-  #limitsPassed(call: Call, { reflection }: Shader): string | undefined {
-    const passed = limitsPassed(this.kernel.contract, reflection, gridOf(this.kernel, scopeOf(this.kernel, call)));
-    return passed.length > 0 ? describeLimits(passed) : undefined;
+  #limitsPassed(call: Call): string | undefined {
+    for (const { pass, reflection } of this.#builtFor(call)) {
+      const passed = limitsPassed(pass.contract, reflection, gridOf(pass, scopeOf(pass, call)));
+      if (passed.length > 0) return inPass(pass, describeLimits(passed));
+    }
+    return undefined;
   }
 
   /** Model shapes run with fewer tiles or not at all, so their limits are worked out at full size. */
   #firstPastLimits(listed: readonly Shape[] = []): (Fault & { shape: Shape }) | undefined {
     const { kernel } = this;
-    const passedAt = (level: Partial<Shape>) => {
-      const call = callFor(kernel, this.#sizer.caseOf('', level));
-      return this.#limitsPassed(call, this.#shaderOf(scopeOf(kernel, call)));
-    };
+    const passedAt = (level: Partial<Shape>) => this.#limitsPassed(callFor(kernel, this.#sizer.caseOf('', level)));
     // A limit that the smallest case exceeds is reported by each case, so skip it here.
     if (passedAt({})) return undefined;
     for (const { m, n, k } of [...modelShapes(), ...listed]) {
@@ -193,8 +212,11 @@ export class DirectWgslSubject implements Subject {
   #lackOfRoom(testCase: Case): string | undefined {
     const { kernel } = this;
     const sizes = bufferSizes(kernel, callFor(kernel, testCase));
-    for (const { name, space } of this.#first.reflection.resources) {
-      const operand = String(leavesOf(kernel.bindings[name]).at(-1)?.value);
+    const bound = this.#first.flatMap(({ pass, reflection }) =>
+      reflection.resources.map(({ name, space }) => ({ field: pass.bindings[name], space })),
+    );
+    for (const { field, space } of bound) {
+      const operand = String(leavesOf(field).at(-1)?.value);
       const limit = space === 'uniform' ? 'maxUniformBufferBindingSize' : 'maxStorageBufferBindingSize';
       const [needed, allowed] = [sizes.get(operand) ?? 0, limitOf(kernel.contract, limit)];
       if (needed <= allowed) continue;

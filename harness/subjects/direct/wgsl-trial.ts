@@ -1,7 +1,10 @@
-// Launches a direct WGSL kernel once, on a device or on the sanitizer.
+// Launches the passes of a direct WGSL kernel once, on a device or on the sanitizer.
+//
+// Resources that name the same operand or scratch behind the same values share a buffer, within a pass and across
+// passes. WebGPU binds a written buffer only once in a dispatch, so a second resource beside it gets a copy.
 
 import type { DeviceBuffer, WgslBackend, WgslLaunch } from '../../../src/backend.js';
-import { roundUp } from '../../../src/integers.js';
+import { ceilDiv, roundUp } from '../../../src/integers.js';
 import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { scratchBytes } from '../../../src/manifest/direct/values.js';
@@ -20,75 +23,146 @@ import { stageScratch } from './scratch.js';
 /** A guarded binding is this much longer than its operand: enough for the rows that overhang a small matrix. */
 const GUARD_BYTES = 4096;
 
-interface Bound {
-  resource: Resource;
-  staged: Staged;
-  /** The bytes of the binding. */
-  length: number;
-  /** The header before C, which the kernel may write. */
-  freeBytes: number;
+/** One pass, and the shader that is built for this call. */
+export interface ShadedPass extends Shader {
+  pass: DirectWgslKernel;
 }
 
-function stageResource(kernel: DirectWgslKernel, resource: Resource, call: Call, job: Job, packers: Packers): Bound {
-  const scope = scopeOf(kernel, call);
-  const { header, buffer } = bindResource(kernel, scope, resource, kernel.bindings[resource.name]);
-  const { type, name, lengthUsed, space } = resource;
-  if (buffer === undefined) {
-    return {
-      resource,
-      staged: stageBytes(name, header, { front: 0, back: 0 }),
-      length: header.length,
-      freeBytes: 0,
-    };
-  }
-  const scratch = Object.hasOwn(kernel.scratch, buffer) ? scratchBytes(kernel, scope, buffer) : undefined;
+/** What one buffer is to hold, and the resources that it is bound to. */
+interface Contents {
+  /** The operand or the scratch that follows the header, if any. */
+  name?: string;
+  header: Uint8Array;
+  resources: Resource[];
+}
+
+interface Bound extends Contents {
+  staged: Staged;
+  buffer: DeviceBuffer;
+  /** The bytes of a resource's binding. */
+  lengthOf(resource: Resource): number;
+}
+
+const isWritten = ({ access }: Resource) => access === 'read_write';
+
+/** For each pass, the contents of each of its resources. */
+function contentsOf(passes: readonly ShadedPass[], call: Call): Map<Resource, Contents>[] {
+  const shared = new Map<string, Contents>();
+  return passes.map(({ pass, reflection }) => {
+    const scope = scopeOf(pass, call);
+    const written = new Set<string>();
+    const own = new Map<Resource, Contents>();
+    for (const resource of reflection.resources.toSorted((left, right) => +isWritten(right) - +isWritten(left))) {
+      const { header, buffer: name } = bindResource(pass, scope, resource, pass.bindings[resource.name]);
+      const key = `${name} ${header.join()}`;
+      const shares = name !== undefined && !written.has(key);
+      const contents = (shares && shared.get(key)) || { name, header, resources: [] };
+      contents.resources.push(resource);
+      if (shares) shared.set(key, contents);
+      if (isWritten(resource)) written.add(key);
+      own.set(resource, contents);
+    }
+    return own;
+  });
+}
+
+function stage(
+  kernel: DirectWgslKernel,
+  { name, header, resources }: Contents,
+  call: Call,
+  job: Job,
+  packers: Packers,
+) {
+  if (name === undefined)
+    return { staged: stageBytes(resources[0].name, header, { front: 0, back: 0 }), lengthOf: () => header.length };
+  const scratch = Object.hasOwn(kernel.scratch, name) ? scratchBytes(kernel, scopeOf(kernel, call), name) : undefined;
   // Scratch may be as large as a binding can be, and then has no room for a guard.
   const full = (scratch ?? 0) + 2 * GUARD_BYTES > limitOf(kernel.contract, 'maxStorageBufferBindingSize');
-  const guarded = job.testCase.traits.bind === 'guarded' && !lengthUsed && space === 'storage' && !full;
-  const guard = guarded ? GUARD_BYTES : 0;
-  const margins = { front: header.length, back: full ? 0 : bindingBytes(type, 0) + bindingBytes(type, guard) };
+  const guardOf = ({ lengthUsed, space }: Resource) =>
+    job.testCase.traits.bind === 'guarded' && !lengthUsed && space === 'storage' && !full ? GUARD_BYTES : 0;
+  const backs = resources.map(
+    (resource) => bindingBytes(resource.type, 0) + bindingBytes(resource.type, guardOf(resource)),
+  );
+  const margins = { front: header.length, back: full ? 0 : Math.max(...backs) };
   const staged =
     scratch !== undefined
-      ? stageScratch(buffer, scratch, job, margins)
-      : stageBuffer(kernel, buffer, call, job, margins, packers);
+      ? stageScratch(kernel, name, call, job, margins)
+      : stageBuffer(kernel, name, call, job, margins, packers);
   staged.image.bytes.set(header);
   // A binding is whole words, so the rest of a field's last word lies inside its buffer.
-  if (kernel.storage?.buffers[buffer] && !staged.region.axes) staged.region.bytes = roundUp(staged.bytes, 4);
-  const length = bindingBytes(type, header.length + staged.bytes + guard);
-  return { resource, staged, length, freeBytes: staged.region.writable ? header.length : 0 };
+  if (kernel.storage?.buffers[name] && !staged.region.axes) staged.region.bytes = roundUp(staged.bytes, 4);
+  const lengthOf = (resource: Resource) =>
+    bindingBytes(resource.type, header.length + staged.bytes + guardOf(resource));
+  return { staged, lengthOf };
 }
 
-function regionsOf({ staged: { region, front }, resource }: Bound): Region[] {
-  const header = { name: `the header of ${resource.name}`, address: 0, bytes: front, writable: region.writable };
+function regionsOf({ staged: { region, front }, resources }: Bound): Region[] {
+  const header = { name: `the header of ${resources[0].name}`, address: 0, bytes: front, writable: region.writable };
   return [...(front > 0 ? [header] : []), { ...region, address: front + region.address }];
 }
 
+const CLEARING_SHADER = `
+override FIRST: u32;
+@group(0) @binding(0) var<storage, read_write> words: array<u32>;
+@compute @workgroup_size(64)
+fn clear(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) count: vec3u) {
+  for (var at = FIRST + id.x; at < arrayLength(&words); at += 64 * count.x) { words[at] = 0; }
+}`;
+
+function clearingLaunch({ buffer, staged: { front, bytes } }: Bound): WgslLaunch {
+  return {
+    source: CLEARING_SHADER,
+    entry: 'clear',
+    constants: { FIRST: ceilDiv(front, 4) },
+    bindings: [{ group: 0, binding: 0, buffer, byteOffset: 0, byteLength: roundUp(front + bytes, 4) }],
+    grid: [Math.min(ceilDiv(bytes, 1024), 4096), 1, 1],
+  };
+}
+
 export class WgslCall {
-  readonly launch: WgslLaunch;
-  readonly #bound: (Bound & { buffer: DeviceBuffer })[];
-  /** C, where the shader has no way to write it. */
+  /** One for each pass. */
+  readonly launches: WgslLaunch[];
+  /** For calls that repeat without a `write` between them: these clear the scratch that the caller is to clear. */
+  readonly clearing: WgslLaunch[];
+  readonly #bound: Bound[];
+  /** C, where no shader has a way to write it. */
   readonly #unbound: Staged[];
 
   constructor(
     private readonly backend: WgslBackend,
     kernel: DirectWgslKernel,
-    { source, constants, reflection }: Shader,
+    passes: readonly ShadedPass[],
     call: Call,
     job: Job,
     packers: Packers = {},
   ) {
-    const grid = gridOf(kernel, scopeOf(kernel, call));
-    const staged = reflection.resources.map((resource) => stageResource(kernel, resource, call, job, packers));
-    this.#bound = staged.map((bound) => {
-      const { front, bytes, back } = bound.staged;
-      return { ...bound, buffer: backend.allocate(roundUp(front + bytes + back, 4)) };
-    });
-    const writesC = staged.some((bound) => bound.staged.cells && bound.resource.access === 'read_write');
+    const grids = passes.map(({ pass }) => gridOf(pass, scopeOf(pass, call)));
+    const ofPasses = contentsOf(passes, call);
+    const distinct = [...new Set(ofPasses.flatMap((own) => [...own.values()]))];
+    this.#bound = distinct
+      .map((contents) => ({ ...contents, ...stage(kernel, contents, call, job, packers) }))
+      .map((bound) => {
+        const { front, bytes, back } = bound.staged;
+        return { ...bound, buffer: backend.allocate(roundUp(front + bytes + back, 4)) };
+      });
+    const writesC = this.#bound.some(({ staged, resources }) => staged.cells && resources.some(isWritten));
     this.#unbound = writesC ? [] : [stageBuffer(kernel, 'c', call, job, { front: 0, back: 0 })];
-    const bindings = this.#bound.map(({ resource: { group, binding }, buffer, length }) => {
-      return { group, binding, buffer, byteOffset: 0, byteLength: length };
+    this.launches = passes.map(({ pass, source, constants }, index) => {
+      const bindings = [...ofPasses[index]].map(([resource, contents]) => {
+        const { buffer, lengthOf } = this.#bound[distinct.indexOf(contents)];
+        return {
+          group: resource.group,
+          binding: resource.binding,
+          buffer,
+          byteOffset: 0,
+          byteLength: lengthOf(resource),
+        };
+      });
+      return { source: source.text, entry: pass.entry, constants, bindings, grid: grids[index] };
     });
-    this.launch = { source: source.text, entry: kernel.entry, constants, bindings, grid };
+    this.clearing = this.#bound
+      .filter(({ name = '', staged }) => kernel.zeroed?.includes(name) && staged.bytes > 0)
+      .map(clearingLaunch);
   }
 
   /** Puts every buffer as it is before the call. */
@@ -100,10 +174,11 @@ export class WgslCall {
   }
 
   async observe(): Promise<Observation> {
-    const writable = this.#bound.filter(({ resource }) => resource.access === 'read_write');
-    const read = writable.map(async ({ staged, buffer, freeBytes }) => {
+    const writable = this.#bound.filter(({ resources }) => resources.some(isWritten));
+    const read = writable.map(async ({ staged, buffer, header }) => {
       const left = await download(this.backend, staged, buffer);
-      left.after.set(staged.image.bytes.subarray(0, freeBytes));
+      // The kernel may write the header before C or before scratch.
+      if (staged.region.writable) left.after.set(header);
       return left;
     });
     return observe([

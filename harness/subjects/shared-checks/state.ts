@@ -2,7 +2,8 @@
 
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { type Axis, nearestSize, type Sizes, sizeRulesOf } from '../../../src/kernel/sizes.js';
-import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import type { DirectKernel, DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import { passesOf } from '../../../src/manifest/direct/passes.js';
 import { isMatrix } from '../../../src/manifest/direct/spec.js';
 import { ELEMENT_TYPES } from '../../../src/tensor/element-type.js';
 import { generateProblem } from '../../cases/data/generate.js';
@@ -48,7 +49,7 @@ function sizesBefore(kernel: KernelInfo, earlier: Earlier, sizes: Sizes): Sizes 
 function earlierJob(kernel: KernelInfo, job: Job, earlier: Earlier): Job {
   if (earlier === 'same' || earlier === 'many') return job;
   // A source that is built for each case has the sizes and the scalars in it, so they must stay.
-  const sameBuild = 'template' in kernel && kernel.template !== undefined;
+  const sameBuild = kernel.abi === 'direct' && passesOf(kernel as DirectKernel).some(({ template }) => template);
   const { m, n, k } = sameBuild ? job.testCase : sizesBefore(kernel, earlier, sizesOf(job.testCase));
   const kept = Object.entries(job.testCase.traits).filter(([key]) => !isDataTrait(key));
   const data = earlier === 'other' ? 'fractional' : 'large';

@@ -13,6 +13,7 @@ import type { DirectManifest } from '../schema.js';
 import { probeCalls, scopeOf } from './geometry.js';
 import type { DirectSpec } from './kernel.js';
 import { checkNames, leavesOf, withMentions, withValidDefines } from './names.js';
+import { type WrittenPass, writtenPasses } from './passes.js';
 import { withShape } from './shape.js';
 import { specOf } from './spec.js';
 import { scratchBytes } from './values.js';
@@ -33,17 +34,16 @@ export function constantsOf({ constants = {} }: DirectManifest): Record<string, 
 }
 
 function leavesOfCall(manifest: DirectManifest) {
-  const { args = [], bindings = {}, dispatch = [], scratch = {} } = manifest;
-  const tables = { args, bindings, dispatch, constants: constantsOf(manifest), scratch };
+  const { args = [], bindings = {}, dispatch = [] } = manifest;
+  const tables = { args, bindings, dispatch, constants: constantsOf(manifest) };
   return Object.entries(tables).flatMap(([key, table]) =>
     Object.entries(table).flatMap(([name, field]) => leavesOf(field, [key, Array.isArray(table) ? +name : name])),
   );
 }
 
-/** Checks all that needs no source. */
-export function describeDirect(document: ManifestDocument, manifest: DirectManifest, info: KernelInfo): DirectSpec {
-  const { required, refused } = KEYS[info.backend];
-  const kind = info.backend === 'wasm' ? 'a wasm kernel' : 'a WGSL kernel';
+function checkCallKeys({ document, manifest }: WrittenPass, { backend }: KernelInfo): void {
+  const { required, refused } = KEYS[backend];
+  const kind = backend === 'wasm' ? 'a wasm kernel' : 'a WGSL kernel';
   for (const key of refused) {
     if (!manifest[key]) continue;
     throw document.error([key], `${kind} is called through "${required.join('" and "')}". Remove this.`, 'key');
@@ -51,14 +51,23 @@ export function describeDirect(document: ManifestDocument, manifest: DirectManif
   for (const key of required) {
     if (!manifest[key]) throw document.error([], `${kind} needs "${key}". Add it, as in "${key}": ${EXAMPLES[key]}.`);
   }
+}
+
+/** Checks all that needs no source. */
+export function describeDirect(document: ManifestDocument, manifest: DirectManifest, info: KernelInfo): DirectSpec {
+  const passes = writtenPasses(document, manifest);
+  for (const pass of passes) checkCallKeys(pass, info);
   const unshaped = withValidDefines(document, specOf(document, manifest, info), manifest.preprocess !== undefined);
   const blocks = (['a', 'b'] as const).map(
     (side) => manifest.formats?.[side]?.multipleOf ?? blockLengthOf(info.types[side]),
   );
   const spec = withShape(document, manifest.shape, unshaped, blocks);
-  for (const { value, path } of leavesOfCall(manifest)) {
-    located(document, path, () => checkNames(spec, value, path[0] === 'args' || path[0] === 'bindings'));
+  for (const pass of passes) {
+    for (const { value, path } of leavesOfCall(pass.manifest))
+      located(pass.document, path, () => checkNames(spec, value, path[0] === 'args' || path[0] === 'bindings'));
   }
+  for (const [name, bytes] of Object.entries(spec.scratch))
+    located(document, ['scratch', name], () => checkNames(spec, bytes, false));
   return spec;
 }
 
@@ -89,9 +98,14 @@ function withStorageScope(spec: DirectSpec): DirectSpec {
   return { ...spec, storage: { ...storage, defines, vary, operands: Object.fromEntries(operands) } };
 }
 
-/** Completes the spec with what the call and the source's placeholders mention. */
-export function withCall(document: ManifestDocument, manifest: DirectManifest, spec: DirectSpec, source?: MappedText) {
-  if (source) {
+/** Completes the spec with what the call and the sources' placeholders mention. */
+export function withCall(
+  document: ManifestDocument,
+  manifest: DirectManifest,
+  spec: DirectSpec,
+  sources: readonly MappedText[] = [],
+) {
+  for (const source of sources) {
     fillPlaceholders(source, (expression) => {
       try {
         checkNames(spec, expression, false);
@@ -101,7 +115,12 @@ export function withCall(document: ManifestDocument, manifest: DirectManifest, s
       }
     });
   }
-  const values = [...leavesOfCall(manifest).map(({ value }) => value), ...(source ? placeholdersIn(source) : [])];
+  const leaves = writtenPasses(document, manifest).flatMap((pass) => leavesOfCall(pass.manifest));
+  const values = [
+    ...leaves.map(({ value }) => value),
+    ...Object.values(spec.scratch),
+    ...sources.flatMap((source) => placeholdersIn(source)),
+  ];
   const complete = locatingFields(document, () => withMentions(document, withStorageScope(spec), values));
   const used = values.flatMap(namesIn).filter((name) => Object.hasOwn(spec.defines, name));
   for (const scope of probeCalls(complete).map((call) => scopeOf(complete, call))) {

@@ -72,6 +72,8 @@ export interface DirectSpec extends KernelInfo {
   epilogue: readonly OpOf<string | number, string | number>[];
   /** The bytes in each work buffer. */
   scratch: Readonly<Record<string, Value>>;
+  /** The work buffers that the caller clears before each call. */
+  zeroed?: readonly string[];
   /** The defines that are values, and not only macro text. */
   defines: Readonly<Record<string, Value>>;
   contract: Contract;
@@ -88,7 +90,15 @@ export interface WasmBuild {
   sourceMap?: string;
 }
 
-export interface DirectWasmKernel extends DirectSpec, WasmBuild {
+/** Read the keys of a call through `passesOf`. Those outside `passes` are the first pass's alone. */
+interface Passes<Call> {
+  /** Present if there are several: the keys of each. */
+  passes?: readonly Partial<Call>[];
+  /** How messages name this pass, if it is one of several. */
+  passName?: string;
+}
+
+export interface DirectWasmKernel extends DirectSpec, WasmBuild, Passes<DirectWasmKernel> {
   backend: 'wasm';
   entry: string;
   args: readonly Field[];
@@ -96,7 +106,7 @@ export interface DirectWasmKernel extends DirectSpec, WasmBuild {
   template?: MappedText;
 }
 
-export interface DirectWgslKernel extends DirectSpec {
+export interface DirectWgslKernel extends DirectSpec, Passes<DirectWgslKernel> {
   backend: 'wgsl';
   entry: string;
   /** Extracted and preprocessed, with its placeholders still to fill. */

@@ -139,6 +139,17 @@ function libertiesOf(document: ManifestDocument, { contract = {} }: Description,
   return { overread, nan, repeatable, limits, races };
 }
 
+function scratchOf({ scratch = {} }: Description): Pick<DirectSpec, 'scratch' | 'zeroed'> {
+  const buffers = Object.entries(scratch).map(([name, given]) =>
+    typeof given === 'object' ? { name, ...given } : { name, bytes: given, zeroed: false },
+  );
+  const zeroed = buffers.filter((buffer) => buffer.zeroed).map(({ name }) => name);
+  return {
+    scratch: Object.fromEntries(buffers.map(({ name, bytes }) => [name, bytes])),
+    ...(zeroed.length > 0 && { zeroed }),
+  };
+}
+
 /** The call and the shape are yet to be read: `mentions` is empty, and `defines` may hold text that is no value. */
 export function specOf(document: ManifestDocument, manifest: Description, info: KernelInfo): DirectSpec {
   const { epilogue, roles } = describeEpilogue(document, manifest.epilogue ?? [], info.types);
@@ -198,7 +209,7 @@ export function specOf(document: ManifestDocument, manifest: Description, info: 
     ...(storage && { storage }),
     operands: Object.fromEntries(operands),
     epilogue,
-    scratch: manifest.scratch ?? {},
+    ...scratchOf(manifest),
     defines: manifest.defines ?? {},
     contract: libertiesOf(document, manifest, info),
     mentions: [],

@@ -75,7 +75,7 @@ export function bindResource(spec: DirectSpec, scope: Scope, resource: Resource,
     const head = type.kind === 'struct' ? { ...type, members: type.members.slice(0, -1) } : type;
     slots = slotsOf(head, values, 0);
     length = type.kind === 'array' ? (list.length - 1) * tail.stride : tail.offset;
-  } else if (tail && tail.offset > 0 && tail.count === undefined) {
+  } else if (tail && tail.offset > 0 && tail.count === undefined && !Object.hasOwn(spec.scratch, buffer)) {
     const example = `[["m", "k"], "${buffer}"]`;
     throw new UsageError(`${typeName(type)} has members before its array. List their values first, as in ${example}.`);
   }
