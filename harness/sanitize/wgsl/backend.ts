@@ -20,6 +20,7 @@ import { KernelError, type SourcePlace, UsageError } from '../../../src/errors.j
 import { clamp, roundUp } from '../../../src/integers.js';
 import type { Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
+import type { Driver } from './driver.js';
 import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf } from './findings.js';
 import { Shader } from './shader.js';
 
@@ -28,6 +29,8 @@ export interface SanitizerOptions {
   subgroupSize?: number;
   /** Absent if the kernel has no contract: its faults then suggest no excuse. */
   excuses?: Excuses;
+  /** Has its say on float results, and collects warnings. */
+  driver?: Driver;
   /** Maps a place in a launch's source to the user's file. */
   locate?(line: number, column: number, source: string, launch: WgslLaunch): SourcePlace;
   /** Adds to a finding's message which launch it is about. */
@@ -232,6 +235,7 @@ export class Sanitizer implements WgslBackend {
     // The shapes of subgroup matrices belong to one adapter, so a shader with them may count on its subgroup sizes too.
     state.subgroupSize = shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
     state.excuses = this.options.excuses;
+    state.driver = this.options.driver?.enter(launch.source, this.#locator(launch));
     state.poison = poison;
     state.excusable = undefined;
     shader.dispatch(launch.grid);

@@ -1,6 +1,7 @@
 // The state of a running dispatch that the closures of a shader share.
 
 import type { Span } from '../../../src/wgsl/language/syntax.js';
+import type { Driver } from './driver.js';
 import { type Excuses, Finding, strayAccess } from './findings.js';
 import type { Lanes } from './lanes.js';
 
@@ -35,6 +36,7 @@ export class DispatchState {
   readonly matrices: Float64Array[] = [];
   /** Whether an excused load yields a poison, or zero. */
   poison = true;
+  driver?: Driver;
   /** Absent if the kernel has no contract. */
   excuses?: Excuses;
   /** The first fault that the contract could have excused. The run goes on, in case there is a worse one. */

@@ -1,6 +1,8 @@
 // Collects the closures of one function, and hands out its registers.
 
 import type { ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
+import { loopVariablesIn } from '../../../src/wgsl/language/explicit-zeros.js';
+import type { FunctionDeclaration, Variable } from '../../../src/wgsl/language/syntax.js';
 import type { Typed } from '../../../src/wgsl/language/typed.js';
 import { applyClosure, type Closure, copyClosure, type Register } from './lanes.js';
 import type { Shader } from './shader.js';
@@ -9,11 +11,18 @@ import type { Shader } from './shader.js';
 export class Emitter {
   /** The registers of each `let` and parameter, and a pointer to each variable of the function. */
   readonly names = new Map<Typed, Register[]>();
+  /** Those that a loop declares with no initializer. */
+  readonly loopVariables: ReadonlySet<Variable>;
   readonly #pool: Register[] = [];
   #inUse = 0;
   #closures: Closure[] = [];
 
-  constructor(readonly shader: Shader) {}
+  constructor(
+    readonly shader: Shader,
+    declaration: FunctionDeclaration,
+  ) {
+    this.loopVariables = new Set(loopVariablesIn(declaration));
+  }
 
   allocate(count: number): Register[] {
     while (this.#pool.length < this.#inUse + count) this.#pool.push(this.shader.newRegister());

@@ -1,6 +1,10 @@
 // Turns typed expressions into closures.
 
-import type { Typed } from '../../../src/wgsl/language/typed.js';
+import type { ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
+import type { Span } from '../../../src/wgsl/language/syntax.js';
+import type { Pure, Typed } from '../../../src/wgsl/language/typed.js';
+import { isFloat, scalarOf } from '../../../src/wgsl/language/types.js';
+import { floatClosure } from './driver.js';
 import type { Emitter } from './emitter.js';
 import { emitIntrinsic } from './intrinsics.js';
 import { copyClosure, type Register, runClosures, split } from './lanes.js';
@@ -26,6 +30,20 @@ function emitCall(emitter: Emitter, { callee, args }: Typed & { kind: 'call' }):
   return emitter.copyOf(result);
 }
 
+/** `within` is the operation of which this one is an argument. */
+function emitPure(emitter: Emitter, node: Pure, within?: Span): Register[] {
+  const { name = 'conversion', span = within } = node.written ?? {};
+  const args = node.args.map((arg) => (arg.kind === 'pure' ? emitPure(emitter, arg, span) : emitValue(emitter, arg)));
+  const [from, to] = [scalarOf(node.args[0].type), scalarOf(node.type)];
+  if (!span || !from || !to || !(isFloat(from) || isFloat(to))) return node.formula(emitter.apply, ...args);
+  const apply = (usual: ScalarFunction, ...operands: Register[]) => {
+    const [out] = emitter.allocate(1);
+    emitter.add(floatClosure(emitter.shader.state, { name, span, from, to, usual }, out, operands));
+    return out;
+  };
+  return node.formula(apply, ...args);
+}
+
 /** One register for each scalar. They keep their contents to the end of the statement, and must not be written. */
 export function emitValue(emitter: Emitter, node: Typed): Register[] {
   switch (node.kind) {
@@ -34,7 +52,7 @@ export function emitValue(emitter: Emitter, node: Typed): Register[] {
     case 'named':
       return emitter.names.get(node) ?? [];
     case 'pure':
-      return node.formula(emitter.apply, ...node.args.map((arg) => emitValue(emitter, arg)));
+      return emitPure(emitter, node);
     case 'load':
       return emitLoad(emitter, emitReference(emitter, node.from), node.span);
     case 'element':

@@ -7,12 +7,15 @@ import type { DispatchState } from './dispatch-state.js';
 import type { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
 import { copyClosure, type Lanes, type Register } from './lanes.js';
+import type { UnwrittenScalars } from './loop-variables.js';
 import type { Access, SharedVariable } from './shared-variable.js';
 
 /** A function or private variable: each invocation has its own. */
 export interface OwnVariable {
   name: string;
   registers: Register[];
+  /** Present if a loop declares it with no initializer. */
+  unwritten?: UnwrittenScalars;
 }
 
 export interface Reference {
@@ -122,7 +125,11 @@ function emitAccess(emitter: Emitter, reference: Reference, values: Register[], 
     return emitter.add((lanes) => variableAt<SharedVariable>(state, variable, lanes)[method](lanes, access));
   }
   const known = registersAt(emitter, reference);
-  if (known) return emitter.add(reading ? copyClosure(known, values) : copyClosure(values, known));
+  if (known) {
+    const { unwritten } = state.variables[variable[0]] as OwnVariable;
+    if (unwritten) emitter.add((lanes) => unwritten[kind](lanes, offsets, values.length, span));
+    return emitter.add(reading ? copyClosure(known, values) : copyClosure(values, known));
+  }
   emitter.add((lanes) => {
     const own = variableAt<OwnVariable>(state, variable, lanes);
     for (let position = 0; position < lanes.length; position++) {
@@ -134,6 +141,7 @@ function emitAccess(emitter: Emitter, reference: Reference, values: Register[], 
         else own.registers[start + part][lane] = values[part][lane];
       }
     }
+    own.unwritten?.[kind](lanes, offsets, values.length, span);
   });
 }
 

@@ -11,6 +11,7 @@ import { opaque, scalar, type WgslType } from '../../../src/wgsl/language/types.
 import { Emitter } from './emitter.js';
 import { emitValue } from './expressions.js';
 import { type Closure, copyClosure, type Lanes, NO_LANES, type Register, rejoin, runClosures, split } from './lanes.js';
+import { emitUnwritten } from './loop-variables.js';
 import { elementAt, emitLoad, emitReference, emitStore, type Reference } from './references.js';
 import type { Shader } from './shader.js';
 
@@ -59,8 +60,9 @@ function emitDeclaration({ emitter, scope }: Context, variable: syntax.Variable)
   }
   const registers = emitter.allocate(type.scalars);
   emitter.temporarily(() => emitter.add(copyClosure(emitValue(emitter, value), registers)));
+  const own = { name, registers, unwritten: emitUnwritten(emitter, variable, type.scalars) };
   if (keyword === 'let') scope.declare(name, nameFor(emitter, name, type, registers));
-  else scope.declare(name, nameFor(emitter, name, type, emitter.shader.pointerTo({ name, registers }), 'function'));
+  else scope.declare(name, nameFor(emitter, name, type, emitter.shader.pointerTo(own), 'function'));
 }
 
 /** The targets of an assignment: one place, or each component of a swizzle such as `v.zx`. */
@@ -213,7 +215,7 @@ export function compileFunction(
   module: Scope,
   declaration: syntax.FunctionDeclaration,
 ): CompiledFunction {
-  const emitter = new Emitter(shader);
+  const emitter = new Emitter(shader, declaration);
   const scope = new BlockScope(module);
   const parameters = declaration.parameters.map((field) => {
     const type = resolveType(module, field.type);

@@ -11,6 +11,7 @@ import { withFewerTiles } from '../../cases/sizes.js';
 import { modelShapes } from '../../files/shapes.js';
 import { type Case, caseId } from '../../model/case.js';
 import type { CasePlan, PlanOptions } from '../../model/subject.js';
+import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { choosesShapes } from '../shared-checks/index.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
@@ -55,7 +56,7 @@ function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptio
   return chosen.map((shape) => caseOf(reduced(shape)));
 }
 
-function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions): Row[] {
+function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, plan: CasePlan): Row[] {
   const { traits, baked, usesSubgroups = false, fast = false, canRun = () => true } = features;
   const { seed, quick, suites } = options;
   if (suites?.every((suite) => suite === 'models')) return [];
@@ -84,12 +85,14 @@ function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions):
     left -= workOf(spec, sizer.caseOf('', level));
     return left >= 0;
   });
+  const values = traits.run ? valueLevels(space) : { levels: [], leftOut: 0 };
+  if (values.leftOut > 0) plan.notes.push(`${values.leftOut} kinds of data were too costly for the interpreter`);
   const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, baked, quick, all) : all;
   // The driver's compiler speaks first, then the sanitizer, whose findings have a line. It needs no pipeline, so its
   // cases keep their shapes.
   return [
     simplest,
-    ...[...sanitized.required, ...further].map((level) => ({ suite: 'sanitized', level })),
+    ...[...sanitized.required, ...values.levels, ...further].map((level) => ({ suite: 'sanitized', level })),
     ...rest,
     ...rows.filter(({ suite }) => choosesShapes(suite)),
   ];
@@ -102,7 +105,7 @@ export function planCases(spec: DirectSpec, features: PlanFeatures, options: Pla
   const distinct = (cases: Case[]) =>
     [...new Map(cases.map((one) => [caseId(one), one])).values()].filter(({ suite }) => wanted(suite));
   const sizer = new Sizer(spec);
-  let cases = distinct(rowsOf(spec, features, options).map(({ suite, level }) => sizer.caseOf(suite, level)));
+  let cases = distinct(rowsOf(spec, features, options, plan).map(({ suite, level }) => sizer.caseOf(suite, level)));
   const ownShapes = cases.filter(({ suite }) => choosesShapes(suite));
   cases = cases.filter(({ suite }) => !choosesShapes(suite));
   if (baked.length > 0) plan.notes.push(`the source is built for each ${baked.join(', ')}, so few values of those ran`);

@@ -19,6 +19,8 @@ import type { CasePlan, Job, Observation, PlanOptions, Subject, Trial } from '..
 import type { Fault } from '../../model/verdict.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import { SUBGROUP_SIZES, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
+import type { Driver } from '../../sanitize/wgsl/driver.js';
+import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { idleFactor } from './budget.js';
 import type { Packers } from './operands.js';
@@ -26,6 +28,7 @@ import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
 import { admitsSizes, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { type ShadedPass, WgslCall } from './wgsl-trial.js';
+import { shaderWarnings } from './wgsl-warnings.js';
 
 const SANITIZED_SLOWDOWN = 50;
 
@@ -86,7 +89,8 @@ export class DirectWgslSubject implements Subject {
     const missed = plan.cases.find((testCase) => testCase.suite === 'models' && this.#lackOfRoom(testCase));
     if (missed) plan.notChecked.push({ name: 'wgsl-binding-size', why: this.#lackOfRoom(missed) ?? '' });
     const limited = options.suites?.includes('models') === false ? undefined : this.#firstPastLimits(options.shapes);
-    return withWholeScratch(kernel, { ...plan, cases, faults: limited ? [limited] : [] });
+    const warnings = this.#first.flatMap((shader) => shaderWarnings(shader.pass, shader));
+    return withWholeScratch(kernel, { ...plan, cases, warnings, faults: limited ? [limited] : [] });
   }
 
   formula(testCase: Case): Formula {
@@ -110,7 +114,7 @@ export class DirectWgslSubject implements Subject {
       0,
     );
     const launched = (invocations * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
-    const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN : 1;
+    const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN * driverRunsOf(testCase) : 1;
     return Math.max(idleFactor(kernel, testCase), launched) * runs;
   }
 
@@ -121,7 +125,9 @@ export class DirectWgslSubject implements Subject {
     const passed = this.#limitsPassed(call);
     if (passed) throw new KernelError('limit', passed);
     const sanitized = job.testCase.traits.run === 'sanitized';
-    const trial = sanitized ? this.#sanitized(job, call, passes) : await this.#onDevice(job, call, passes);
+    const trial = await (sanitized
+      ? underEveryDriver(job.testCase, (driver) => this.#sanitized(job, call, passes, driver))
+      : this.#onDevice(job, call, passes));
     // A device clears all of a new buffer, however little of it is dirtied.
     return { ...trial, filledBytes: scratchSizes(kernel, job.testCase).reduce((sum, bytes) => sum + bytes, 0) };
   }
@@ -168,10 +174,11 @@ export class DirectWgslSubject implements Subject {
     return { run, time, dispose: () => placed.dispose() };
   }
 
-  #sanitized(job: Job, call: Call, passes: ShadedPass[]): Trial {
+  #sanitized(job: Job, call: Call, passes: ShadedPass[], driver: Driver): Trial {
     const passOf = (launch: WgslLaunch): ShadedPass => passes[placed.launches.indexOf(launch)];
     const { overread, races } = this.kernel.contract;
     const sanitizer = new Sanitizer(this.backend, {
+      driver,
       subgroupSize: subgroupSizeOf(job.testCase.traits),
       excuses: { overread: overread === 'any', sameValueRaces: races === 'same-value' },
       locate: (line, column, _, launch) => placeOf(passOf(launch).source, line, column),

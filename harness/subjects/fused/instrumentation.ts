@@ -5,8 +5,8 @@ import type { Level } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import type { Case } from '../../model/case.js';
 import type { Region } from '../../model/regions.js';
-import type { Observation } from '../../model/subject.js';
-import type { Fault } from '../../model/verdict.js';
+import type { Observation, Trial } from '../../model/subject.js';
+import type { Fault, Warning } from '../../model/verdict.js';
 
 export interface Instrumented {
   backend: Backend;
@@ -21,6 +21,9 @@ export interface Instrumentation {
   traits: string[];
   /** The cases of the suite `memory`. */
   suite(space: CaseSpace): Level[];
-  forCase(testCase: Case): Instrumented;
+  /** Those that were found without running the kernel. */
+  warnings?: Warning[];
+  /** `prepare` stages the case on one backend. */
+  trialOf(testCase: Case, prepare: (instrumented: Instrumented) => Promise<Trial>): Promise<Trial>;
   slowdown(testCase: Case): number;
 }

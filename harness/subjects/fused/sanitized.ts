@@ -9,6 +9,8 @@ import type { CaseSpace } from '../../cases/space.js';
 import { type Case, choiceOf } from '../../model/case.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import { sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
+import type { Driver } from '../../sanitize/wgsl/driver.js';
+import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { matrixTypesOf } from './formula.js';
 import type { Instrumented } from './instrumentation.js';
 import { conversions } from './op-lists.js';
@@ -19,9 +21,10 @@ const WIDE = 8;
 
 const aligned = (level: Level): Level => ({ ...level, n: roundUp(level.n ?? 1, WIDE), k: roundUp(level.k ?? 1, WIDE) });
 
-export function sanitizedLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
+export function sanitizedLevels(space: CaseSpace): Level[] {
+  const { kernel, sizer, quick } = space;
   const { mr, nr } = kernel.tile;
-  const { design, written } = kernel as FusedWgslKernel;
+  const { design, types, written } = kernel as FusedWgslKernel;
   const kr = kernel.tile.kr * design.split;
   const usesSubgroups = kernel.features.includes('subgroups') || /subgroup|quad/.test(written?.text ?? '');
   const ops = `load-tile+matmul+row-add+col-mul+add-outer+add-unicast+store+store:${matrixTypesOf(kernel).at(-1)}`;
@@ -44,16 +47,21 @@ export function sanitizedLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
     // Three tiles in a grid of two by two, so that one workgroup has none.
     { m: 2 * mr + 1, n: 1, k: 0, limits: 'tight' },
   ];
-  return [turns, aligned(turns), ...(quick ? [] : further())].map((level) => sizer.at({ ...level, run: 'sanitized' }));
+  // A generated k loop has no arithmetic that depends on the data, so one family, through the activations, will do.
+  const activations = types.acc === 'f32' ? 'matmul+gelu+store+load-tile+tanh+store' : 'matmul+store';
+  const values = written ? valueLevels(space).levels : quick ? [] : [{ ...small, data: 'large', ops: activations }];
+  const levels = [turns, aligned(turns), ...(quick ? [] : further()), ...values];
+  return levels.map((level) => sizer.at({ ...level, run: 'sanitized' }));
 }
 
-export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase: Case): Instrumented {
+export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase: Case, driver?: Driver): Instrumented {
   // A GPU and a software driver get different shaders. Here either can be checked on any machine.
   const software = choiceOf(testCase, 'shader', ['gpu', 'software']) === 'software';
   const adapter = { ...device.adapter, software };
   const backend = new Sanitizer(
     { adapter, limits: device.limits, features: device.features, prepare: (launches) => device.prepare(launches) },
     {
+      driver,
       subgroupSize: subgroupSizeOf(testCase.traits),
       locate: (line, column, source) => placeInKernel(kernel as FusedWgslKernel, source, line, column),
     },

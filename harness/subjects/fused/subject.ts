@@ -125,7 +125,10 @@ export async function openFusedSubject(
   const known = ['ops', ...Object.keys(traits), ...instrumentation.traits];
   return {
     kernel,
-    plan: (options) => planFused(kernel, backend, options, instrumentation.suite),
+    plan: (options) => ({
+      ...planFused(kernel, backend, options, instrumentation.suite),
+      warnings: instrumentation.warnings,
+    }),
     formula(testCase) {
       const unknown = Object.keys(testCase.traits).find((key) => !known.includes(key) && !isDataTrait(key));
       if (unknown) throw new UsageError(`a case of this kernel has no "${unknown}"`);
@@ -133,10 +136,10 @@ export async function openFusedSubject(
       for (const [key, values] of Object.entries(traits)) choiceOf(testCase, key, values);
       return fusedFormula(kernel, testCase);
     },
-    prepare(job) {
-      const instrumented = instrumentation.forCase(job.testCase);
-      return prepare(kernel, { ...instrumented, backend: intercept(instrumented.backend, job.testCase) }, job);
-    },
+    prepare: (job) =>
+      instrumentation.trialOf(job.testCase, (instrumented) =>
+        prepare(kernel, { ...instrumented, backend: intercept(instrumented.backend, job.testCase) }, job),
+      ),
     slowdown(testCase) {
       const { m, n } = testCase;
       const padding = (roundUp(m, kernel.tile.mr) * roundUp(n, kernel.tile.nr)) / (m * n);

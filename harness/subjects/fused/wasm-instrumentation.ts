@@ -55,20 +55,20 @@ export function wasmInstrumentation(kernel: KernelInfo, plain: WasmBackend): Ins
   return {
     traits: ['run', 'relaxed', 'threads'],
     suite: (space) => memorySuite(space, behaviours),
-    forCase(testCase) {
+    trialOf(testCase, prepare) {
       const memory = choiceOf(testCase, 'run', ['plain', 'checked']) === 'checked';
       const behaviour = choiceOf(testCase, 'relaxed', ['native', ...behaviours]);
       const relaxed = behaviour === 'native' ? undefined : behaviour;
       const threads = Number(choiceOf(testCase, 'threads', ['1', '3']));
-      if (!memory && !relaxed && threads === 1) return { backend: plain };
+      if (!memory && !relaxed && threads === 1) return prepare({ backend: plain });
       backend.checks = { memory, relaxed, threads };
       backend.takeFaults();
-      return {
+      return prepare({
         backend,
         declare: (buffer, regions) => backend.declare(buffer, regions),
         findings: () => ({ faults: backend.takeFaults(), notChecked: backend.notChecked }),
         blame: relaxed ? { kind: 'portability', message: describeRelaxed(module, relaxed) } : undefined,
-      };
+      });
     },
     slowdown: ({ traits }) => (traits.run || traits.relaxed ? 100 : 1),
   };

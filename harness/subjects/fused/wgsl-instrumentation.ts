@@ -2,9 +2,13 @@
 
 import type { WgslBackend } from '../../../src/backend.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
+import { placeAt } from '../../../src/text/code-frame.js';
+import type { FusedWgslKernel } from '../../../src/wgsl/kernel.js';
 import { type Level, product } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { choiceOf } from '../../model/case.js';
+import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
+import { extensionWarnings } from '../../sanitize/wgsl/extension-warnings.js';
 import type { Instrumentation } from './instrumentation.js';
 import { sanitizedLevels, underSanitizer } from './sanitized.js';
 import { layoutFactors } from './suites.js';
@@ -19,14 +23,20 @@ function tightLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
 }
 
 export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Instrumentation {
+  const { written } = kernel as FusedWgslKernel;
   return {
     traits: ['run', 'subgroup', 'shader', 'limits'],
     suite: (space) => [...sanitizedLevels(space), ...tightLevels(space)],
-    forCase(testCase) {
+    warnings: written && extensionWarnings(written.text, (offset) => placeAt(written.file, written.text, offset)),
+    trialOf(testCase, prepare) {
       const device = choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight' ? withTightLimits(plain) : plain;
-      if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain') return { backend: device };
-      return underSanitizer(kernel, device, testCase);
+      if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain') return prepare({ backend: device });
+      return underEveryDriver(
+        testCase,
+        (driver) => prepare(underSanitizer(kernel, device, testCase, driver)),
+        ({ file }) => file === written?.file,
+      );
     },
-    slowdown: ({ traits }) => (traits.run || traits.limits ? 100 : 20),
+    slowdown: (testCase) => (testCase.traits.run ? 100 * driverRunsOf(testCase) : testCase.traits.limits ? 100 : 20),
   };
 }

@@ -49,6 +49,20 @@ const F16: Codec = {
   },
 };
 
+/** The f32 that the bits of an f16 stand for. A NaN keeps its payload, as it does on most hardware. */
+export function widenHalf(bits: number): number {
+  return isF16Nan(bits)
+    ? F32.decode((((bits & 0x8000) << 16) | 0x7f800000 | ((bits & 0x3ff) << 13)) >>> 0)
+    : F16.decode(bits);
+}
+
+/** The bits of the f16 that is nearest to an f32. It undoes `widenHalf`. */
+export function narrowToHalf(value: number): number {
+  if (!Number.isNaN(value)) return F16.encode(value);
+  const bits = F32.encode(value);
+  return ((bits >>> 16) & 0x8000) | 0x7c00 | ((bits >>> 13) & 0x3ff || 0x200);
+}
+
 const U32: Codec = { decode: (bits) => bits >>> 0, encode: (value) => value >>> 0 };
 const I32: Codec = { decode: (bits) => bits | 0, encode: U32.encode };
 

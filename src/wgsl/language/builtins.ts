@@ -2,7 +2,7 @@
 
 import { clamp, range } from '../../integers.js';
 import { NARROW, OPERATORS, type ScalarFunction } from './arithmetic.js';
-import { CODECS } from './bits.js';
+import { CODECS, narrowToHalf, widenHalf } from './bits.js';
 import { BIT_FUNCTIONS, extractBits, FLOAT_FUNCTIONS, insertBits, NUMERIC_FUNCTIONS } from './scalar-builtins.js';
 import { type Span, WgslError } from './syntax.js';
 import type { Builtin, Typed } from './typed.js';
@@ -29,9 +29,7 @@ function packer(count: number, from: ScalarName, encode: (value: number) => numb
 
 function unpacker(count: number, to: ScalarName, signed: boolean, decode = (field: number) => field): Builtin {
   const width = 32 / count;
-  const fields = range(count).map(
-    (index) => (word: number) => NARROW[to](decode(extractBits(signed, word, index * width, width))),
-  );
+  const fields = range(count).map((index) => (word: number) => decode(extractBits(signed, word, index * width, width)));
   return ([arg]) =>
     pure(vector(scalar(to), count), [cast(arg, 'u32')], (apply, [word]) => fields.map((field) => apply(field, word)));
 }
@@ -41,7 +39,7 @@ function normalizedPacking(count: number, signed: boolean): [string, Builtin][] 
   const scale = 2 ** (32 / count - Number(signed)) - 1;
   return [
     [name, packer(count, 'f32', (value) => Math.floor(0.5 + scale * clamp(value, -Number(signed), 1)))],
-    [`un${name}`, unpacker(count, 'f32', signed, (field) => Math.max(field / scale, -1))],
+    [`un${name}`, unpacker(count, 'f32', signed, (field) => Math.fround(Math.max(field / scale, -1)))],
   ];
 }
 
@@ -106,8 +104,8 @@ export const BUILTINS = new Map<string, Builtin>([
   ...family(BIT_FUNCTIONS, concrete),
   ...[true, false].flatMap(bytePacking),
   ...[true, false].flatMap((signed) => [4, 2].flatMap((count) => normalizedPacking(count, signed))),
-  ['pack2x16float', packer(2, 'f32', CODECS.f16.encode)],
-  ['unpack2x16float', unpacker(2, 'f32', false, CODECS.f16.decode)],
+  ['pack2x16float', packer(2, 'f32', narrowToHalf)],
+  ['unpack2x16float', unpacker(2, 'f32', false, widenHalf)],
   ['extractBits', bitField((name) => (x, offset, count) => extractBits(name === 'i32', x, offset, count))],
   ['insertBits', bitField((name) => (x, bits, offset, count) => NARROW[name](insertBits(x, bits, offset, count)))],
   ...VECTOR_BUILTINS,

@@ -3,7 +3,17 @@
 import { range } from '../../integers.js';
 import { COMPARISONS, NARROW, OPERATORS } from './arithmetic.js';
 import { type Span, WgslError } from './syntax.js';
-import { type Apply, cast, commonScalar, componentwise, concrete, pure, type Typed, unify } from './typed.js';
+import {
+  type Apply,
+  cast,
+  commonScalar,
+  componentwise,
+  concrete,
+  pure,
+  type Typed,
+  unify,
+  writtenAs,
+} from './typed.js';
 import { matrix, type ScalarName, scalar, vector, withScalar } from './types.js';
 
 export function dotProduct<Scalar>(apply: Apply<Scalar>, name: ScalarName, left: Scalar[], right: Scalar[]): Scalar {
@@ -25,7 +35,7 @@ function matrixProduct(name: ScalarName, left: Typed, right: Typed): Typed {
   );
 }
 
-export function binary(op: string, left: Typed, right: Typed, span: Span): Typed {
+function combine(op: string, left: Typed, right: Typed, span: Span): Typed {
   const isShift = op === '<<' || op === '>>';
   const alike = isShift ? [right.kind === 'constant' ? left : concrete(left)] : [left, right];
   const { name, type, args } = unify(alike, span);
@@ -37,8 +47,11 @@ export function binary(op: string, left: Typed, right: Typed, span: Span): Typed
   return componentwise(type, args, OPERATORS[name][op]);
 }
 
+export const binary = (op: string, left: Typed, right: Typed, span: Span): Typed =>
+  writtenAs(op, span, combine(op, left, right, span));
+
 export function unary(op: string, operand: Typed, span: Span): Typed {
   const narrow = NARROW[commonScalar([operand], span)];
   const operation = (value: number) => narrow(op === '-' ? -value : op === '~' ? -value - 1 : 1 - value);
-  return componentwise(operand.type, [operand], operation);
+  return writtenAs(op, span, componentwise(operand.type, [operand], operation));
 }

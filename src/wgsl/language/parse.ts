@@ -174,11 +174,12 @@ function parseDeclaration(tokens: Tokens): Declaration {
 export function parse(source: string): Module {
   const tokens = new Tokens(source);
   const enables: string[] = [];
+  const requires: string[] = [];
   const declarations = new Map<string, Declaration>();
   while (tokens.next.kind !== 'end') {
     if (tokens.accept(';')) continue;
     if (tokens.accept('enable')) enables.push(...tokens.list(';', () => tokens.word()));
-    else if (tokens.accept('requires')) tokens.list(';', () => tokens.word());
+    else if (tokens.accept('requires')) requires.push(...tokens.list(';', () => tokens.word()));
     else if (['diagnostic', 'const_assert'].includes(tokens.next.text)) parseStatement(tokens);
     else {
       const declaration = parseDeclaration(tokens);
@@ -186,5 +187,5 @@ export function parse(source: string): Module {
       declarations.set(declaration.name, declaration);
     }
   }
-  return { enables, declarations };
+  return { enables, requires, declarations };
 }

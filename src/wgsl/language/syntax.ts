@@ -107,6 +107,7 @@ export type Declaration =
 
 export interface Module {
   enables: string[];
+  requires: string[];
   declarations: ReadonlyMap<string, Declaration>;
 }
 

@@ -7,7 +7,18 @@ import { binary, unary } from './operators.js';
 import { resolveType, shapeNamed, typeNamed } from './resolve-type.js';
 import type { Scope } from './scope.js';
 import { type Binary, type Call, type Expression, type Span, WgslError } from './syntax.js';
-import { cast, checkValueSize, commonScalar, concrete, constant, convert, pure, type Typed, unify } from './typed.js';
+import {
+  cast,
+  checkValueSize,
+  commonScalar,
+  concrete,
+  constant,
+  convert,
+  pure,
+  type Typed,
+  unify,
+  writtenAs,
+} from './typed.js';
 import { array, opaque, pointer, scalar, scalarOf, typeName, vector, type WgslType } from './types.js';
 
 function load(from: Typed, span: Span): Typed {
@@ -136,7 +147,7 @@ export function checkExpression(scope: Scope, node: Expression): Typed {
     case 'group':
       return checkExpression(scope, node.inner);
     case 'call':
-      return checkCall(scope, node);
+      return writtenAs(node.callee.name, node, checkCall(scope, node));
     case 'binary':
       return checkBinary(scope, node);
     case 'index':

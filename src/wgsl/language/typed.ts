@@ -18,11 +18,17 @@ export type Named = { kind: 'named'; type: WgslType; space?: string; name: strin
 /** A call of a built-in function that needs memory or other invocations. */
 export type Intrinsic = { kind: 'intrinsic'; type: WgslType; call: Call; args: Typed[] };
 
+/** An operator or a function as the source spells it. */
+export type Written = { name: string; span: Span };
+
+/** A result that depends on its arguments alone. Only a conversion that is part of another operation is not `written`. */
+export type Pure = { kind: 'pure'; type: WgslType; args: Typed[]; formula: Evaluator; written?: Written };
+
 /** With a `space` it is a reference to a `type` in that address space, else a value. */
 export type Typed = { space?: string } & (
   | Constant
   | Named
-  | { kind: 'pure'; type: WgslType; args: Typed[]; formula: Evaluator }
+  | Pure
   | { kind: 'element'; type: WgslType; base: Typed; index: Typed; span: Span; baseSpan: Span }
   | { kind: 'member'; type: WgslType; base: Typed; member: Member }
   | { kind: 'load'; type: WgslType; from: Typed; span: Span }
@@ -51,6 +57,9 @@ export function pure(type: WgslType, args: Typed[], formula: Evaluator): Typed {
   if (!allConstant(args)) return { kind: 'pure', type, args, formula };
   return constant(type, formula(applyNow, ...args.map((arg) => arg.values)));
 }
+
+export const writtenAs = (name: string, span: Span, value: Typed): Typed =>
+  value.kind === 'pure' ? { ...value, written: { name, span } } : value;
 
 /** A scalar argument goes with every component of the others. */
 export function componentwise(type: WgslType, args: Typed[], operation: ScalarFunction): Typed {

@@ -1,0 +1,78 @@
+// The cases on which the interpreter's values are judged: every family of data and every special scalar, on small shapes.
+// A driver may hide a fault, as by folding away a rounding to f16, and the interpreter hides none.
+
+import { clamp, roundUp } from '../../../src/integers.js';
+import type { Tile } from '../../../src/kernel/info.js';
+import { type Level, product, specialLevels } from '../../cases/levels.js';
+import type { CaseSpace } from '../../cases/space.js';
+
+/** Multiplications, idle lanes included: for the cases that every kernel should get, and for further ones. */
+const ALLOWANCE = { required: 2 ** 24, further: 2 ** 19 };
+
+/** These go first, and alone in a quick run. One overflows what can overflow, and the other needs every bit of a sum. */
+const TELLING = ['large', 'wide'];
+
+/** Enough steps for sums of ones to pass the range of tanh, and for a few weights to look like a NaN. */
+const DEEP = { least: 131, most: 1027 };
+
+function shapesFor({ mr, nr, kr }: Tile): { ragged: Level; whole: Level; deep: Level } {
+  const [m, n] = [Math.max(mr, 8), Math.max(nr, 8)];
+  const isSmall = m * n <= 256;
+  const k = isSmall ? roundUp(32, 2 * kr) : Math.max(kr, 8);
+  return {
+    // A large tile gets one whole workgroup and one on an edge.
+    ragged: { m: m + 1, n: isSmall ? n + 1 : n, k: k + 3 },
+    whole: { m, n, k },
+    deep: { m: 2, n: 8, k: clamp(Math.floor(2 ** 17 / (m * n)), DEEP.least, DEEP.most) },
+  };
+}
+
+export interface ValueLevels {
+  levels: Level[];
+  /** How many of those that every kernel should get were too costly. */
+  leftOut: number;
+}
+
+export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): ValueLevels {
+  const { tile } = kernel;
+  const { ragged, whole, deep } = shapesFor(tile);
+  const isTelling = ({ data }: Level) => TELLING.includes(String(data));
+  const telling = numbers.families.filter(isTelling);
+  const others = numbers.families.filter((family) => !isTelling(family) && family.data !== 'exact');
+  const scalars = specialLevels(numbers.epilogue);
+  const withData = (data: string, levels: Level[]) => levels.map((level) => ({ data, ...level }));
+  const required = [
+    ...product([ragged], telling),
+    ...(quick ? [] : product([ragged], [...others, ...withData('fractional', scalars)])),
+    ...(quick ? [] : [{ ...deep, data: 'wide' }]),
+  ];
+  // Kernels have paths of their own for pairs such as alpha = 1 and beta = 0.
+  const scalarPairs = numbers.epilogue.flatMap((factor, index) =>
+    product(factor.slice(1), specialLevels(numbers.epilogue.slice(index + 1))),
+  );
+  const further = [
+    { ...deep, data: 'fractional' },
+    ...product([whole], [...telling, ...others]),
+    ...product([whole], withData('fractional', scalarPairs)),
+    { ...deep, data: 'cancelling' },
+    ...product([{ ...whole, m: 1 }], telling),
+    ...product([ragged], withData('cancelling', scalars)),
+  ];
+  const within = (allowance: number, levels: Level[]) => {
+    let left = allowance;
+    return levels
+      .map((level) => sizer.at({ ...level, run: 'sanitized' }))
+      .filter((level) => {
+        const { m, n, k, traits } = sizer.caseOf('', level);
+        const work = Number(traits.batch ?? 1) * roundUp(m, tile.mr) * roundUp(n, tile.nr) * roundUp(k, tile.kr);
+        if (work > left) return false;
+        left -= work;
+        return true;
+      });
+  };
+  const afforded = within(ALLOWANCE.required, required);
+  return {
+    levels: [...afforded, ...(quick ? [] : within(ALLOWANCE.further, further))],
+    leftOut: required.length - afforded.length,
+  };
+}
