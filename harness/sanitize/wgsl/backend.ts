@@ -12,21 +12,36 @@
 // - An index out of range is a fault only once its reference is read or written.
 // - A run stops at its first fault, unless the contract could excuse it. Then it goes on in search of a worse one,
 //   and a stray load yields a poison, so that a result which depends on the load is wrong.
-// - A second run, with zero for the poison or with another subgroup size, leaves the buffers as the first left them.
+// - A second run, with another poison or other subgroups, leaves the buffers as the first left them.
 // - A valid shader that the interpreter cannot run is `notChecked`, never a fault.
 
 import type { DeviceBuffer, WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, type SourcePlace, UsageError } from '../../../src/errors.js';
-import { clamp, roundUp } from '../../../src/integers.js';
+import { clamp } from '../../../src/integers.js';
 import type { Region } from '../../model/regions.js';
+import type { Observation, Variant } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import type { Driver } from './driver.js';
 import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf } from './findings.js';
-import { Shader } from './shader.js';
+import { differ, HostBuffer, restore, type Snapshot, snapshotOf } from './host-buffer.js';
+import { shaderCache } from './shader-cache.js';
+import {
+  type Again,
+  type Conditions,
+  extentsOf,
+  type IdleSource,
+  type PendingVariant,
+  type Rerun,
+  type Stop,
+  SubgroupDoubts,
+} from './subgroup-doubts.js';
+import { ANY_SUBGROUP_SIZE, SubgroupLayout, USUAL_SUBGROUP_SIZE } from './subgroup-layout.js';
 
 export interface SanitizerOptions {
-  /** If given, the launches also run at another size, to tell whether their results depend on it. */
+  /** If given, the launches also run at another size and in another order of lanes, to tell whether that matters. */
   subgroupSize?: number;
+  /** The least and the greatest size that the kernel's host allows. */
+  subgroupSizes?: readonly [number, number];
   /** Absent if the kernel has no contract: its faults then suggest no excuse. */
   excuses?: Excuses;
   /** Has its say on float results, and collects warnings. */
@@ -48,49 +63,7 @@ export interface Findings {
 
 export type Device = Pick<WgslBackend, 'adapter' | 'features' | 'limits' | 'prepare'>;
 
-interface Conditions {
-  subgroupSize: number;
-  /** Whether a load that the contract could excuse yields a poison, or zero. */
-  poison: boolean;
-}
-
-interface Stop {
-  launch: WgslLaunch;
-  cause: unknown;
-}
-
-const USUAL_SUBGROUP_SIZE = 32;
-const MOST_SHADERS = 8;
-const shaders = new Map<string, Shader>();
-
-function shaderFor({ source, entry, constants }: WgslLaunch): Shader {
-  const key = `${entry}\n${JSON.stringify(constants)}\n${source}`;
-  const shader = shaders.get(key) ?? new Shader(source, entry, constants);
-  shaders.delete(key);
-  if (shaders.size >= MOST_SHADERS) shaders.delete(shaders.keys().next().value as string);
-  shaders.set(key, shader);
-  return shader;
-}
-
-class HostBuffer implements DeviceBuffer {
-  disposed = false;
-  regions?: readonly Region[];
-  /** Whole words, as on a device. */
-  readonly bytes: Uint8Array;
-
-  constructor(
-    readonly byteLength: number,
-    private readonly live: Set<HostBuffer>,
-  ) {
-    this.bytes = new Uint8Array(roundUp(byteLength, 4));
-    live.add(this);
-  }
-
-  dispose(): void {
-    this.disposed = true;
-    this.live.delete(this);
-  }
-}
+const shaderFor = shaderCache();
 
 /** Reports the adapter, features and limits of `device`, so that a kernel is lowered as it is for the device. */
 export class Sanitizer implements WgslBackend {
@@ -100,6 +73,8 @@ export class Sanitizer implements WgslBackend {
   readonly limits: Device['limits'];
   readonly #buffers = new Set<HostBuffer>();
   #findings: Findings = { faults: [], notChecked: [], completed: true };
+  readonly #variants: PendingVariant[] = [];
+  #idleSources: IdleSource[] = [];
 
   constructor(
     private readonly device: Device,
@@ -135,15 +110,24 @@ export class Sanitizer implements WgslBackend {
   async run(launches: readonly WgslLaunch[]): Promise<void> {
     const findings = this.#findings;
     const { subgroupSize } = this.options;
-    const conditions = { subgroupSize: subgroupSize ?? this.#onDevice(USUAL_SUBGROUP_SIZE), poison: true };
-    const before = this.#contents();
-    const differsWith = (change: Partial<Conditions>) => this.#differs(launches, before, { ...conditions, ...change });
-    const stop = findings.completed ? this.#runAll(launches, conditions) : undefined;
-    if (!stop) findings.blame ??= this.#blame(differsWith);
-    else if (stop.cause instanceof Finding) {
+    const conditions = { subgroupSize: subgroupSize ?? this.#usualSubgroupSize(), poison: true };
+    const before = snapshotOf(this.#buffers);
+    const again: Again = (change) => this.#rerun(launches, before, { ...conditions, ...change });
+    if (!findings.completed) return;
+    this.#idleSources = [];
+    const stop = this.#runAll(launches, conditions);
+    if (!stop) {
+      const doubts = new SubgroupDoubts(again, (finding, launch) => this.#faultOf(finding, launch, []));
+      findings.blame ??= doubts.ofIdleSources(this.#idleSources.splice(0));
+      if (subgroupSize !== undefined) {
+        findings.blame ??= doubts.ofSize(subgroupSize, this.options.subgroupSizes);
+        doubts.ofOrder(launches.map((launch) => ({ launch, shader: shaderFor(launch) })));
+      }
+      this.#variants.push(...doubts.variants);
+    } else if (stop.cause instanceof Finding) {
       const { excuse } = stop.cause;
       findings.completed = excuse !== undefined;
-      const isExcusable = excuse === 'sameValueRaces' || (excuse === 'overread' && !differsWith({ poison: false }));
+      const isExcusable = excuse === 'sameValueRaces' || (excuse === 'overread' && !again({ poison: false }).differs);
       const notes = subgroupSize ? [`Subgroups had ${subgroupSize} invocations.`] : [];
       if (isExcusable) notes.push(EXCUSE_HINTS[excuse]);
       findings.faults.push(this.#faultOf(stop.cause, stop.launch, notes));
@@ -168,6 +152,18 @@ export class Sanitizer implements WgslBackend {
     return findings;
   }
 
+  /** Takes the findings, and adds what `read` sees in the buffers: after the run, and after each variant of it. */
+  async observe(read: () => Promise<Observation>): Promise<Observation> {
+    const { completed, ...findings } = this.takeFindings();
+    const { outputs, faults }: Observation = completed ? await read() : { outputs: {}, faults: [] };
+    const variants: Variant[] = [];
+    for (const { contents, ...variant } of this.#variants.splice(0)) {
+      if (contents) restore(contents);
+      variants.push({ outputs: contents ? (await read()).outputs : {}, ...variant });
+    }
+    return { ...findings, outputs, faults: [...findings.faults, ...faults], variants };
+  }
+
   dispose(): void {
     for (const buffer of this.#buffers) buffer.dispose();
   }
@@ -182,26 +178,19 @@ export class Sanitizer implements WgslBackend {
     return clamp(subgroupSize, least, greatest);
   }
 
-  #contents(): Map<HostBuffer, Uint8Array> {
-    return new Map([...this.#buffers].map((buffer) => [buffer, buffer.bytes.slice()]));
+  #usualSubgroupSize(): number {
+    const [least, greatest] = this.options.subgroupSizes ?? ANY_SUBGROUP_SIZE;
+    return clamp(this.#onDevice(USUAL_SUBGROUP_SIZE), least, greatest);
   }
 
-  /** Whether the launches, run again from `before`, give other results than the buffers hold. The buffers are restored. */
-  #differs(launches: readonly WgslLaunch[], before: Map<HostBuffer, Uint8Array>, conditions: Conditions): boolean {
-    const after = [...this.#contents()];
-    for (const [buffer, bytes] of before) buffer.bytes.set(bytes);
-    this.#runAll(launches, conditions);
-    const differs = after.some(([buffer, bytes]) => bytes.some((byte, at) => byte !== buffer.bytes[at]));
-    for (const [buffer, bytes] of after) buffer.bytes.set(bytes);
-    return differs;
-  }
-
-  #blame(differsWith: (change: Partial<Conditions>) => boolean): Fault | undefined {
-    const { subgroupSize } = this.options;
-    const other = subgroupSize === USUAL_SUBGROUP_SIZE ? 4 : USUAL_SUBGROUP_SIZE;
-    if (subgroupSize === undefined || !differsWith({ subgroupSize: other })) return undefined;
-    const message = `the result is wrong with subgroups of ${subgroupSize}, and different with ${other}. A device may use any size from 4 to 128.`;
-    return { kind: 'portability', message };
+  /** Runs the launches again from `before`. The buffers are restored. */
+  #rerun(launches: readonly WgslLaunch[], before: Snapshot, conditions: Conditions): Rerun {
+    const after = snapshotOf(this.#buffers);
+    restore(before);
+    const stop = this.#runAll(launches, conditions);
+    const contents = snapshotOf(this.#buffers);
+    restore(after);
+    return { stop, contents, differs: differ(after, contents) };
   }
 
   /** The error that stopped the launches, or else the first fault that the contract could excuse. */
@@ -219,7 +208,7 @@ export class Sanitizer implements WgslBackend {
     return excusable;
   }
 
-  #dispatch(launch: WgslLaunch, { subgroupSize, poison }: Conditions): Finding | undefined {
+  #dispatch(launch: WgslLaunch, { subgroupSize, poison, poisons, scatters }: Conditions): Finding | undefined {
     const shader = shaderFor(launch);
     for (const { group, binding, variable } of shader.resources) {
       const bound = launch.bindings.find((candidate) => candidate.group === group && candidate.binding === binding);
@@ -229,16 +218,20 @@ export class Sanitizer implements WgslBackend {
       if (byteLength < variable.type.size)
         throw new KernelError('trap', `The binding of ${variable.name} is smaller than its type.`);
       const shifted = regions?.map((region) => ({ ...region, address: region.address - byteOffset }));
-      variable.bind(bytes.subarray(byteOffset, byteOffset + byteLength), shifted);
+      variable.bind(new DataView(bytes.buffer, byteOffset, Math.min(byteLength, bytes.length - byteOffset)), shifted);
     }
     const { state } = shader;
     // The shapes of subgroup matrices belong to one adapter, so a shader with them may count on its subgroup sizes too.
-    state.subgroupSize = shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
+    const size = shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
+    state.subgroups = new SubgroupLayout(state.width, size, scatters === extentsOf(shader) ? 'scattered' : 'linear');
+    state.poisonsSource = (site) => poisons?.(launch, site) ?? true;
+    state.idleSources.clear();
     state.excuses = this.options.excuses;
     state.driver = this.options.driver?.enter(launch.source, this.#locator(launch));
     state.poison = poison;
     state.excusable = undefined;
     shader.dispatch(launch.grid);
+    for (const finding of state.idleSources.values()) this.#idleSources.push({ launch, finding });
     return state.excusable;
   }
 

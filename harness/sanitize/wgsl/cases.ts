@@ -7,8 +7,8 @@ import type { Traits } from '../../model/case.js';
 
 export const SUBGROUP_SIZES = [4, 8, 16, 32, 64, 128];
 
-/** Simplest first. The caller fits each shape to those that its kernel takes. */
-export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): Level[] {
+/** Simplest first. The caller fits each shape to those that its kernel takes. `sizes` are those of its subgroups, if it uses any. */
+export function sanitizedCases({ mr, nr, kr }: Tile, sizes: readonly number[]): Level[] {
   const shapes = [
     // Every guard is needed at once.
     { m: 1, n: 1, k: 1 },
@@ -23,12 +23,15 @@ export function sanitizedCases({ mr, nr, kr }: Tile, usesSubgroups: boolean): Le
     // Whole, edge and corner tiles together.
     { m: mr + 1, n: nr + 2, k: 2 * kr + 3 },
   ];
-  const sizes = usesSubgroups ? SUBGROUP_SIZES : [];
   const m = Math.min(mr, 32) + 1;
   return [
     ...shapes.map((shape) => ({ ...shape, run: 'sanitized' })),
     // A kernel that spreads k over a subgroup needs a step for each lane of the largest, and then some.
     ...sizes.map((subgroup) => ({ m, n: nr, k: Math.max(2 * kr, subgroup) + 1, run: 'sanitized', subgroup })),
+    // Invocations past the edge may have left a subgroup whose other lanes still need them.
+    ...[...new Set([sizes[0], sizes.at(-1)])].flatMap((subgroup) =>
+      subgroup ? [{ m: 1, n: 1, k: subgroup + 1, run: 'sanitized', subgroup }] : [],
+    ),
   ];
 }
 

@@ -4,6 +4,8 @@ import type { Span } from '../../../src/wgsl/language/syntax.js';
 import type { Driver } from './driver.js';
 import { type Excuses, Finding, strayAccess } from './findings.js';
 import type { Lanes } from './lanes.js';
+import type { Access, SharedVariable } from './shared-variable.js';
+import { SubgroupLayout, USUAL_SUBGROUP_SIZE } from './subgroup-layout.js';
 
 export type Triple = readonly [number, number, number];
 
@@ -21,13 +23,32 @@ export interface Stray {
   base: string;
 }
 
+/** What a loop has run so far, in its own body or in a function that it calls. */
+export interface Held {
+  barrier: boolean;
+  /** To storage memory, as a persistent or a grid-stride loop makes. */
+  store: boolean;
+}
+
+/** Follows a run on blank buffers. A site is an offset in the source. */
+export interface Watcher {
+  /** False ends the loop. */
+  turned(site: number, turns: number, held: Held): boolean;
+  touched(variable: SharedVariable, access: Access, lanes: Lanes, writing: boolean): void;
+}
+
 export class DispatchState {
   readonly width: number;
   /** The targets of pointers. Offsets count bytes in shared memory, and scalars in an invocation's own. */
   readonly variables: { name: string }[] = [];
   grid: Triple = [1, 1, 1];
   workgroup = 0;
-  subgroupSize = 32;
+  /** A probe runs only some invocations of a workgroup, and looks for no race. */
+  probing = false;
+  subgroups: SubgroupLayout;
+  watcher?: Watcher;
+  /** How many stores to storage memory have run. */
+  stores = 0;
   /** How many barriers on each address space this workgroup has passed. */
   readonly barriers = { workgroup: 0, storage: 0 };
   /** A reference made with strays[i] has the offset −1 − i. */
@@ -37,6 +58,10 @@ export class DispatchState {
   /** Whether an excused load yields a poison, or zero. */
   poison = true;
   driver?: Driver;
+  /** By its site, each shuffle or broadcast that took a value from an invocation which was not active. */
+  readonly idleSources = new Map<number, Finding>();
+  /** Whether the value that such a site yields is a poison, or an ordinary number. */
+  poisonsSource: (site: number) => boolean = () => true;
   /** Absent if the kernel has no contract. */
   excuses?: Excuses;
   /** The first fault that the contract could have excused. The run goes on, in case there is a worse one. */
@@ -44,6 +69,7 @@ export class DispatchState {
 
   constructor(readonly workgroupSize: Triple) {
     this.width = workgroupSize[0] * workgroupSize[1] * workgroupSize[2];
+    this.subgroups = new SubgroupLayout(this.width, USUAL_SUBGROUP_SIZE);
   }
 
   /** One number for an invocation of the whole dispatch. */
@@ -72,14 +98,13 @@ export class DispatchState {
     return strayAccess(`${base}[${index}]${named} is out of range: the length is ${length}.`, access, who, span);
   }
 
-  /** The lanes of each subgroup in turn. */
-  subgroups(lanes: Lanes): Lanes[] {
-    const groups: Lanes[] = [];
-    for (let start = 0, end = 0; start < lanes.length; start = end) {
-      const limit = (Math.floor(lanes[start] / this.subgroupSize) + 1) * this.subgroupSize;
-      while (end < lanes.length && lanes[end] < limit) end++;
-      groups.push(lanes.subarray(start, end));
-    }
-    return groups;
+  /** For a loop that is being entered: to be called after each whole turn. False ends the loop. */
+  watchLoop(site: number): (() => boolean) | undefined {
+    const { watcher } = this;
+    if (!watcher) return undefined;
+    const passed = () => this.barriers.workgroup + this.barriers.storage;
+    const [barriers, stores] = [passed(), this.stores];
+    let turns = 0;
+    return () => watcher.turned(site, ++turns, { barrier: passed() > barriers, store: this.stores > stores });
   }
 }

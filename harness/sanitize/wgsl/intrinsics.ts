@@ -17,7 +17,7 @@ import { emitSubgroupOperation } from './subgroups.js';
 function emitBarrier(emitter: Emitter, call: Call, space: string): void {
   const { state } = emitter.shader;
   emitter.add((lanes) => {
-    if (lanes.length < state.width) {
+    if (lanes.length < state.width && !state.probing) {
       const message = `Only ${lanes.length} of ${state.width} invocations reach the ${call.callee.name} on line {0}: WGSL requires all.`;
       throw new Finding('compile', message, [call]);
     }

@@ -19,15 +19,20 @@ const FIXES = {
 /** Two records for each word: a second invocation's is needed to catch a later access by the first. */
 class AccessLog {
   /** 1 + the invocation, so that 0 is none. */
-  readonly #who: Float64Array;
-  readonly #when: Int32Array;
-  readonly #site: Int32Array;
+  #who: Float64Array;
+  #when: Int32Array;
+  #site: Int32Array;
+  /** For a sparse log: where the records of each word start. The first pair stays empty, for the words that have none. */
+  readonly #starts?: Map<number, number>;
 
+  /** Without `count`, the log is sparse: it grows with the words that are touched. */
   constructor(
-    words: number,
+    count: number | undefined,
     private readonly state: DispatchState,
     private readonly space: 'workgroup' | 'storage',
   ) {
+    const words = count ?? 64;
+    if (count === undefined) this.#starts = new Map();
     this.#who = new Float64Array(2 * words);
     this.#when = new Int32Array(2 * words);
     this.#site = new Int32Array(2 * words);
@@ -37,28 +42,53 @@ class AccessLog {
     this.#who.fill(0);
   }
 
+  #startOf(word: number): number {
+    return this.#starts ? (this.#starts.get(word) ?? 0) : 2 * word;
+  }
+
+  #makeRoom(starts: Map<number, number>, word: number): void {
+    const start = 2 * (starts.size + 1);
+    starts.set(word, start);
+    if (start < this.#who.length) return;
+    const doubled = <T extends Float64Array | Int32Array>(old: T, grown: T) => {
+      grown.set(old);
+      return grown;
+    };
+    this.#who = doubled(this.#who, new Float64Array(2 * start));
+    this.#when = doubled(this.#when, new Int32Array(2 * start));
+    this.#site = doubled(this.#site, new Int32Array(2 * start));
+  }
+
   /** No barrier orders workgroups, and only one on this address space orders invocations within one. */
   #isUnordered(record: number, lane: number): boolean {
     const { state } = this;
     const who = this.#who[record];
     if (who === 0) return false;
     const otherLane = who - 1 - state.workgroup * state.width;
-    return otherLane < 0 || (otherLane !== lane && this.#when[record] === state.barriers[this.space]);
+    return (
+      otherLane < 0 ||
+      otherLane >= state.width ||
+      (otherLane !== lane && this.#when[record] === state.barriers[this.space])
+    );
   }
 
   /** A record of another invocation's access that nothing orders before this lane's, or −1. */
   unordered(word: number, lane: number): number {
-    if (this.#isUnordered(2 * word, lane)) return 2 * word;
-    return this.#isUnordered(2 * word + 1, lane) ? 2 * word + 1 : -1;
+    const start = this.#startOf(word);
+    if (this.#isUnordered(start, lane)) return start;
+    return this.#isUnordered(start + 1, lane) ? start + 1 : -1;
   }
 
   /** The first record of a word, if it has any, or −1. */
   any(word: number): number {
-    return this.#who[2 * word] === 0 ? -1 : 2 * word;
+    const start = this.#startOf(word);
+    return this.#who[start] === 0 ? -1 : start;
   }
 
   add(word: number, lane: number, site: number): void {
-    const record = this.#isUnordered(2 * word, lane) ? 2 * word + 1 : 2 * word;
+    if (this.#starts && !this.#starts.has(word)) this.#makeRoom(this.#starts, word);
+    const start = this.#startOf(word);
+    const record = this.#isUnordered(start, lane) ? start + 1 : start;
     this.#who[record] = this.state.invocation(lane) + 1;
     this.#when[record] = this.state.barriers[this.space];
     this.#site[record] = site;
@@ -83,10 +113,11 @@ export class RaceDetector {
   constructor(
     private readonly state: DispatchState,
     private readonly variable: SharedVariable,
+    sparse: boolean,
   ) {
     this.#space = variable.space === 'workgroup' ? 'workgroup' : 'storage';
     this.#shift = holdsF16(variable.type) ? 1 : 2;
-    const words = variable.byteLength >>> this.#shift;
+    const words = sparse ? undefined : variable.byteLength >>> this.#shift;
     this.#reads = new AccessLog(words, state, this.#space);
     this.#writes = new AccessLog(words, state, this.#space);
   }
@@ -130,7 +161,7 @@ export class RaceDetector {
   #race(word: number, before: string, log: AccessLog, record: number, now: string, lane: number, site: number) {
     const { state, variable } = this;
     const [first, second] = [log.recall(record), state.invocation(lane)];
-    const fix = FIXES[first.invocation < state.invocation(0) ? 'workgroups' : this.#space];
+    const fix = FIXES[Math.floor(first.invocation / state.width) === state.workgroup ? this.#space : 'workgroups'];
     return () => {
       const whole = [first.site, site].some((at) => this.#componentSites.has(at));
       const path = pathTo(variable.type, word << this.#shift);

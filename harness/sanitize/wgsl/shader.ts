@@ -8,7 +8,7 @@ import type { Variable as Declared, Field, FunctionDeclaration } from '../../../
 import { WgslError } from '../../../src/wgsl/language/syntax.js';
 import { checkValueSize, type Named } from '../../../src/wgsl/language/typed.js';
 import { coordinatesOf, DispatchState, type Triple } from './dispatch-state.js';
-import { type Register, runClosures } from './lanes.js';
+import { type Lanes, type Register, runClosures } from './lanes.js';
 import type { OwnVariable } from './references.js';
 import { SharedVariable } from './shared-variable.js';
 import { type CompiledFunction, compileFunction } from './statements.js';
@@ -40,10 +40,10 @@ const BUILTIN_VALUES = new Map<string, BuiltinValue>([
   ['workgroup_id', workgroupId],
   ['workgroup_index', (state) => [state.workgroup]],
   ['num_workgroups', (state) => state.grid],
-  ['subgroup_size', (state) => [state.subgroupSize]],
-  ['subgroup_invocation_id', (state, lane) => [lane % state.subgroupSize]],
-  ['subgroup_id', (state, lane) => [Math.floor(lane / state.subgroupSize)]],
-  ['num_subgroups', (state) => [ceilDiv(state.width, state.subgroupSize)]],
+  ['subgroup_size', (state) => [state.subgroups.size]],
+  ['subgroup_invocation_id', (state, lane) => [state.subgroups.idOf(lane)]],
+  ['subgroup_id', (state, lane) => [state.subgroups.subgroupOf(lane)]],
+  ['num_subgroups', (state) => [ceilDiv(state.width, state.subgroups.size)]],
 ]);
 
 export class Shader {
@@ -88,12 +88,14 @@ export class Shader {
   }
 
   /** Throws a Finding at the first fault that no contract could excuse. The resources must be bound. */
-  dispatch(grid: Triple): void {
+  dispatch(grid: Triple, only?: { workgroup: number; lanes?: Lanes }): void {
     const { state } = this;
-    const lanes = Int32Array.from(range(state.width));
+    const lanes = only?.lanes ?? Int32Array.from(range(state.width));
+    const end = only ? only.workgroup + 1 : grid[0] * grid[1] * grid[2];
     const parameters = this.#main.parameters.flat();
     state.grid = grid;
-    for (state.workgroup = 0; state.workgroup < grid[0] * grid[1] * grid[2]; state.workgroup++) {
+    state.probing = only?.lanes !== undefined;
+    for (state.workgroup = only?.workgroup ?? 0; state.workgroup < end; state.workgroup++) {
       state.strays.length = state.matrices.length = 0;
       for (const reset of this.#resets) reset();
       for (const lane of lanes) {
@@ -170,7 +172,7 @@ export class Shader {
     const writable = space === 'workgroup' || qualifier(declaration, 1) === 'read_write';
     const variable = new SharedVariable(this.state, name, type, space, writable);
     if (space === 'workgroup' && type.size <= MAX_WORKGROUP_BYTES) {
-      variable.bind(new Uint8Array(type.size));
+      variable.bind(new DataView(new ArrayBuffer(type.size)));
       this.#resets.push(() => variable.reset());
     } else if (space === 'storage' || space === 'uniform') {
       const [group, binding] = ['group', 'binding'].map((key) => numberAttribute(this.#scope, declaration, key));

@@ -3,6 +3,7 @@
 import { CODECS } from '../../../src/wgsl/language/bits.js';
 import type { ScalarName, WgslType } from '../../../src/wgsl/language/types.js';
 import { Footprint, type Region } from '../../model/regions.js';
+import type { Memory } from './blank-memory.js';
 import type { DispatchState } from './dispatch-state.js';
 import { type Finding, strayAccess } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
@@ -27,14 +28,14 @@ export interface Access {
 
 export const spanAt = (site: number) => ({ start: site, end: site });
 
-function readScalar(view: DataView, offset: number, name: ScalarName): number {
+function readScalar(view: Memory, offset: number, name: ScalarName): number {
   if (name === 'f16') return CODECS.f16.decode(view.getUint16(offset, true));
   const float = name === 'f32' ? view.getFloat32(offset, true) : Number.NaN;
   return Number.isNaN(float) ? CODECS[name].decode(view.getUint32(offset, true)) : float;
 }
 
 /** Whether the bits changed. */
-function writeScalar(view: DataView, offset: number, name: ScalarName, value: number): boolean {
+function writeScalar(view: Memory, offset: number, name: ScalarName, value: number): boolean {
   const bits = CODECS[name].encode(value);
   const old = name === 'f16' ? view.getUint16(offset, true) : view.getUint32(offset, true);
   if (name === 'f16') view.setUint16(offset, bits, true);
@@ -54,7 +55,7 @@ export function pathTo(type: WgslType, offset: number): string {
 }
 
 export class SharedVariable {
-  #view: DataView = new DataView(new ArrayBuffer(0));
+  #view: Memory = new DataView(new ArrayBuffer(0));
   #races?: RaceDetector;
   #operands?: { region: Region; footprint: Footprint }[];
   #isInput = false;
@@ -71,25 +72,30 @@ export class SharedVariable {
     return this.#view.byteLength;
   }
 
-  /** The addresses of the regions count from the start of `bytes`. Without any, all of it may be touched. */
-  bind(bytes: Uint8Array, regions?: readonly Region[]): void {
+  /** The addresses of the regions count from the start of `view`. Without any, all of it may be touched. */
+  bind(view: Memory, regions?: readonly Region[]): void {
     const { state, space } = this;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#view = view;
     this.#operands = regions?.map((region) => ({ region, footprint: new Footprint(region) }));
     // What an earlier pass wrote is an input to one that can only read it.
     this.#isInput = space !== 'workgroup' && (!this.writable || !!regions?.every((region) => !region.writable));
-    this.#races = this.writable ? new RaceDetector(state, this) : undefined;
+    this.#races = this.writable ? new RaceDetector(state, this, !(view instanceof DataView)) : undefined;
   }
 
   /** For workgroup memory, between workgroups. */
   reset(): void {
-    new Uint8Array(this.#view.buffer).fill(0);
-    this.#races?.clear();
+    if (this.#view instanceof DataView) new Uint8Array(this.#view.buffer).fill(0);
+    this.#detector()?.clear();
+  }
+
+  #detector(access?: Access): RaceDetector | undefined {
+    return access?.type.kind === 'atomic' || this.state.probing ? undefined : this.#races;
   }
 
   load(lanes: Lanes, access: Access): void {
     const { scalars, offsets, values, site } = access;
-    const races = access.type.kind === 'atomic' ? undefined : this.#races;
+    const races = this.#detector(access);
+    this.state.watcher?.touched(this, access, lanes, false);
     for (let index = 0; index < lanes.length; index++) {
       const lane = lanes[index];
       const start = offsets[lane];
@@ -114,7 +120,9 @@ export class SharedVariable {
 
   store(lanes: Lanes, access: Access): void {
     const { scalars, offsets, values, site, vector } = access;
-    const races = access.type.kind === 'atomic' ? undefined : this.#races;
+    const races = this.#detector(access);
+    if (this.space === 'storage') this.state.stores++;
+    this.state.watcher?.touched(this, access, lanes, true);
     for (let index = 0; index < lanes.length; index++) {
       const lane = lanes[index];
       const start = offsets[lane];

@@ -153,11 +153,13 @@ function emitLoop(outer: Context, loop: syntax.Loop): void {
   const tail = [...closuresOf(inner, [loop.continuing]), ...closuresOf(head, [loop.update])];
   outer.emitter.add((lanes) => {
     breaking.length = 0;
+    const goesOn = outer.emitter.shader.state.watchLoop(loop.start);
     for (let looping = lanes; looping.length > 0; ) {
       looping = runClosures(test, looping);
       continuing.length = 0;
       continuing.push(runClosures(body, looping));
       looping = runClosures(tail, rejoin(looping, continuing));
+      if (goesOn && looping.length > 0 && !goesOn()) return rejoin(lanes, [...breaking, looping]);
     }
     return rejoin(lanes, breaking);
   });

@@ -110,7 +110,7 @@ export function emitSubgroupMatrix(emitter: Emitter, node: Intrinsic, args: Regi
   const operation = operationFor(emitter, node, args);
   const result = emitter.allocate(node.type.scalars);
   emitter.add((lanes) => {
-    for (const subgroup of state.subgroups(lanes)) {
+    for (const subgroup of state.subgroups.split(lanes)) {
       const matrix = operation(subgroup.subarray(0, 1));
       if (!matrix) continue;
       const position = state.matrices.push(matrix);

@@ -3,14 +3,18 @@
 import { range } from '../../../src/integers.js';
 import { NARROW, OPERATORS, type ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
 import { unknownFunction } from '../../../src/wgsl/language/intrinsics.js';
+import type { Call } from '../../../src/wgsl/language/syntax.js';
 import type { Intrinsic } from '../../../src/wgsl/language/typed.js';
 import { type ScalarName, scalarOf } from '../../../src/wgsl/language/types.js';
+import type { DispatchState } from './dispatch-state.js';
 import type { Emitter } from './emitter.js';
+import { Finding } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
 import { poisonOf } from './shared-variable.js';
+import type { SubgroupLayout } from './subgroup-layout.js';
 
-/** Works on the active lanes of one subgroup, for one component. */
-type Operation = (lanes: Lanes, values: Register, out: Register, size: number) => void;
+/** Works on the active lanes of one subgroup, in the order of their ids, for one component. */
+type Operation = (lanes: Lanes, values: Register, out: Register, layout: SubgroupLayout) => void;
 
 /** The lane of the subgroup from which a lane takes its value. */
 const SOURCES = new Map<string, (own: number, operand: number, first: number) => number>([
@@ -44,25 +48,38 @@ function combination(name: string, type: ScalarName): Operation | undefined {
   };
 }
 
-/** A value taken from an inactive or absent lane is indeterminate, so the result is a poison. */
-function exchange(name: string, type: ScalarName, operands: Register): Operation | undefined {
+/** Far from any right result, and unlike a NaN it survives `max` and a comparison. */
+const ordinaryOf = (type: ScalarName): number => (type === 'bool' ? 0 : 1999);
+
+/** WGSL lets a shader take a value from an inactive or absent lane, but the value is indeterminate. */
+function exchange(state: DispatchState, call: Call, type: ScalarName, operands: Register): Operation | undefined {
+  const { name } = call.callee;
   const sourceOf = SOURCES.get(name);
   if (!sourceOf) return undefined;
-  return (lanes, values, out, size) => {
-    const base = lanes[0] - (lanes[0] % size);
-    const active = new Uint8Array(size);
-    for (const lane of lanes) active[lane - base] = 1;
+  const indeterminate = (lane: number, source: number) => {
+    if (!state.idleSources.has(call.start)) {
+      const who = state.describe(state.invocation(lane));
+      const message =
+        `the ${name} on line {0} gives ${who} the value of lane ${source} of its subgroup of ${state.subgroups.size}, ` +
+        'which is not active there, so the value is indeterminate. Let every lane reach the call, and guard only the loads and stores.';
+      state.idleSources.set(call.start, new Finding('portability', message, [call]));
+    }
+    return state.poisonsSource(call.start) ? poisonOf(type) : ordinaryOf(type);
+  };
+  return (lanes, values, out, layout) => {
+    const active = new Int32Array(layout.size).fill(-1);
+    for (const lane of lanes) active[layout.idOf(lane)] = lane;
     for (const lane of lanes) {
-      const source = sourceOf(lane - base, operands[lane], lanes[0] - base);
-      out[lane] = active[source] ? values[base + source] : poisonOf(type);
+      const source = sourceOf(layout.idOf(lane), operands[lane], layout.idOf(lanes[0]));
+      out[lane] = active[source] >= 0 ? values[active[source]] : indeterminate(lane, source);
     }
   };
 }
 
 function ballot(word: number): Operation {
-  return (lanes, values, out, size) => {
+  return (lanes, values, out, layout) => {
     let bits = 0;
-    for (const lane of lanes) if ((lane % size) >> 5 === word) bits |= values[lane] << (lane % size);
+    for (const lane of lanes) if (layout.idOf(lane) >> 5 === word) bits |= values[lane] << layout.idOf(lane);
     for (const lane of lanes) out[lane] = NARROW.u32(bits);
   };
 }
@@ -79,15 +96,15 @@ export function emitSubgroupOperation(emitter: Emitter, { call, type }: Intrinsi
   const operations = range(type.scalars).map((component) => {
     if (name === 'subgroupBallot') return ballot(component);
     const operation =
-      name === 'subgroupElect' ? elect : (combination(name, element) ?? exchange(name, element, operands[0]));
+      name === 'subgroupElect' ? elect : (combination(name, element) ?? exchange(state, call, element, operands[0]));
     if (!operation) throw unknownFunction(call);
     return operation;
   });
   const result = emitter.allocate(type.scalars);
   emitter.add((lanes) => {
-    for (const subgroup of state.subgroups(lanes)) {
+    for (const subgroup of state.subgroups.split(lanes)) {
       for (const [component, operation] of operations.entries()) {
-        operation(subgroup, values[component % values.length], result[component], state.subgroupSize);
+        operation(subgroup, values[component % values.length], result[component], state.subgroups);
       }
     }
   });

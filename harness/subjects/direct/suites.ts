@@ -30,7 +30,7 @@ import {
   remainders,
   underAllConditions,
 } from '../../cases/space.js';
-import { sanitizedCases } from '../../sanitize/wgsl/cases.js';
+import { SUBGROUP_SIZES, sanitizedCases } from '../../sanitize/wgsl/cases.js';
 import { sharedSuites } from '../shared-checks/index.js';
 import { distanceKeys, formulaOf, varyTraits } from './traits.js';
 
@@ -192,7 +192,7 @@ export const DIRECT_SUITES = { matmul, layout, numbers, relaxed, mixed, ...share
 export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { required: Level[]; further: Level[] } {
   const { kernel, sizer, traits, numbers, random } = space;
   if (!traits.run) return { required: [], further: [] };
-  const shapes = sanitizedCases(kernel.tile, usesSubgroups).map((level, index) =>
+  const shapes = sanitizedCases(kernel.tile, usesSubgroups ? SUBGROUP_SIZES : []).map((level, index) =>
     sizer.at(merge(level, { batch: index === 0 ? 1 : 2 })),
   );
   const distances = traitFactors(traits, distanceKeys(kernel), ['round', 'huge', 'vast']);

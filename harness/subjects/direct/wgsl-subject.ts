@@ -188,9 +188,7 @@ export class DirectWgslSubject implements Subject {
     const run = async (): Promise<Observation> => {
       await placed.write();
       await sanitizer.run(placed.launches);
-      const { completed, ...findings } = sanitizer.takeFindings();
-      const { outputs, faults }: Observation = completed ? await placed.observe() : { outputs: {}, faults: [] };
-      return { ...findings, outputs, faults: [...findings.faults, ...faults] };
+      return sanitizer.observe(() => placed.observe());
     };
     return { run, time: () => sanitizer.time(), dispose: () => sanitizer.dispose() };
   }

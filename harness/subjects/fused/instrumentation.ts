@@ -13,6 +13,8 @@ export interface Instrumented {
   /** Tells the check which bytes of a buffer are the operand. */
   declare?(buffer: DeviceBuffer, regions: Region[]): void;
   findings?(): Omit<Observation, 'outputs'>;
+  /** In place of `findings`, for a check that has the outputs read more than once. */
+  observe?(read: () => Promise<Observation>): Promise<Observation>;
   blame?: Fault;
 }
 

@@ -8,7 +8,7 @@ import { type Level, merge, product } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { type Case, choiceOf } from '../../model/case.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
-import { sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
+import { SUBGROUP_SIZES, sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { matrixTypesOf } from './formula.js';
@@ -34,7 +34,7 @@ export function sanitizedLevels(space: CaseSpace): Level[] {
   const corner = { m: mr + 1, n: nr + 1, k: 1, ops };
   const [a, b, c, alignments] = layoutFactors(kernel, 'a', 'b', 'c', 'align');
   const further = () => [
-    ...sanitizedCases({ mr, nr, kr }, usesSubgroups && design.form !== 'matrix'),
+    ...sanitizedCases({ mr, nr, kr }, usesSubgroups && design.form !== 'matrix' ? SUBGROUP_SIZES : []),
     ...[corner, { ...small, k: 0 }].flatMap((level) => [level, aligned(level)]),
     ...b.map((layout, index) => merge(small, layout, a[index % a.length], c[index % c.length])),
     // Each other order of A and B has its own loads, wide and narrow. Only a whole tile keeps every invocation busy.
@@ -69,6 +69,6 @@ export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase
   return {
     backend,
     declare: (buffer, regions) => backend.declare(buffer, regions),
-    findings: () => backend.takeFindings(),
+    observe: (read) => backend.observe(read),
   };
 }

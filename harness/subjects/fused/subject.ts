@@ -90,17 +90,18 @@ async function prepare(kernel: KernelInfo, instrumented: Instrumented, job: Job)
     throw error;
   }
   const { run, time } = plan;
+  // WGSL binds its inputs read-only.
+  const watched = [...staged.values()].filter((one) => one.staged.cells || backend.kind === 'wasm');
+  const read = async () =>
+    observe(await Promise.all(watched.map((one) => download(backend, one.staged, one.tensor.buffer))));
   return {
     async run() {
       await run();
+      if (instrumented.observe) return instrumented.observe(read);
       const findings = instrumented.findings?.() ?? { faults: [] };
       const stopped = findings.faults.length > 0 || findings.notChecked?.length;
       const observation = { outputs: {}, ...findings, blame: findings.blame ?? instrumented.blame };
-      if (stopped) return observation;
-      // WGSL binds its inputs read-only.
-      const watched = [...staged.values()].filter((one) => one.staged.cells || backend.kind === 'wasm');
-      const left = await Promise.all(watched.map((one) => download(backend, one.staged, one.tensor.buffer)));
-      return { ...observation, ...observe(left) };
+      return stopped ? observation : { ...observation, ...(await read()) };
     },
     time,
     dispose,
