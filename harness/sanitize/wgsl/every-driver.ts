@@ -64,9 +64,9 @@ export async function underEveryDriver(
 
   async function run(): Promise<Observation> {
     const first = await trial.run();
-    if (first.faults.length > 0 || Object.keys(first.outputs).length === 0) return first;
+    if (first.faults.length > 0) return first;
     const variants = [...(first.variants ?? [])];
-    for (const freedom of FREEDOMS) {
+    for (const freedom of Object.keys(first.outputs).length > 0 ? FREEDOMS : []) {
       const sites = (usual.met.get(freedom) ?? []).filter(({ place }) => !freedom.warning || owns(place));
       const seen = sites.length > 0 ? await runWith({ takes: freedom }) : first;
       if (seen === first || sameResults(first, seen)) continue;

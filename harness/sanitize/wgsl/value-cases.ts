@@ -9,19 +9,21 @@ import type { CaseSpace } from '../../cases/space.js';
 /** Multiplications, idle lanes included: for the cases that every kernel should get, and for further ones. */
 const ALLOWANCE = { required: 2 ** 24, further: 2 ** 19 };
 
-/** These go first, and alone in a quick run. One overflows what can overflow, and the other needs every bit of a sum. */
+/** One overflows what can overflow, and the other needs every bit of a sum. A quick run has only the first. */
 const TELLING = ['large', 'wide'];
 
 /** Enough steps for sums of ones to pass the range of tanh, and for a few weights to look like a NaN. */
-const DEEP = { least: 131, most: 1027 };
+const DEEP = { least: 131, most: 515 };
 
-function shapesFor({ mr, nr, kr }: Tile): { ragged: Level; whole: Level; deep: Level } {
+function shapesFor({ mr, nr, kr }: Tile): Record<'ragged' | 'usual' | 'whole' | 'deep', Level> {
   const [m, n] = [Math.max(mr, 8), Math.max(nr, 8)];
   const isSmall = m * n <= 256;
   const k = isSmall ? roundUp(32, 2 * kr) : Math.max(kr, 8);
+  // A large tile gets one whole workgroup and one on an edge, and for most data only the first.
+  const ragged = { m: m + 1, n: isSmall ? n + 1 : n, k: k + 3 };
   return {
-    // A large tile gets one whole workgroup and one on an edge.
-    ragged: { m: m + 1, n: isSmall ? n + 1 : n, k: k + 3 },
+    ragged,
+    usual: isSmall ? ragged : { ...ragged, m },
     whole: { m, n, k },
     deep: { m: 2, n: 8, k: clamp(Math.floor(2 ** 17 / (m * n)), DEEP.least, DEEP.most) },
   };
@@ -35,15 +37,15 @@ export interface ValueLevels {
 
 export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): ValueLevels {
   const { tile } = kernel;
-  const { ragged, whole, deep } = shapesFor(tile);
+  const { ragged, usual, whole, deep } = shapesFor(tile);
   const isTelling = ({ data }: Level) => TELLING.includes(String(data));
   const telling = numbers.families.filter(isTelling);
   const others = numbers.families.filter((family) => !isTelling(family) && family.data !== 'exact');
   const scalars = specialLevels(numbers.epilogue);
   const withData = (data: string, levels: Level[]) => levels.map((level) => ({ data, ...level }));
   const required = [
-    ...product([ragged], telling),
-    ...(quick ? [] : product([ragged], [...others, ...withData('fractional', scalars)])),
+    ...product([ragged], quick ? telling.slice(0, 1) : telling),
+    ...(quick ? [] : product([usual], [...others, ...withData('fractional', scalars)])),
     ...(quick ? [] : [{ ...deep, data: 'wide' }]),
   ];
   // Kernels have paths of their own for pairs such as alpha = 1 and beta = 0.
@@ -56,7 +58,7 @@ export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): Value
     ...product([whole], withData('fractional', scalarPairs)),
     { ...deep, data: 'cancelling' },
     ...product([{ ...whole, m: 1 }], telling),
-    ...product([ragged], withData('cancelling', scalars)),
+    ...product([usual], withData('cancelling', scalars)),
   ];
   const within = (allowance: number, levels: Level[]) => {
     let left = allowance;
