@@ -141,7 +141,7 @@ function otherEpilogues(kernel: DirectKernel): Alternative[] {
     const op = tagged(step);
     if (!('per' in op) || op.per === 'scalar' || !kernel.mentions.includes(String(op.x))) return [];
     const role = ACROSS[op.per];
-    const epilogue = kernel.epilogue.with(index, { op: broadcastAs(op, role), x: op.x });
+    const epilogue = kernel.epilogue.with(index, { ...step, op: broadcastAs(op, role), x: op.x });
     const description = `${op.x} along the other axis: "op": "${broadcastAs(op, role)}"`;
     return [{ kernel: { ...withOperands(kernel, [String(op.x)], () => ({ role })), epilogue }, description }];
   });

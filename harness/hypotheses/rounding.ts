@@ -37,7 +37,7 @@ function* integerScaling(scene: Scene, step: Step, index: number): Iterable<Hypo
   const op = tagged(step);
   if (op.kind === 'requantize') {
     const x = spread(problem, op.per, op.x);
-    for (const [how, round] of [...OTHER_TIES, ...NOT_TO_NEAREST]) {
+    for (const [how, round] of [...(op.policy ? [] : OTHER_TIES), ...NOT_TO_NEAREST]) {
       yield as(how, (acc, cell) => round(Math.fround(Math.fround(acc) * x[cell])));
     }
     yield as('multiplies in more precision than f32', (acc, cell) => roundHalfEven(acc * x[cell]));

@@ -40,7 +40,7 @@ export interface Formula {
   storage?: Storage;
   /** The relative error of one operation, where it is not the backend's usual one for `acc`. */
   roundoff?: number;
-  /** The error allowed in an activation, where it is less than anyone's kernel is allowed. */
+  /** The error allowed in an activation, where it is not the default. */
   activationError?: number;
   /** It rounds f16 stores itself, and so has none of the freedom that WGSL's own conversion has. */
   narrowsExactly?: boolean;

@@ -35,6 +35,7 @@ export const WARNING_NAMES = [
   'nan-bits',
   'high-address',
   'writable-input',
+  'stale-build',
 ] as const;
 
 /** The kernel passes and is valid, but is known to break somewhere that users ship, or was not wholly exercised. */

@@ -3,7 +3,7 @@
 import { UsageError } from '../../src/errors.js';
 import { type BinaryFunction, type RoundingPolicy, type TaggedOp, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
-import { FORMATS, roundHalfEven, roundIn, wrapIn } from './formats.js';
+import { FORMATS, roundIn, wrapIn } from './formats.js';
 import { cellCount, scalarOf, sidesOf, spread } from './operands.js';
 
 const BINARY: Readonly<Record<BinaryFunction, (acc: number, x: number) => number>> = {
@@ -34,8 +34,10 @@ function divideRounded(value: bigint, shift: number, policy: RoundingPolicy): nu
   return Number(BigInt.asIntN(32, up ? floor + 1n : floor));
 }
 
-function requantize(acc: number, scale: number): number {
-  const rounded = roundHalfEven(Math.fround(Math.fround(acc) * Math.fround(scale)));
+function requantize(acc: number, scale: number, policy: RoundingPolicy = 'even'): number {
+  const scaled = Math.fround(Math.fround(acc) * Math.fround(scale));
+  const floor = Math.floor(scaled);
+  const rounded = scaled - floor === 0.5 ? floor + Number(TIE_GOES_UP[policy](BigInt(floor))) : Math.round(scaled);
   return Math.min(Math.max(rounded, FORMATS.i32.least), FORMATS.i32.greatest);
 }
 
@@ -89,8 +91,8 @@ export class IntegerReference {
       case 'binary':
       case 'requantize': {
         const x = spread(problem, step.per, step.x);
-        const combine = step.kind === 'binary' ? BINARY[step.fn] : requantize;
-        return (acc, cell) => combine(acc, x[cell]);
+        const combine: typeof requantize = step.kind === 'binary' ? BINARY[step.fn] : requantize;
+        return (acc, cell) => combine(acc, x[cell], step.policy);
       }
       case 'activation':
         throw new UsageError(`${step.op} needs a float accumulator`);

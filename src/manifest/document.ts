@@ -69,7 +69,8 @@ export function parseDocument(file: string, source: string): ManifestDocument {
   } catch (error) {
     throw error instanceof RangeError ? tooDeep(0) : error;
   }
-  if (text.trim() === '') throw new UsageError(`${file} is empty. A manifest needs at least "source" and "tile".`);
+  if (text.trim() === '')
+    throw new UsageError(`${file} is empty. A manifest needs at least "source" and how to call it.`);
   if (!root || errors.length > 0) {
     const fix = SYNTAX_FIXES[printParseErrorCode(errors[0].error)] ?? 'JSON does not allow this character here.';
     throw errorAt(errors[0].offset, fix);

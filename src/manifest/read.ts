@@ -61,7 +61,7 @@ export function infoOf(document: ManifestDocument, manifest: Description, backen
     name: manifest.name ?? document.file.replace(/^.*[/\\]/, '').replace(/(\.kernel)?\.jsonc?$/i, ''),
     abi: manifest.abi ?? 'direct',
     backend,
-    tile: { ...manifest.tile, kr: manifest.tile.kr ?? 1 },
+    tile: { mr: 1, nr: 1, ...manifest.tile, kr: manifest.tile?.kr ?? 1 },
     types: typesOf(document, manifest.types, decode),
     ...(stored.length > 0 && { formats: Object.fromEntries(stored) }),
     features: [],

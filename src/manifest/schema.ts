@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { OP_NAMES, ROUNDING_POLICIES } from '../kernel/ops/table.js';
 import { ELEMENT_TYPES, type ElementType } from '../tensor/element-type.js';
+import { RELAXED_MACHINES } from '../wasm/features.js';
 import { FIELD_TYPE_PATTERN } from './fields/field-type.js';
 import { FORMAT_NAMES } from './formats/index.js';
 
@@ -11,6 +12,7 @@ const MAX_SIZE = 2 ** 31 - 1;
 const MAX_FIELDS = 64;
 const MAX_TABLE = 65536;
 const MAX_PASSES = 16;
+const MAX_SOURCES = 1024;
 
 const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
 const names = z.union([name, z.array(name)]);
@@ -57,7 +59,7 @@ const step = z.strictObject({
   cols: operand.optional().describe('add-outer: the column operand.'),
   mult: operand.optional().describe('q-scale: the multiplier.'),
   shift: operand.optional().describe('q-scale and the shifts: the shift.'),
-  policy: z.enum(ROUNDING_POLICIES).optional().describe('q-scale and shift-right: how ties round.'),
+  policy: z.enum(ROUNDING_POLICIES).optional().describe('q-scale, shift-right and requantizing: how ties round.'),
 });
 
 const FIELD_TYPE_RULE = 'a field is f64, f32, f16, bf16, e4m3, e5m2, e2m1, e8m0, or uN or iN with N from 1 to 32';
@@ -89,6 +91,7 @@ const quantized = z.strictObject({
 
 const alignment = z.int().min(1).max(4096);
 const overread = z.union([z.int().min(0).max(4096), z.literal('any')]);
+const machine = z.enum(RELAXED_MACHINES);
 const contract = z
   .strictObject({
     overread: overread.describe('wasm: bytes past an input or one of its rows that may be loaded. WGSL: "any".'),
@@ -105,6 +108,9 @@ const contract = z
       .record(name, z.union([elementType, quantized]))
       .describe('A narrower type to which an operand may be rounded first, or the blocks in which A may be quantized.'),
     races: z.enum(['none', 'same-value']).describe('WGSL: whether unordered writes of equal bits are allowed.'),
+    activationError: z.number().min(0).max(0.5).describe('How far its activation may be off. The default is 2^-16.'),
+    heap: value.describe('wasm: the bytes beyond its starting memory that its allocator may use.'),
+    relaxed: z.union([machine, z.array(machine).min(1)]).describe('wasm: the only machines for which it is meant.'),
   })
   .partial();
 
@@ -120,6 +126,8 @@ const common = {
     .describe('The rows and columns of one tile, and the k steps in one turn of the loop.'),
   types: types.optional().describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
 };
+
+const path = z.string().min(1);
 
 const call = {
   source: common.source.optional(),
@@ -140,6 +148,11 @@ const scratch = z.union([
 export const directManifest = z.strictObject({
   ...common,
   ...call,
+  tile: common.tile.optional(),
+  builtFrom: z
+    .union([path, z.array(path).max(MAX_SOURCES)])
+    .optional()
+    .describe('The files from which a .wasm was built, relative to the manifest.'),
   abi: z.literal('direct').optional().describe('An existing kernel with its own signature and one fixed epilogue.'),
   types: z
     .record(name, z.enum([...Object.keys(ELEMENT_TYPES), ...FORMAT_NAMES]))

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { BuildOptions, KernelInfo } from '../kernel/info.js';
 import { describeDirect, withCall, withoutTextPlaceholders } from '../manifest/direct/describe.js';
 import { probeCalls, scopeOf } from '../manifest/direct/geometry.js';
-import type { DirectSpec, DirectWasmKernel } from '../manifest/direct/kernel.js';
+import type { DirectSpec, DirectWasmKernel, WasmBuild } from '../manifest/direct/kernel.js';
 import { dependenciesOf } from '../manifest/direct/names.js';
 import { joinPasses, type WrittenPass, writtenPasses } from '../manifest/direct/passes.js';
 import { fillTemplate } from '../manifest/direct/values.js';
@@ -22,9 +22,10 @@ import { placeholdersIn } from '../text/placeholders.js';
 import { gatherIncludes, includedFiles, preprocess } from '../text/preprocess.js';
 import { checkDesign, checkTypes, handwrittenDesign } from '../wasm/kernel.js';
 import { fusedWgslKernel } from '../wgsl/kernel.js';
+import { isFile, newerThan, sourcesNamedBy } from './built-from.js';
 import { compileFusedWasm } from './compile-fused.js';
 import { confinedReader } from './confined-reader.js';
-import { readLimited } from './read-file.js';
+import { fileReads, readLimited } from './read-file.js';
 import { type BuiltSource, compileWasmText, readWasmFile } from './wasm-source.js';
 
 const MAX_MANIFEST_BYTES = 1 << 20;
@@ -83,10 +84,29 @@ function readPass({ document, manifest }: WrittenPass, spec: DirectSpec) {
   return located(document, ['source'], () => readWasmFile(file));
 }
 
+/** For each .wasm, the files from which it was built. */
+function provenanceOf(document: ManifestDocument, { builtFrom }: DirectManifest, builds: readonly WasmBuild[]) {
+  const modules = builds.filter(({ file }) => extensionOf(file) === '.wasm');
+  const stated = [builtFrom ?? []].flat().map((written, index) => {
+    const file = pathBeside(document, written);
+    if (isFile(file)) return file;
+    throw document.error(['builtFrom', index], `${file} is not a file. Paths start from the manifest's folder.`);
+  });
+  return modules.map((build) => {
+    const named = builtFrom && modules.length === 1 ? [] : sourcesNamedBy(build);
+    // Of several modules, each answers for all the stated files but those that only the others name.
+    const others = builtFrom ? modules.filter((other) => other !== build).flatMap(sourcesNamedBy) : [];
+    const isOwn = (file: string) => named.includes(resolve(file)) || !others.includes(resolve(file));
+    return { module: build.file, sources: builtFrom ? stated.filter(isOwn) : named };
+  });
+}
+
 async function loadDirect({ document, info }: Opened, manifest: DirectManifest, options: BuildOptions) {
   const described = describeDirect(document, manifest, info);
   const written = writtenPasses(document, manifest);
   const sources = written.map((pass) => readPass(pass, described));
+  if (manifest.builtFrom && sources.every((source) => 'template' in source))
+    throw document.error(['builtFrom'], 'only a .wasm is built from other files. Remove this.', 'key');
   const files = sources.flatMap((source) => source.files);
   const templates = sources.flatMap((source) => ('template' in source ? [source.template] : []));
   const spec = withCall(document, manifest, described, templates);
@@ -105,7 +125,17 @@ async function loadDirect({ document, info }: Opened, manifest: DirectManifest, 
     const varies = 'template' in source && dependenciesOf(spec, placeholdersIn(source.template)).length > 0;
     passes.push(varies ? { ...pass, template: source.template } : pass);
   }
-  return withFiles(joinPasses(passes), document.file, files);
+  // A build for timing may come from a commit of which only the kernel's own files are at hand.
+  const provenance = options.optimize ? [] : provenanceOf(document, manifest, [...builds.values()]);
+  const builtFrom = provenance.flatMap((each) => each.sources);
+  for (const file of builtFrom) fileReads.publish(file);
+  const stale = provenance
+    .map((each) => ({ module: each.module, newer: newerThan(each.module, each.sources) }))
+    .filter(({ newer }) => newer.length > 0);
+  return withFiles({ ...joinPasses(passes), ...(stale.length > 0 && { stale }) }, document.file, [
+    ...files,
+    ...builtFrom,
+  ]);
 }
 
 async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {

@@ -6,3 +6,15 @@ const RELAXED_SIMD_PROBE = Uint8Array.from([
 ]);
 
 export const hasRelaxedSimd = (): boolean => WebAssembly.validate(RELAXED_SIMD_PROBE);
+
+/** The machines whose ways of running relaxed instructions the harness can imitate. */
+export const RELAXED_MACHINES = [
+  'x86-sse',
+  'x86-avx2',
+  'x86-vnni',
+  'arm',
+  'arm-dot',
+  'deterministic',
+  'other-1',
+  'other-2',
+] as const;

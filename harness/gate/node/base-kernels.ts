@@ -134,10 +134,10 @@ export class BaseKernels {
 
   #identityOf(path: string): { name?: unknown; source?: string } {
     try {
-      const { name, source } = Object(parseDocument(path, this.base.oldText(path)).value);
+      const { name, passes, source } = Object(parseDocument(path, this.base.oldText(path)).value);
       return {
         name: name ?? posix.basename(path, MANIFEST_SUFFIX),
-        source: this.base.oldBlob(posix.join(posix.dirname(path), String(source))),
+        source: this.base.oldBlob(posix.join(posix.dirname(path), String(passes?.[0]?.source ?? source))),
       };
     } catch (error) {
       if (error instanceof UsageError) return {};

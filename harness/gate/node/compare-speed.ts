@@ -1,6 +1,6 @@
 // Times a kernel that has passed its checks against its old version, and adds the outcome to its report.
 
-import { UsageError } from '../../../src/errors.js';
+import { UnavailableError, UsageError } from '../../../src/errors.js';
 import type { KernelInfo, Shape } from '../../../src/kernel/info.js';
 import { startBench } from '../../bench/node/start-bench.js';
 import { type CheckOptions, loadedEntry } from '../../check/check-kernel.js';
@@ -83,6 +83,7 @@ export async function compareSpeed(
   try {
     timings = await timingsOf(old, now, cases, options);
   } catch (error) {
+    if (error instanceof UnavailableError) return notTimed(error.message);
     if (!blamesKernel(error)) throw error;
     const message = `it or its base broke down when called repeatedly for timing: ${error.message}`;
     return { notes: [], failures: [failure(cases[0], { kind: error.kind, message })], timings: [] };

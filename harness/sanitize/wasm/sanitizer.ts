@@ -22,6 +22,7 @@ import { Footprint, type Region } from '../../model/regions.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import { describeAccess } from '../describe-access.js';
 import { fma } from './fma.js';
+import { heapRewriter } from './heap.js';
 import { type FindExport, HookedEditor } from './hooks.js';
 import { instrument, type Site } from './instrument.js';
 import { machineNamed } from './relaxed.js';
@@ -34,6 +35,8 @@ export interface WasmChecks {
   memory?: boolean;
   /** A name from `relaxedBehaviours`. */
   relaxed?: string;
+  /** Lets `openHeap` give an instance memory to grow into. */
+  heap?: boolean;
 }
 
 /** Without regions, no access is checked. Any error but a trap or a KernelError is an import's own, and is thrown. */
@@ -83,16 +86,17 @@ export class WasmSanitizer {
   constructor(module: WasmModule, checks: WasmChecks & { sourceMap?: string } = {}) {
     this.#lines = new SourceLines(module, checks.sourceMap);
     // An invalid module could name what the rewrite adds, and so become valid.
-    if ((checks.memory || checks.relaxed) && WebAssembly.validate(module.bytes as BufferSource)) {
+    if ((checks.memory || checks.relaxed || checks.heap) && WebAssembly.validate(module.bytes as BufferSource)) {
       this.#editor = this.#rewrite(module, checks);
       this.#edited = this.#editor.finish();
     }
     this.compiled = compile(this.#edited?.bytes ?? module.bytes, module.file);
   }
 
-  #rewrite(module: WasmModule, { memory, relaxed }: WasmChecks): HookedEditor {
+  #rewrite(module: WasmModule, { heap, memory, relaxed }: WasmChecks): HookedEditor {
     const editor = new HookedEditor(module);
     const rewriteRelaxed = relaxed ? relaxedRewriter(editor, machineNamed(relaxed)) : undefined;
+    const rewriteHeap = heap ? heapRewriter(editor) : undefined;
     const plainMemory = module.memories.length <= 1 && !module.memories[0]?.wide;
     if (memory && !plainMemory) {
       this.notChecked.push({ name: 'wasm-memory', why: 'accesses are checked only in a single 32-bit memory' });
@@ -100,7 +104,8 @@ export class WasmSanitizer {
     for (const owner of module.functions) {
       try {
         const instructions = instructionsOf(module, owner);
-        if (memory && plainMemory) instrument(editor, owner, instructions, this.#sites);
+        const kept = rewriteHeap?.(owner, instructions) ?? instructions;
+        if (memory && plainMemory) instrument(editor, owner, kept, this.#sites);
         rewriteRelaxed?.(owner, instructions);
       } catch (error) {
         if (!(error instanceof UnknownInstructionError)) throw error;

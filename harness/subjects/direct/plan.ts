@@ -15,6 +15,7 @@ import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { choosesShapes } from '../shared-checks/index.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
+import { withLikelyTile } from './likely-tile.js';
 import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
 import { admitsSizes, alignmentTraits, distanceKeys, formulaOf, varyTraits } from './traits.js';
 
@@ -98,7 +99,8 @@ function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, 
   ];
 }
 
-export function planCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions): CasePlan {
+export function planCases(stated: DirectSpec, features: PlanFeatures, options: PlanOptions): CasePlan {
+  const spec = withLikelyTile(stated);
   const { baked, fast = false } = features;
   const plan: CasePlan = { cases: [], notChecked: [], notes: [] };
   const wanted = (suite: string) => options.suites?.includes(suite) ?? true;

@@ -32,6 +32,7 @@ import {
 } from '../../cases/space.js';
 import { SUBGROUP_SIZES, sanitizedCases } from '../../sanitize/wgsl/cases.js';
 import { sharedSuites } from '../shared-checks/index.js';
+import { longerTurns, widerLevels } from './likely-tile.js';
 import { distanceKeys, formulaOf, varyTraits } from './traits.js';
 
 export interface DirectSpace extends CaseSpace {
@@ -118,6 +119,7 @@ function matmul(space: DirectSpace): Level[] {
     ...partlyAligned(space),
     ...fastPaths(space),
     ...deep(space),
+    ...widerLevels(space),
   ];
   // A fault that few cases meet could hide behind a ReLU in them all, so they run again with every sum in view.
   const hidden = hidesSums(formulaOf(kernel)) ? large.filter(({ data }) => !data) : [];
@@ -207,7 +209,11 @@ export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { re
   ];
   const factors = [...remainders(space), ...distances];
   return {
-    required: [...shapes, ...conditions.map((condition) => ({ ...run, ...corner, ...condition }))],
+    required: [
+      ...shapes,
+      ...longerTurns(space),
+      ...conditions.map((condition) => ({ ...run, ...corner, ...condition })),
+    ],
     further: product([run], [...cover(factors, random), ...pairs(factors, random)]),
   };
 }

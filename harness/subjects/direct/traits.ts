@@ -143,7 +143,7 @@ export function checkCase(spec: DirectSpec, table: TraitTable, testCase: Case): 
   }
 }
 
-export function formulaOf({ backend, types, epilogue, operands, storage }: DirectSpec): Formula {
+export function formulaOf({ backend, types, epilogue, operands, storage, contract }: DirectSpec): Formula {
   const rules = Object.entries(operands).map(([name, { type, range, scaleRange, precision, quantized, shared }]) => [
     name,
     { type, range, scaleRange, precision, quantized, shared },
@@ -153,6 +153,7 @@ export function formulaOf({ backend, types, epilogue, operands, storage }: Direc
     acc: types.acc,
     steps: [{ op: 'matmul', a: 'a', b: 'b' }, ...epilogue, { op: 'store', c: 'c' }],
     operands: Object.fromEntries(rules),
+    activationError: contract.activationError,
     storage,
   };
 }

@@ -17,6 +17,7 @@ export interface StartedKernel {
   /** What the module has once it has started. */
   ownBytes: number;
   call: SanitizedCall;
+  exports: WebAssembly.Exports;
 }
 
 /** A kernel's own words must not steer or flood a terminal. */
@@ -49,7 +50,12 @@ function createImport(module: WasmModule, kind: string, index: number): WebAssem
 /** Runs the module's own start. Without a log, `trace` does nothing. */
 export function startKernel(module: WasmModule, sanitizer: WasmSanitizer, log?: TraceLog): StartedKernel {
   let memory: WebAssembly.Memory | undefined;
-  const imports = importsFor(sanitizer.compiled, () => memory, { onTrace: (line) => log?.print(line) });
+  // Emscripten's allocator tells its host of each growth.
+  const env = { emscripten_notify_memory_growth() {} };
+  const imports = importsFor(sanitizer.compiled, () => memory, {
+    imports: { env },
+    onTrace: (line) => log?.print(line),
+  });
   const trace = imports.env?.trace;
   if (typeof trace === 'function') imports.env.trace = (...values: number[]) => log && !log.full && trace(...values);
   for (const { module: from, name, kind, index } of module.imports) {
@@ -62,7 +68,7 @@ export function startKernel(module: WasmModule, sanitizer: WasmSanitizer, log?: 
   const initializer = INITIALIZERS.find((name) => typeof exports[name] === 'function');
   const fault = initializer && call(initializer, []);
   if (fault) throw new KernelError('trap', `while the module starts, ${fault.message}`, fault.places);
-  return { memory, ownBytes: memory.buffer.byteLength, call };
+  return { memory, ownBytes: memory.buffer.byteLength, call, exports };
 }
 
 export function growTo({ memory }: StartedKernel, bytes: number): void {

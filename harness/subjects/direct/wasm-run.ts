@@ -3,14 +3,18 @@
 // Passes of one source share an instance, and so its globals and its heap. Each further source has an instance of its
 // own. Every buffer has the same address in all of them, and is copied over when the next pass is in another.
 
+import { ceilDiv } from '../../../src/integers.js';
+import { scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWasmKernel, WasmBuild } from '../../../src/manifest/direct/kernel.js';
 import { inPass } from '../../../src/manifest/direct/passes.js';
+import { heapBytes } from '../../../src/manifest/direct/values.js';
 import { includedPath } from '../../../src/text/includes.js';
-import { exportedFunction, readWasm, type WasmModule } from '../../../src/wasm/binary/module.js';
+import { exportedFunction, PAGE_BYTES, readWasm, type WasmModule } from '../../../src/wasm/binary/module.js';
 import { ownMemory } from '../../model/regions.js';
 import type { Observation } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
-import { type WasmChecks, WasmSanitizer } from '../../sanitize/wasm/sanitizer.js';
+import { openHeap } from '../../sanitize/wasm/heap.js';
+import { type SanitizedCall, type WasmChecks, WasmSanitizer } from '../../sanitize/wasm/sanitizer.js';
 import { growTo, harmless, type StartedKernel, startKernel, type TraceLog } from './wasm-instance.js';
 import { allocate, type PlacedCall, placeCall, type StagedCall } from './wasm-trial.js';
 
@@ -24,14 +28,18 @@ export class Variants {
   readonly module: WasmModule;
   readonly #sanitizers = new Map<string, WasmSanitizer>();
 
-  constructor(readonly build: WasmBuild) {
+  constructor(
+    readonly build: WasmBuild,
+    private readonly heap: boolean,
+  ) {
     this.module = readWasm(build.module, build.file);
   }
 
   under(checks: WasmChecks): WasmSanitizer {
     const key = `${checks.memory}/${checks.relaxed}`;
     const known =
-      this.#sanitizers.get(key) ?? new WasmSanitizer(this.module, { ...checks, sourceMap: this.build.sourceMap });
+      this.#sanitizers.get(key) ??
+      new WasmSanitizer(this.module, { ...checks, heap: this.heap, sourceMap: this.build.sourceMap });
     this.#sanitizers.set(key, known);
     return known;
   }
@@ -42,16 +50,28 @@ export interface BuiltPass {
   variants: Variants;
 }
 
+const HEAP_HINT = '. If it has an allocator, give that room with "heap" in the contract';
+
+/** What one call may take from the heap. An allocator need not reuse what an earlier call of another size freed. */
+function heapPages(kernel: DirectWasmKernel, calls: readonly StagedCall[]): number {
+  const distinct = [...new Map(calls.map(({ job, call }) => [job, call])).values()];
+  return distinct.reduce((pages, call) => pages + ceilDiv(heapBytes(kernel, scopeOf(kernel, call)), PAGE_BYTES), 0);
+}
+
 /** A source map's paths start from the source's folder. */
 function inUserTerms(pass: DirectWasmKernel, { kind, message, places = [] }: Fault): Fault {
   const { file, sourceMap } = pass;
   const moved = places.map((place) => ({ ...place, file: sourceMap ? includedPath(file, place.file) : place.file }));
-  return { kind, message: inPass(pass, kind === 'trap' ? harmless(message) : message), places: moved };
+  const hint = kind === 'limit' && pass.contract.heap === undefined ? HEAP_HINT : '';
+  return { kind, message: inPass(pass, kind === 'trap' ? harmless(message) : message + hint), places: moved };
 }
 
 export class WasmRun {
   readonly notChecked: NotChecked[] = [];
   readonly #steps: (BuiltPass & { instance: StartedKernel })[];
+  readonly #heapBytes: number;
+  /** For each instance with a heap, the pages that it wanted if it was refused them. */
+  readonly #refused = new Map<StartedKernel, () => number>();
   readonly #addresses: Record<string, number>;
 
   /** Starts new instances, with room for each of the calls. */
@@ -70,7 +90,11 @@ export class WasmRun {
       instances.set(variants, instance);
       return { pass, variants, instance };
     });
-    const start = Math.max(...this.#steps.map(({ instance }) => instance.ownBytes));
+    const spare = heapPages(kernel, calls);
+    this.#heapBytes = spare * PAGE_BYTES;
+    for (const instance of kernel.contract.heap === undefined ? [] : instances.values())
+      this.#refused.set(instance, openHeap(instance.exports, instance.ownBytes / PAGE_BYTES, spare));
+    const start = Math.max(...this.#steps.map(({ instance }) => instance.ownBytes)) + this.#heapBytes;
     const { addresses, end } = allocate(kernel, start, calls);
     for (const instance of instances.values()) growTo(instance, end);
     this.#addresses = addresses;
@@ -100,7 +124,7 @@ export class WasmRun {
             placed.carry(from.memory, instance.memory);
             start += performance.now() - paused;
           }
-          const fault = instance.call(pass.entry, args);
+          const fault = this.#call(instance, pass.entry, args);
           if (fault) return inUserTerms(pass, fault);
         }
       }
@@ -120,14 +144,24 @@ export class WasmRun {
     return { placed, steps };
   }
 
+  /** Whatever else goes wrong once an allocator has been refused follows from that. */
+  #call(instance: StartedKernel, ...call: Parameters<SanitizedCall>): Fault | undefined {
+    const fault = instance.call(...call);
+    const wanted = (this.#refused.get(instance)?.() ?? 0) * PAGE_BYTES;
+    if (wanted === 0) return fault;
+    const allowed = `"heap" in the contract allows ${this.#heapBytes} here, in whole pages`;
+    const message = `memory.grow asks for ${wanted} bytes beyond the module's starting memory, and ${allowed}. Raise it, or free what a call allocates`;
+    return { kind: 'limit', message, places: fault?.places };
+  }
+
   #observe(call: StagedCall): Observation {
     const { placed, steps } = this.#place(call);
     for (const { pass, instance, from, args } of steps) {
       const { memory, ownBytes } = instance;
       if (from) placed.carry(from.memory, memory);
       const size = memory.buffer.byteLength;
-      const regions = [ownMemory(ownBytes), ...placed.regions];
-      const fault = instance.call(pass.entry, args, regions) ?? (memory.buffer.byteLength > size && GREW);
+      const regions = [ownMemory(ownBytes + this.#heapBytes), ...placed.regions];
+      const fault = this.#call(instance, pass.entry, args, regions) ?? (memory.buffer.byteLength > size && GREW);
       if (fault) return { outputs: {}, faults: [inUserTerms(pass, fault)] };
       const [damage] = pass.passName ? placed.damage(memory) : [];
       if (damage) return { outputs: {}, faults: [inUserTerms(pass, damage)] };

@@ -5,7 +5,7 @@ import { scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWasmKernel } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf } from '../../../src/manifest/direct/names.js';
 import { passesOf } from '../../../src/manifest/direct/passes.js';
-import { fillTemplate, scratchBytes } from '../../../src/manifest/direct/values.js';
+import { fillTemplate, heapBytes, scratchBytes } from '../../../src/manifest/direct/values.js';
 import type { MappedText } from '../../../src/text/mapped-text.js';
 import { placeholdersIn } from '../../../src/text/placeholders.js';
 import { PAGE_BYTES } from '../../../src/wasm/binary/module.js';
@@ -14,7 +14,7 @@ import type { TraitTable } from '../../cases/levels.js';
 import type { Case } from '../../model/case.js';
 import type { Formula } from '../../model/problem.js';
 import type { CasePlan, Host, Job, Observation, PlanOptions, Subject, Trial } from '../../model/subject.js';
-import { describeRelaxed, relaxedBehaviours } from '../../sanitize/wasm/relaxed.js';
+import type { Warning } from '../../model/verdict.js';
 import type { WasmChecks } from '../../sanitize/wasm/sanitizer.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { GUARD_BYTES } from '../staging/stage.js';
@@ -24,6 +24,7 @@ import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, withWholeScratch } from './scratch.js';
 import { alignmentTraits, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { TraceLog } from './wasm-instance.js';
+import { type Machines, machinesFor } from './wasm-machines.js';
 import { type BuiltPass, Variants, WasmRun } from './wasm-run.js';
 import { type StagedCall, stageCall } from './wasm-trial.js';
 
@@ -32,8 +33,12 @@ const CHECKED_SLOWDOWN = 100;
 /** Beyond this an address is negative as an i32, which few kernels are written for. */
 const MOST_PAGES = 2 ** 15;
 
-const describeMachine = (passes: readonly BuiltPass[], machine: string): string =>
-  [...new Set(passes.map(({ variants }) => describeRelaxed(variants.module, machine)))].filter(Boolean).join(', and ');
+const staleWarnings = ({ stale = [] }: DirectWasmKernel): Warning[] =>
+  stale.map(({ module, newer }) => ({
+    name: 'stale-build',
+    message: `${module} is older than ${newer.join(', ')}, so what was checked may not be what the source says. Build it again.`,
+    places: [{ file: newer[0] }],
+  }));
 
 export class DirectWasmSubject implements Subject {
   readonly #formula: Formula;
@@ -41,6 +46,7 @@ export class DirectWasmSubject implements Subject {
   /** As built for the smallest case. */
   readonly #first: BuiltPass[];
   readonly #bySource = new Map<string, Variants>();
+  readonly #machines: Machines;
   readonly #mostCheckedWork: number;
   readonly #log = new TraceLog();
 
@@ -54,14 +60,17 @@ export class DirectWasmSubject implements Subject {
     }
     const byFile = new Map<string, Variants>();
     this.#first = passesOf(kernel).map((pass) => {
-      const variants = byFile.get(pass.file) ?? new Variants(pass);
+      const variants = byFile.get(pass.file) ?? new Variants(pass, kernel.contract.heap !== undefined);
       byFile.set(pass.file, variants);
       return { pass, variants };
     });
     this.#formula = formulaOf(kernel);
     this.#mostCheckedWork = Math.min(Math.max(ALWAYS_CHECKED_WORK, usualWork(kernel)), MOST_SANITIZED_WORK);
-    const machines = this.#first.flatMap(({ variants }) => relaxedBehaviours(variants.module));
-    const relaxed = [...new Set(machines.map(({ name }) => name))];
+    this.#machines = machinesFor(
+      kernel.contract,
+      this.#first.map(({ variants }) => variants.module),
+    );
+    const relaxed = this.#machines.names;
     this.#traits = {
       ...distanceTraits(kernel, 'vast'),
       ...alignmentTraits(kernel),
@@ -77,6 +86,8 @@ export class DirectWasmSubject implements Subject {
       this.#first.flatMap(({ pass }) => (pass.template ? placeholdersIn(pass.template) : [])),
     );
     const plan = planCases(kernel, { traits: this.#traits, baked, canRun: (one) => !this.#lackOfRoom(one) }, options);
+    plan.notes.push(...this.#machines.notes);
+    plan.warnings = [...(plan.warnings ?? []), ...staleWarnings(kernel)];
     const fitting = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
     const left = plan.cases.filter((testCase) => this.#lackOfRoom(testCase));
     // A stride of 2²⁴ is no use to a module that could never hold it.
@@ -106,7 +117,7 @@ export class DirectWasmSubject implements Subject {
   }
 
   slowdown(testCase: Case): number {
-    const slow = testCase.traits.relaxed || this.#checksAccesses(testCase);
+    const slow = testCase.traits.relaxed || this.#machines.standIn || this.#checksAccesses(testCase);
     return idleFactor(this.kernel, testCase) * (slow ? CHECKED_SLOWDOWN : 1);
   }
 
@@ -114,14 +125,15 @@ export class DirectWasmSubject implements Subject {
     const { kernel } = this;
     const staged = stageCall(kernel, job, this.packers);
     const passes = await this.#builtFor(staged);
+    const { standIn, describe, names } = this.#machines;
     const relaxed = job.testCase.traits.relaxed === 'native' ? undefined : job.testCase.traits.relaxed;
     for (const { variants } of passes) variants.under({});
     const runOn = (checks: WasmChecks | undefined, jobs: Job[]) => {
       const calls = jobs.map((one) => (one === job ? staged : stageCall(kernel, one, this.packers)));
-      return new WasmRun(kernel, passes, checks ?? {}, calls, checks ? undefined : this.#log);
+      return new WasmRun(kernel, passes, checks ?? { relaxed: standIn }, calls, checks ? undefined : this.#log);
     };
     const inTurn = (jobs: Job[], memory: boolean): Observation[] => {
-      const checked = runOn({ memory, relaxed }, jobs);
+      const checked = runOn({ memory, relaxed: relaxed ?? standIn }, jobs);
       const observations = checked.observeEach();
       let last = observations[observations.length - 1];
       if (last.faults.length === 0 && (relaxed || memory)) {
@@ -131,7 +143,7 @@ export class DirectWasmSubject implements Subject {
         else if (last.outputs.c.values.some(differs))
           last.blame = {
             kind: 'portability',
-            message: `on ${relaxed}, where ${describeMachine(passes, relaxed)}`,
+            message: `on ${relaxed}, where ${describe(relaxed)}`,
           };
       }
       return observations.with(-1, { ...last, notChecked: checked.notChecked });
@@ -139,6 +151,7 @@ export class DirectWasmSubject implements Subject {
     const run = async () => inTurn([job], this.#checksAccesses(job.testCase))[0];
     let timer: ReturnType<WasmRun['timer']> | undefined;
     const time = async (repeats: number) => {
+      if (standIn) throw new UnavailableError(`it is meant for ${names.join(', ')}, and this engine behaves otherwise`);
       timer ??= new WasmRun(kernel, passes, {}, [staged]).timer();
       const result = timer(repeats);
       if (typeof result === 'number') return result;
@@ -165,6 +178,9 @@ export class DirectWasmSubject implements Subject {
     const call = callFor(kernel, testCase);
     const sizes = [
       ...bufferSizes(kernel, call).values(),
+      ...(kernel.contract.heap === undefined
+        ? []
+        : [(heapBytes(kernel, scopeOf(kernel, call)) + PAGE_BYTES) * (testCase.traits.before ? 2 : 1)]),
       ...Object.keys(kernel.scratch).map((name) => scratchBytes(kernel, scopeOf(kernel, call), name)),
     ];
     const margins = 4 * GUARD_BYTES + Number(kernel.contract.overread);
@@ -191,7 +207,8 @@ export class DirectWasmSubject implements Subject {
     const { name } = this.kernel;
     if (!this.compile) throw new UnavailableError(`${name} is compiled for each shape, and there is no compiler here.`);
     const key = `${source.files[0].name}\n${source.text}`;
-    const variants = this.#bySource.get(key) ?? new Variants(await this.compile(source));
+    const variants =
+      this.#bySource.get(key) ?? new Variants(await this.compile(source), this.kernel.contract.heap !== undefined);
     this.#bySource.set(key, variants);
     return variants;
   }

@@ -41,7 +41,9 @@ type NamedKind<Op> = Op extends { op: infer Name } ? Op & { kind: Name } : never
 
 /** An op with its kind, and with the function and the broadcast that its name stands for. */
 export type TaggedOp<T, S = number, B = T> =
-  NamedKind<LoneOp<T, S, B>> | (BroadcastKind & { op: OpName; x: T | S | 0 }) | (ActivationKind & { op: OpName });
+  | NamedKind<LoneOp<T, S, B>>
+  | (BroadcastKind & { op: OpName; x: T | S | 0; policy?: RoundingPolicy })
+  | (ActivationKind & { op: OpName });
 
 /** An operand's extent: `left` is m×k, `right` k×n, `row` m values, `col` n values, `matrix` and `output` m×n. */
 export type OperandRole = 'left' | 'right' | Broadcast | 'matrix' | 'output';

@@ -16,7 +16,7 @@ import { checkNames, leavesOf, withMentions, withValidDefines } from './names.js
 import { type WrittenPass, writtenPasses } from './passes.js';
 import { withShape } from './shape.js';
 import { specOf } from './spec.js';
-import { scratchBytes } from './values.js';
+import { heapBytes, scratchBytes } from './values.js';
 
 const KEYS = {
   wasm: { required: ['args'], refused: ['bindings', 'dispatch', 'constants'] },
@@ -68,6 +68,7 @@ export function describeDirect(document: ManifestDocument, manifest: DirectManif
   }
   for (const [name, bytes] of Object.entries(spec.scratch))
     located(document, ['scratch', name], () => checkNames(spec, bytes, false));
+  located(document, ['contract', 'heap'], () => checkNames(spec, spec.contract.heap ?? 0, false));
   return spec;
 }
 
@@ -129,6 +130,7 @@ export function withCall(
       located(document, ['defines', name], () => scope.evaluate(name));
     }
     for (const name in spec.scratch) located(document, ['scratch', name], () => scratchBytes(spec, scope, name));
+    located(document, ['contract', 'heap'], () => heapBytes(spec, scope));
   }
   const finished = withStorageScope(complete);
   if (finished.storage) checkStorage(document, finished, finished.storage);

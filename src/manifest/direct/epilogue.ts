@@ -29,7 +29,7 @@ function fieldsOf(document: ManifestDocument, { op, operand, policy, ...named }:
   }
   const missing = wanted.find((key) => !fields.has(key) && key !== 'scale');
   if (missing) throw document.error(path, `${op} needs "${missing === wanted[0] ? 'operand' : missing}". Add it.`);
-  if (!OPS[op].rounds !== !policy) {
+  if (OPS[op].kind !== 'requantize' && !OPS[op].rounds !== !policy) {
     throw document.error([...path, 'policy'], policy ? `${op} takes none. Remove it.` : `${op} needs one, as "away".`);
   }
   return fields;

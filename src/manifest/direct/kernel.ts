@@ -55,6 +55,11 @@ export interface Contract {
   repeatable: boolean;
   limits: Readonly<Record<string, number>>;
   races: 'none' | 'same-value';
+  activationError?: number;
+  /** The bytes beyond its starting memory that its allocator may use. */
+  heap?: Value;
+  /** The only relaxed-SIMD machines that it is held to. */
+  relaxed?: readonly string[];
 }
 
 /** All that a manifest says of a direct kernel, with the defaults filled in. */
@@ -102,6 +107,8 @@ export interface DirectWasmKernel extends DirectSpec, WasmBuild, Passes<DirectWa
   backend: 'wasm';
   entry: string;
   args: readonly Field[];
+  /** Each module that is older than some of the files from which it was built, with those files. */
+  stale?: readonly { module: string; newer: readonly string[] }[];
   /** Present if the source depends on the case. `module` is then that of the smallest case. */
   template?: MappedText;
 }

@@ -46,6 +46,7 @@ function layoutOf(document: ManifestDocument, manifest: Description, name: strin
     return { order };
   }
   if (name !== 'a' && name !== 'b') throw fail('only a and b can be packed. Write "row-major" or "col-major".');
+  if (!manifest.tile) throw fail('panels are as wide as the tile. Add it, as in "tile": { "mr": 4, "nr": 8 }.');
   const [prefix, suffix] = (['prefix', 'suffix'] as const).map((key) => {
     const role = name === 'a' ? 'row' : 'col';
     const fitting = [...roles.keys()].filter((other) => roles.get(other) === role);
@@ -124,6 +125,7 @@ function checkNumbers(document: ManifestDocument, name: string, { type, range, p
 
 function libertiesOf(document: ManifestDocument, { contract = {} }: Description, info: KernelInfo): Contract {
   const { overread = 0, nan = 'unspecified', repeatable = true, limits = {}, races = 'none' } = contract;
+  const { activationError, heap, relaxed } = contract;
   const misplaced =
     info.backend === 'wasm'
       ? {
@@ -134,9 +136,20 @@ function libertiesOf(document: ManifestDocument, { contract = {} }: Description,
       : {
           overread: overread !== 0 && overread !== 'any' && 'a WGSL kernel states "any", not a number of bytes.',
           nan: nan === 'propagate' && 'WGSL need not keep a NaN, so no kernel can promise to. Remove it.',
+          heap: heap !== undefined && 'only a wasm kernel has a heap. Remove it.',
+          relaxed: relaxed && 'only a wasm kernel has relaxed SIMD. Remove it.',
         };
   for (const [key, message] of Object.entries(misplaced)) if (message) throw document.error(['contract', key], message);
-  return { overread, nan, repeatable, limits, races };
+  return {
+    activationError,
+    heap,
+    relaxed: relaxed && [...new Set([relaxed].flat())],
+    overread,
+    nan,
+    repeatable,
+    limits,
+    races,
+  };
 }
 
 function scratchOf({ scratch = {} }: Description): Pick<DirectSpec, 'scratch' | 'zeroed'> {

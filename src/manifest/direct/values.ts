@@ -7,7 +7,7 @@ import { fillPlaceholders } from '../../text/placeholders.js';
 import { namesIn, type Scope, type Value } from '../expression.js';
 import type { DirectSpec } from './kernel.js';
 
-/** One scratch buffer may hold this much. */
+/** One scratch buffer, or the heap, may hold this much. */
 const MAX_SCRATCH_BYTES = 1 << 30;
 
 function whyNotWhole(names: readonly string[]): string {
@@ -38,6 +38,9 @@ export function typedValue(scope: Scope, value: Value, type: ElementType): numbe
 
 export const scratchBytes = (spec: DirectSpec, scope: Scope, name: string): number =>
   wholeValue(scope, spec.scratch[name], 0, MAX_SCRATCH_BYTES);
+
+export const heapBytes = ({ contract }: DirectSpec, scope: Scope): number =>
+  wholeValue(scope, contract.heap ?? 0, 0, MAX_SCRATCH_BYTES);
 
 /** The source for one call. */
 export const fillTemplate = (template: MappedText, scope: Scope): MappedText =>
