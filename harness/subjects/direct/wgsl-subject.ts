@@ -4,7 +4,7 @@ import type { WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, UsageError } from '../../../src/errors.js';
 import type { Shape } from '../../../src/kernel/info.js';
 import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
-import type { DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
+import type { DirectSpec, DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf, leavesOf } from '../../../src/manifest/direct/names.js';
 import { inPass, passesOf } from '../../../src/manifest/direct/passes.js';
 import { bakedValues, gridOf, inUserFiles, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
@@ -23,6 +23,7 @@ import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { idleFactor } from './budget.js';
+import { withLikelyTile } from './likely-tile.js';
 import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
@@ -53,6 +54,8 @@ export class DirectWgslSubject implements Subject {
   readonly #traits: TraitTable;
   readonly #passes: { pass: DirectWgslKernel; shaderOf: ReturnType<typeof shaderCache> }[];
   readonly #sizer: Sizer;
+  /** With the tile that it seems to have, for timeouts. */
+  readonly #likely: DirectSpec;
   /** As built for the smallest case. */
   readonly #first: ShadedPass[];
 
@@ -64,6 +67,7 @@ export class DirectWgslSubject implements Subject {
     this.#formula = formulaOf(kernel);
     this.#passes = passesOf(kernel).map((pass) => ({ pass, shaderOf: shaderCache(pass) }));
     this.#sizer = new Sizer(kernel);
+    this.#likely = withLikelyTile(kernel);
     this.#first = this.#builtFor(callFor(kernel, this.#sizer.caseOf('', {})));
     // Shaders often take their sizes as f32, which holds no stride past 2²⁴.
     this.#traits = {
@@ -115,7 +119,7 @@ export class DirectWgslSubject implements Subject {
     );
     const launched = (invocations * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
     const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN * driverRunsOf(testCase) : 1;
-    return Math.max(idleFactor(kernel, testCase), launched) * runs;
+    return Math.max(idleFactor(this.#likely, testCase), launched) * runs;
   }
 
   async prepare(job: Job): Promise<Trial> {
