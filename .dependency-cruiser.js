@@ -5,7 +5,9 @@ const LAYERS = [
   'src/(?!index)[^/]+$',
   ...['tensor', 'text', 'kernel', 'wasm', 'wgsl', 'fused', 'manifest', 'graph', 'index', 'node'].map(within('src')),
   'harness/(?!index)[^/]+$',
-  ...['model', 'reference', 'cases', 'files', 'sanitize', 'subjects', 'judge', 'hypotheses'].map(within('harness')),
+  ...['model', 'reference', 'cases', 'files', 'sanitize', 'subjects', 'coverage', 'judge', 'hypotheses'].map(
+    within('harness'),
+  ),
   ...['isolation', 'explain', 'report', 'check', 'index', 'node'].map(within('harness')),
   ...['bench', 'audit', 'draft', 'gate', 'browser', 'cli'].map(within('harness')),
 ];

@@ -1,13 +1,15 @@
 // The judge inside an audit's worker. It also plants edits in generated WGSL, and notes which code each case runs.
 
-import type { Backend, WasmBackend, WgslBackend, WgslLaunch } from '../../src/backend.js';
+import type { WasmBackend, WgslBackend, WgslLaunch } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { judgeSession } from '../isolation/session.js';
 import { caseId } from '../model/case.js';
 import type { Host, Subject } from '../model/subject.js';
 import { openFusedSubject } from '../subjects/fused/subject.js';
+import { collectRecord } from '../subjects/fused/wasm-recording.js';
 import { openSubject } from '../subjects/open-subject.js';
-import { collectFlags, type TracedModule } from './coverage.js';
+import { overriding } from '../subjects/overriding.js';
+import type { TracedModule } from './coverage.js';
 import { applyEdit, type LineEdit } from './line-edit.js';
 
 export interface AuditedKernel extends KernelInfo {
@@ -23,15 +25,6 @@ export interface Coverage {
   launched: Map<string, Set<string>>;
   /** For each case of a traced module, its flags. */
   flags: Map<string, Uint8Array>;
-}
-
-function overriding<B extends Backend>(backend: B, methods: Partial<B>): B {
-  return new Proxy(backend, {
-    get(target, key) {
-      const member: unknown = Reflect.get(Object.hasOwn(methods, key) ? methods : target, key);
-      return typeof member === 'function' ? member.bind(target) : member;
-    },
-  });
 }
 
 function openEditing(kernel: AuditedKernel, host: Host, { launched }: Coverage): Promise<Subject> {
@@ -57,7 +50,7 @@ function openTracing(kernel: KernelInfo, module: TracedModule, host: Host, { fla
       async run(launches) {
         await backend.run(launches);
         const earlier = flags.get(caseId(testCase));
-        const latest = await collectFlags(backend, module);
+        const latest = await collectRecord(backend, module.bytes, module.starts.length);
         const merged = latest.map((flag, index) => flag | (earlier?.[index] ?? 0));
         flags.set(caseId(testCase), merged);
       },

@@ -8,11 +8,13 @@ import { blamesKernel } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
 import { parseCaseId, suiteOf } from '../model/case.js';
-import type { KernelReport } from '../model/report.js';
+import type { KernelReport, Shard } from '../model/report.js';
 import type { PlanOptions } from '../model/subject.js';
 import type { Fault, NotChecked, Verdict } from '../model/verdict.js';
 import { distinctWarnings, type Warning } from '../model/verdict.js';
+import { countsOf, unreachedWarnings } from '../report/coverage.js';
 import { replayCommand, replayOptions } from '../report/replay.js';
+import { aimAtTheRest, explore } from './search.js';
 
 /** A kernel that may not have been compiled yet. */
 export interface KernelEntry {
@@ -31,12 +33,22 @@ export interface CheckOptions extends Omit<PlanOptions, 'quick'>, Pick<RunOption
   inBrowser?: boolean;
   /** How many seeds to run, counting up from `seed`. */
   repeat?: number;
+  /** Seconds to go on searching for faults and unreached code, after the suites. */
+  explore?: number;
+  shard?: Shard;
   /** In place of the suites. */
   cases?: readonly string[];
   data?: DataSet;
   /** Keeps part of a plan, as for one shard. */
   select?(kernel: KernelInfo, ids: string[]): string[];
   onProgress?(kernel: { name: string }, done: number, total: number, failed: number): void;
+}
+
+interface Check {
+  judge: IsolatedJudge;
+  kernel: KernelInfo;
+  report: KernelReport;
+  options: CheckOptions;
 }
 
 /** A page cannot see a worker's processor time, so its timeout must also cover a busy machine. */
@@ -98,12 +110,28 @@ async function planIds(
   return [`no case in ${suites ? `the suite ${suites.join(' or ')}` : 'any suite'}`, ...causes].join('; ');
 }
 
-async function runSeeds(
-  judge: IsolatedJudge,
-  kernel: KernelInfo,
-  report: KernelReport,
-  options: CheckOptions,
-): Promise<string | undefined> {
+/** Judges the cases, and explains the first failures. */
+async function judgeIds(
+  { judge, kernel, report, options }: Check,
+  ids: readonly string[],
+  seed: number,
+  onVerdict: (verdict: Verdict) => void,
+): Promise<Verdict[]> {
+  const timeout = options.timeout ?? (options.inBrowser ? PAGE_TIMEOUT_SECONDS : undefined);
+  const run = { seed, timeout, data: options.data };
+  const verdicts = await judge.judge(ids, { ...run, stopAtFirstFailure: options.bail, record: true }, onVerdict);
+  if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
+    const shrink = !options.cases && !options.data;
+    const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });
+    const replayOf = judge.inProcess ? replayOptions : replayCommand;
+    for (const finding of findings)
+      report.failures.push({ ...finding, seed, replay: replayOf(kernel, seed, finding.case, options) });
+  }
+  return verdicts;
+}
+
+async function runSeeds(check: Check): Promise<string | undefined> {
+  const { judge, kernel, report, options } = check;
   const own = options.data && (await judge.ask('caseForData', { data: options.data }));
   report.notes.push(...(own?.notes ?? []));
   const repeat = options.repeat ?? 1;
@@ -113,26 +141,41 @@ async function runSeeds(
     if (typeof planned === 'string') return planned;
     const ids = options.select?.(kernel, planned) ?? planned;
     const total = report.cases + ids.length * (repeat - round);
-    const timeout = options.timeout ?? (options.inBrowser ? PAGE_TIMEOUT_SECONDS : undefined);
-    const run = { seed, timeout, data: options.data };
-    const verdicts = await judge.judge(ids, { ...run, stopAtFirstFailure: options.bail }, (verdict) => {
+    const verdicts = await judgeIds(check, ids, seed, (verdict) => {
       tally(report, verdict);
       options.onProgress?.(kernel, report.cases, total, report.failed);
     });
     if (verdicts.length > 0 && verdicts.every(({ unjudged }) => unjudged))
       throw new UnavailableError(`no cell could be judged: ${verdicts[0].unjudged}`);
-    if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
-      const shrink = !options.cases && !own;
-      const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });
-      const replayOf = judge.inProcess ? replayOptions : replayCommand;
-      for (const finding of findings)
-        report.failures.push({ ...finding, seed, replay: replayOf(kernel, seed, finding.case, options) });
-    }
     if (verdicts.length === ids.length && !(options.bail && report.failed > 0)) continue;
     report.notes.push(`stopped after ${verdicts.length} of ${ids.length} cases`);
     break;
   }
   return undefined;
+}
+
+/** Searches on from where the suites ended, and reports what has run. */
+async function cover(check: Check): Promise<void> {
+  const { judge, kernel, report, options } = check;
+  const { seed, shard, quick, suites, cases, data } = options;
+  const isFull = !quick && !suites && !cases && !data;
+  let aimed = 0;
+  // Each shard has its own short search. Its passes are counted apart, so that shards add up to the whole run.
+  const searching = (isShort: boolean) => (ids: string[]) =>
+    judgeIds(check, ids, seed, (verdict) => {
+      aimed += Number(isShort);
+      // What a case that nobody planned cannot check is no gap in the suites.
+      if (verdict.fault || !isShort) tally(report, { ...verdict, notChecked: undefined });
+      else addWarnings(report, verdict.warnings);
+      options.onProgress?.(kernel, report.cases, report.cases, report.failed);
+    });
+  if (isFull && report.cases > 0 && report.failed === 0) await aimAtTheRest(judge, seed, searching(true));
+  if (options.explore && report.failed === 0) await explore(judge, seed, options.explore, searching(false));
+  if (report.failed > 0) return;
+  const lists = await judge.ask('branches', {});
+  const isPart = shard !== undefined && shard.count > 1;
+  report.coverage = { ...countsOf(lists), ...(aimed > 0 && { aimed }), ...(isPart && { lists }) };
+  if (isFull && !isPart) addWarnings(report, unreachedWarnings(lists));
 }
 
 function failWhole(report: KernelReport, kernel: KernelInfo, fault: Fault & { shape?: Shape }, options: CheckOptions) {
@@ -155,8 +198,10 @@ export async function checkKernel(
     const kernel = await entry.load();
     report.digest = kernel.origin?.digest;
     report.adapter = await judge.open(kernel);
-    const reason = await runSeeds(judge, kernel, report, options);
+    const check = { judge, kernel, report, options };
+    const reason = await runSeeds(check);
     if (reason && report.cases === 0) Object.assign(report, { status: 'unavailable', reason, inapplicable: true });
+    else await cover(check);
   } catch (error) {
     if (error instanceof UnavailableError) Object.assign(report, { status: 'unavailable', reason: error.message });
     else if (blamesKernel(error)) failWhole(report, entry.info, error, options);

@@ -7,7 +7,7 @@ import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import { share } from '../isolation/share.js';
 import { labelAmong } from '../model/labels.js';
 import { concluded } from '../model/outcome.js';
-import type { Environment, KernelReport, Report, Shard } from '../model/report.js';
+import type { Environment, KernelReport, Report } from '../model/report.js';
 import { checkSelectionRan, checkSuiteNames, isLeftOut } from './accounting.js';
 import { type CheckOptions, checkKernel, type KernelEntry } from './check-kernel.js';
 import { casesIn } from './shard.js';
@@ -20,13 +20,20 @@ export interface Platform {
 }
 
 export interface RunChecksOptions extends Omit<CheckOptions, 'select'> {
-  shard?: Shard;
   jobs?: number;
   /** Called as each kernel ends. */
   onKernel?(report: KernelReport): void;
 }
 
 export const freshSeed = (): number => crypto.getRandomValues(new Uint32Array(1))[0] >>> 1;
+
+function checkExplore({ explore, cases, data }: CheckOptions): void {
+  if (explore === undefined) return;
+  if (!(Number.isFinite(explore) && explore > 0))
+    throw new UsageError(`explore must be a number of seconds above 0, not ${explore}.`);
+  if (cases || data)
+    throw new UsageError('explore goes on after the suites, so it cannot go with given cases or data.');
+}
 
 export async function runChecks(
   entries: readonly KernelEntry[],
@@ -35,6 +42,7 @@ export async function runChecks(
 ): Promise<Report> {
   const { seed, repeat = 1, shard } = options;
   checkSuiteNames(options);
+  checkExplore(options);
   if (!Number.isSafeInteger(seed + (repeat - 1)))
     throw new UsageError(`${repeat} seeds from ${seed} go past the greatest seed, ${Number.MAX_SAFE_INTEGER}.`);
   const names = entries.map(({ info }) => info.name);

@@ -50,6 +50,7 @@ export const shared = {
   shard: () => parsed('--shard <i/n>', parseShard, 'run the ith of n parts; give all parts one --seed'),
   seed: () => parsed('--seed <n>', wholeNumber(0), 'the seed of all random data (default: a fresh one)'),
   repeat: () => parsed('--repeat <n>', wholeNumber(1, MOST_REPEATS), 'run on this many seeds, counting up'),
+  explore: () => parsed('--explore <seconds>', positiveNumber, 'after the suites, search each kernel for this long'),
   order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
   strict: () => new Option('--strict', 'exit 1 on a warning that --allow does not name'),
   json: () => new Option('--json', 'print one JSON document'),

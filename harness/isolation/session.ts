@@ -4,6 +4,7 @@ import type { AdapterInfo } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { readDataTraits, withOwnNumbers, withPhases } from '../cases/data/traits.js';
+import { type AimRequest, Tracker } from '../coverage/tracker.js';
 import { type DataPiece, withPiece } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData, shapeOfData } from '../files/problem-data.js';
@@ -21,6 +22,8 @@ export interface RunOptions {
   timeout?: number;
   data?: DataSet;
   stopAtFirstFailure?: boolean;
+  /** The branches that the cases run count towards the kernel's coverage. */
+  record?: boolean;
 }
 
 /** Only Linux tells a worker's processor time. Elsewhere the clock counts, so the limit must cover a busy machine. */
@@ -28,8 +31,18 @@ const DEFAULT_TIMEOUT_SECONDS = globalThis.process?.platform === 'linux' ? 2 : 1
 /** Multiplications a second. Unoptimised scalar wasm is several times faster. */
 const SLOWEST_RATE = 5e7;
 
+function refusalOf(subject: Subject, testCase: Case): string | undefined {
+  try {
+    readDataTraits(subject.formula(testCase), testCase);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UsageError) return error.message;
+    throw error;
+  }
+}
+
 export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Host) => Promise<Subject> = openSubject) {
-  let current: { kernel: KernelInfo; subject?: Subject } | undefined;
+  let current: { kernel: KernelInfo; subject?: Subject; tracker: Tracker } | undefined;
   let adapter: AdapterInfo | undefined;
   let heldData: DataSet | undefined;
   const host = {
@@ -60,7 +73,12 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
     const data = options.data && heldData;
-    const examination = await examine(opened, parseCaseId(id), { ...options, data, onRunning });
+    const tracker = options.record ? current?.tracker : undefined;
+    const examination = await examine(opened, parseCaseId(id), { ...options, data, onRunning, trace: tracker?.ledger });
+    // A module that records its branches has lost its lines.
+    if (tracker && examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wasm')
+      return run(id, { ...options, record: false }, context);
+    tracker?.close(examination.job);
     // The device may be lost, so the next case gets a new one.
     if (examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wgsl') close();
     return examination;
@@ -70,7 +88,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     async open(kernel: KernelInfo) {
       close();
       adapter = undefined;
-      current = { kernel };
+      current = { kernel, tracker: new Tracker(kernel) };
       await subject();
       return adapter as AdapterInfo | undefined;
     },
@@ -81,7 +99,8 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 
     async plan(options: PlanOptions) {
       const opened = await subject();
-      const { cases, ...remarks } = opened.plan(options);
+      const { cases, space, ...remarks } = opened.plan(options);
+      if (current) current.tracker.space = space;
       const phased = cases.flatMap((one) => (one.k > 16 ? withPhases(opened.formula(one), one) : [one]));
       return { ids: withOwnNumbers(phased).map(caseId), ...remarks };
     },
@@ -89,16 +108,17 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     /** For each case, why the kernel does not take it, or nothing if it does. */
     async refusals(cases: readonly Case[]) {
       const opened = await subject();
-      return cases.map((testCase) => {
-        try {
-          readDataTraits(opened.formula(testCase), testCase);
-          return undefined;
-        } catch (error) {
-          if (error instanceof UsageError) return error.message;
-          throw error;
-        }
-      });
+      return cases.map((testCase) => refusalOf(opened, testCase));
     },
+
+    /** The next cases of the search that follows the suites. */
+    async aim(request: AimRequest) {
+      const opened = await subject();
+      const formulaOf = (testCase: Case) => (refusalOf(opened, testCase) ? undefined : opened.formula(testCase));
+      return current?.tracker.next(request, formulaOf).map(caseId) ?? [];
+    },
+
+    branches: async (_: object) => current?.tracker.ledger.lists() ?? { reached: [], unreached: [] },
 
     async holdData(piece: DataPiece) {
       heldData = withPiece(heldData, piece);

@@ -5,6 +5,7 @@ import { generateProblem } from '../cases/data/generate.js';
 import type { DataSet } from '../files/npz.js';
 import { problemFromData } from '../files/problem-data.js';
 import { type Case, caseId, choiceOf } from '../model/case.js';
+import type { Trace } from '../model/coverage.js';
 import type { Expectation } from '../model/problem.js';
 import type { Job, Observation, Subject } from '../model/subject.js';
 import { MOST_AT_ONCE } from '../model/values.js';
@@ -22,6 +23,7 @@ export interface JudgeOptions {
   seed: number;
   /** A user's own operands, in place of generated ones. */
   data?: DataSet;
+  trace?: Trace;
   /** Called as the kernel starts, with the multiplications that it may take time for, and with nothing as it ends. */
   onRunning?(work?: number): unknown;
 }
@@ -122,7 +124,7 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
   };
   let observation: Observation;
   try {
-    const timedJob = { ...job, timed };
+    const timedJob = { ...job, timed, trace: options.trace };
     const prepared = await subject.prepare(timedJob);
     const trial = SHARED_CHECKS.reduce((inner, check) => check.wrap?.(inner, timedJob, subject) ?? inner, prepared);
     try {

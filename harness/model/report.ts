@@ -2,6 +2,7 @@
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import type { Shape, Tile } from '../../src/kernel/info.js';
+import type { Coverage } from './coverage.js';
 import type { Fault, Grid, NotChecked, Warning } from './verdict.js';
 
 export interface Environment {
@@ -58,6 +59,8 @@ export interface KernelReport {
   notChecked: NotChecked[];
   /** Only a kernel that passed has any. */
   warnings: Warning[];
+  /** Of the user's own code. Only a kernel that passed has it. */
+  coverage?: Coverage;
   notes: string[];
   failures: Failure[];
   /** From `gate --base`. */

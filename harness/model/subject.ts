@@ -5,6 +5,7 @@ import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { WasmBuild } from '../../src/manifest/direct/kernel.js';
 import type { MappedText } from '../../src/text/mapped-text.js';
 import type { Case } from './case.js';
+import type { SearchSpace, Trace } from './coverage.js';
 import type { Expectation, Formula, Problem } from './problem.js';
 import type { Values } from './values.js';
 import type { Fault, NotChecked, Warning } from './verdict.js';
@@ -23,6 +24,8 @@ export interface CasePlan {
   cases: Case[];
   notChecked: NotChecked[];
   notes: string[];
+  /** For the search that follows the suites. */
+  space?: SearchSpace;
   /** Those that were found without running the kernel. */
   warnings?: Warning[];
   /** Faults of the whole kernel that were found without running it. */
@@ -34,6 +37,8 @@ export interface Job {
   problem: Problem;
   /** Only for choosing a poison that no right result equals. A kernel never sees it. A large output has none. */
   expected: readonly Expectation[];
+  /** If present, it is told which branches of the user's code run. */
+  trace?: Trace;
   /** Puts under the case's timeout any of the kernel's code that runs while it is prepared. */
   timed?<T>(work: () => Promise<T>): Promise<T>;
 }

@@ -15,7 +15,7 @@ import { listedShapes, type ShapeFileOptions } from './shape-file.js';
 
 export interface RunRequest
   extends ShapeFileOptions,
-    Partial<Pick<RunChecksOptions, 'seed' | 'repeat' | 'quick' | 'bail' | 'timeout' | 'jobs' | 'shard'>> {
+    Partial<Pick<RunChecksOptions, 'seed' | 'repeat' | 'quick' | 'bail' | 'explore' | 'timeout' | 'jobs' | 'shard'>> {
   backend?: BackendKind;
   suite?: string[];
   case?: string[];
@@ -33,7 +33,18 @@ export type Runner = (entries: readonly KernelEntry[], options: RunChecksOptions
 
 /** Checks the request, and reads the files that it names. */
 export function runOptionsOf(request: RunRequest, listener: Listener): RunChecksOptions {
-  const { seed = freshSeed(), suite: suites, case: cases, repeat, quick, bail, timeout, jobs, shard } = request;
+  const {
+    seed = freshSeed(),
+    suite: suites,
+    case: cases,
+    repeat,
+    quick,
+    bail,
+    explore,
+    timeout,
+    jobs,
+    shard,
+  } = request;
   cases?.forEach(parseCaseId);
   checkSuiteNames({ suites });
   if (request.shapes && suites && !suites.includes('models'))
@@ -42,7 +53,7 @@ export function runOptionsOf(request: RunRequest, listener: Listener): RunChecks
   const data = request.data === undefined ? undefined : readData(request.data);
   if (shard && shard.count > 1 && request.seed === undefined)
     listener.note('shards can be merged only if all were given the same --seed.');
-  return { seed, suites, cases, repeat, quick, bail, timeout, shapes, data, jobs, shard };
+  return { seed, suites, cases, repeat, quick, bail, explore, timeout, shapes, data, jobs, shard };
 }
 
 function settingsOf(entries: readonly KernelEntry[], options: CheckOptions): Report['settings'] {

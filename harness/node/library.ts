@@ -30,6 +30,8 @@ export interface LibraryOptions {
   seed?: number;
   repeat?: number;
   quick?: boolean;
+  /** Seconds to go on searching each kernel for faults and unreached code, after the suites. */
+  explore?: number;
   suites?: readonly string[];
   /** Case ids, in place of the suites. */
   cases?: readonly string[];

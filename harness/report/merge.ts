@@ -7,6 +7,7 @@ import { labelAmong } from '../model/labels.js';
 import { concluded } from '../model/outcome.js';
 import type { Failure, KernelReport, Report, Shard } from '../model/report.js';
 import { distinctWarnings } from '../model/verdict.js';
+import { countsOf, unite, unreachedWarnings } from './coverage.js';
 
 export interface ReportFile {
   file: string;
@@ -82,7 +83,22 @@ function checkOneVersion(parts: readonly { file: string; kernel: KernelReport }[
   );
 }
 
-function mergeKernel(parts: readonly KernelReport[], shardCount: number): KernelReport {
+/** Shards of an earlier release list no branches, and a run in one part has already said all. */
+function mergeCoverage(parts: readonly KernelReport[], isFull: boolean): Pick<KernelReport, 'coverage' | 'warnings'> {
+  const lists = parts.flatMap(({ coverage }) => coverage?.lists ?? []);
+  if (lists.length < parts.length)
+    return { coverage: parts.length === 1 ? parts[0].coverage : undefined, warnings: [] };
+  const united = unite(lists);
+  const aimed = sum(parts, ({ coverage }) => coverage?.aimed ?? 0);
+  return {
+    coverage: { ...countsOf(united), ...(aimed > 0 && { aimed }) },
+    warnings: isFull ? unreachedWarnings(united) : [],
+  };
+}
+
+const isFullRun = ({ settings = {} }: Report) => ['quick', 'suite', 'case', 'data'].every((key) => !settings[key]);
+
+function mergeKernel(parts: readonly KernelReport[], shardCount: number, isFull: boolean): KernelReport {
   const every = <T>(pick: (part: KernelReport) => T[]) => parts.flatMap(pick);
   const whole = every(({ failures }) => failures.filter((failure) => !failure.case));
   const failed = sum(parts, (part) => part.failed) - whole.length + mergeFailures(whole).length;
@@ -93,6 +109,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number): Kernel
   const lost = partly ? `its cases in ${lostShards} of ${shardCount} shards did not run: ` : '';
   const { base } = parts[0];
   const suites = every((part) => part.suites);
+  const { coverage, warnings: unreached } = mergeCoverage(parts, isFull);
   return {
     ...parts[0],
     status: failed > 0 ? 'fail' : lostShards > 0 ? 'unavailable' : 'pass',
@@ -111,7 +128,8 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number): Kernel
     boundUsed: Math.max(...parts.map(({ boundUsed }) => boundUsed)),
     seconds: Math.round(1000 * sum(parts, ({ seconds }) => seconds)) / 1000,
     notChecked: distinct(every(({ notChecked }) => notChecked)),
-    warnings: failed + lostShards > 0 ? [] : distinctWarnings(every(({ warnings }) => warnings)),
+    warnings: failed + lostShards > 0 ? [] : distinctWarnings([...every(({ warnings }) => warnings), ...unreached]),
+    coverage: failed + lostShards > 0 ? undefined : coverage,
     notes: distinct(every(({ notes }) => notes)),
     failures: mergeFailures(every(({ failures }) => failures)),
     base: base && { ...base, timings: every((part) => part.base?.timings ?? []) },
@@ -139,7 +157,7 @@ export function mergeReports(files: readonly ReportFile[]): Report {
   const kernels = grouped.map((parts) => {
     checkOneVersion(parts);
     const shards = parts.map(({ kernel }) => kernel);
-    const merged = mergeKernel(shards, reports.length);
+    const merged = mergeKernel(shards, reports.length, isFullRun(reports[0]));
     return { ...merged, label: labelAmong(names, merged.name, merged.manifest) };
   });
   const [{ shard: _, ...first }] = reports;

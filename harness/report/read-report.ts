@@ -73,6 +73,17 @@ const base = z.looseObject({
   timings: z.array(z.looseObject({ ...shape, ratio: z.number(), least: z.number(), greatest: z.number() })),
 });
 
+const branch = z.looseObject({ id: string, place: place.optional(), what: string.optional() });
+
+const coverage = z
+  .looseObject({
+    branches: count,
+    reached: count,
+    aimed: count.optional(),
+    lists: z.looseObject({ reached: texts, unreached: z.array(branch) }).optional(),
+  })
+  .refine(({ branches, reached }) => reached <= branches, 'it reached more branches than it has');
+
 const kernel = z
   .looseObject({
     name: z.string(),
@@ -94,6 +105,7 @@ const kernel = z
     notChecked: z.array(z.looseObject({ name: z.string(), why: z.string() })),
     // Release 0.1 had no warnings.
     warnings: z.array(z.looseObject({ name: string, message: string, places: z.array(place).optional() })).default([]),
+    coverage: coverage.optional(),
     notes: texts,
     failures: z.array(failure),
     base: base.optional(),

@@ -68,8 +68,10 @@ export function formatKernel(kernel: KernelReport, style: TerminalStyle = {}): s
     ...kernel.notes.map((note) => indented(`note: ${note}`, '     ')),
   ];
   const took = `${kernel.seconds.toFixed(1)} s`;
+  const { branches = 0, reached = 0 } = kernel.coverage ?? {};
+  const covered = branches > 0 ? `, ${reached} of ${branches} branches ran` : '';
   if (kernel.status === 'pass')
-    return [`${green('pass')} ${name}  ${counted(kernel.cases, 'case')}, ${took}`, ...remarks].join('\n');
+    return [`${green('pass')} ${name}  ${counted(kernel.cases, 'case')}, ${took}${covered}`, ...remarks].join('\n');
   const ran = `${kernel.failed} of ${counted(kernel.cases, 'case')} failed, ${took}`;
   const total = kernel.cases >= kernel.failed ? ran : 'no case could run';
   const failures = kernel.failures.map((failure) => `\n${formatFailure(kernel, failure, style)}\n`);

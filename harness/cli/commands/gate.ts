@@ -26,6 +26,7 @@ export function define(program: Command): void {
     .addOption(shared.order())
     .addOption(shared.seed())
     .addOption(shared.repeat().default(3))
+    .addOption(shared.explore())
     .addOption(shared.timeout())
     .addOption(shared.jobs())
     .addOption(shared.shard());

@@ -16,6 +16,7 @@ export function define(program: Command): void {
     .addOption(oneCase.conflicts(['suite', 'shapes']))
     .addOption(shared.seed())
     .addOption(shared.repeat())
+    .addOption(shared.explore().conflicts(['case', 'data']))
     .option('--quick', 'a sample of the cases')
     .option('--bail', 'stop a kernel at its first failing case')
     .addOption(shared.strict())

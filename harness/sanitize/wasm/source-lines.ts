@@ -21,6 +21,7 @@ export const isLibrary = (name: string): boolean =>
 export class SourceLines {
   #map?: TraceMap;
   #ranges?: LineRange[];
+  readonly #byFunction = new Map<number, LineRange[]>();
 
   constructor(
     readonly module: WasmModule,
@@ -33,31 +34,50 @@ export class SourceLines {
   }
 
   /** The instruction's own place, and then those of the inlined calls that hold it, as far as they are known. */
-  placesOf(point: CodePoint): SourcePlace[] {
+  placesOf(point: CodePoint, framed = true): SourcePlace[] {
     try {
-      return this.sourceMap ? this.#fromSourceMap(this.sourceMap, point) : this.#fromDwarf(point);
+      return this.sourceMap ? this.#fromSourceMap(this.sourceMap, point, framed) : this.#fromDwarf(point);
     } catch {
       // Damaged debugging data costs the line, not the finding.
       return [];
     }
   }
 
-  #fromSourceMap(sourceMap: string, { functionIndex, start }: CodePoint): SourcePlace[] {
+  /** Those that the debugging data name. */
+  files(): string[] {
+    try {
+      if (this.sourceMap) return new TraceMap(this.sourceMap).sources.flatMap((file) => file ?? []);
+      return [...new Set(this.#allRanges().map(({ file }) => file))];
+    } catch {
+      return [];
+    }
+  }
+
+  #fromSourceMap(sourceMap: string, { functionIndex, start }: CodePoint, framed: boolean): SourcePlace[] {
     this.#map ??= new TraceMap(sourceMap);
     const [mapped = 0, source, line = 0, column = 0] = traceSegment(this.#map, 0, start) ?? [];
     // The nearest entry may belong to the function before.
     if (source === undefined || mapped < (this.module.functions[functionIndex].body?.start ?? 0)) return [];
     const file = this.#map.sources[source] ?? this.module.file;
-    const text = this.#map.sourcesContent?.[source];
+    const text = framed && this.#map.sourcesContent?.[source];
     return [text ? placeIn(file, text, line + 1, column + 1) : { file, line: line + 1, column: column + 1 }];
   }
 
-  #fromDwarf({ start }: CodePoint): SourcePlace[] {
+  #allRanges(): LineRange[] {
     if (!this.#ranges) {
       const { ranges, files } = readLineTables(this.module);
       this.#ranges = ranges.concat(readInlinedCalls(this.module, files).reverse());
     }
-    return this.#ranges
+    return this.#ranges;
+  }
+
+  #fromDwarf({ functionIndex, start }: CodePoint): SourcePlace[] {
+    const { body = { start: 0, end: 0 } } = this.module.functions[functionIndex];
+    const ranges =
+      this.#byFunction.get(functionIndex) ??
+      this.#allRanges().filter((range) => range.start < body.end && range.end > body.start);
+    this.#byFunction.set(functionIndex, ranges);
+    return ranges
       .filter((range) => range.line > 0 && range.start <= start && start < range.end)
       .map(({ file, line, column }) => ({ file, line, ...(column > 0 && { column }) }));
   }

@@ -21,6 +21,7 @@ import { clamp } from '../../../src/integers.js';
 import type { Region } from '../../model/regions.js';
 import type { Observation, Variant } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
+import type { BranchLog } from './branches.js';
 import type { Driver } from './driver.js';
 import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf } from './findings.js';
 import { differ, HostBuffer, restore, type Snapshot, snapshotOf } from './host-buffer.js';
@@ -46,6 +47,8 @@ export interface SanitizerOptions {
   excuses?: Excuses;
   /** Has its say on float results, and collects warnings. */
   driver?: Driver;
+  /** Called after each launch that ran to its end, with the branches that it took. */
+  ran?(branches: BranchLog, launch: WgslLaunch): void;
   /** Maps a place in a launch's source to the user's file. */
   locate?(line: number, column: number, source: string, launch: WgslLaunch): SourcePlace;
   /** Adds to a finding's message which launch it is about. */
@@ -230,7 +233,9 @@ export class Sanitizer implements WgslBackend {
     state.driver = this.options.driver?.enter(launch.source, this.#locator(launch));
     state.poison = poison;
     state.excusable = undefined;
+    shader.branches.clear();
     shader.dispatch(launch.grid);
+    this.options.ran?.(shader.branches, launch);
     for (const finding of state.idleSources.values()) this.#idleSources.push({ launch, finding });
     return state.excusable;
   }

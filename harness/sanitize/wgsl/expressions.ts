@@ -1,6 +1,6 @@
 // Turns typed expressions into closures.
 
-import type { ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
+import { COMPARISONS, type ScalarFunction } from '../../../src/wgsl/language/arithmetic.js';
 import type { Span } from '../../../src/wgsl/language/syntax.js';
 import type { Pure, Typed } from '../../../src/wgsl/language/typed.js';
 import { isFloat, scalarOf } from '../../../src/wgsl/language/types.js';
@@ -10,8 +10,10 @@ import { emitIntrinsic } from './intrinsics.js';
 import { copyClosure, type Register, runClosures, split } from './lanes.js';
 import { emitLoad, emitReference } from './references.js';
 
-function emitShortCircuit(emitter: Emitter, { op, left, right }: Typed & { kind: 'short-circuit' }): Register[] {
+function emitShortCircuit(emitter: Emitter, node: Typed & { kind: 'short-circuit' }): Register[] {
+  const { op, left, right, rightSpan } = node;
   const result = emitter.copyOf(emitValue(emitter, left));
+  emitter.shader.branches.decision(emitter, op === '&&' ? [undefined, rightSpan] : [rightSpan], result[0]);
   const rest = emitter.collect(() => emitter.add(copyClosure(emitValue(emitter, right), result)));
   const undecided = op === '&&' ? 0 : 1;
   emitter.add((lanes) => {
@@ -34,6 +36,12 @@ function emitCall(emitter: Emitter, { callee, args }: Typed & { kind: 'call' }):
 function emitPure(emitter: Emitter, node: Pure, within?: Span): Register[] {
   const { name = 'conversion', span = within } = node.written ?? {};
   const args = node.args.map((arg) => (arg.kind === 'pure' ? emitPure(emitter, arg, span) : emitValue(emitter, arg)));
+  const results = emitFormula(emitter, node, args, name, span);
+  if (span && name in COMPARISONS) emitter.shader.branches.comparison(emitter, { ...span, op: name }, args, results);
+  return results;
+}
+
+function emitFormula(emitter: Emitter, node: Pure, args: Register[][], name: string, span?: Span): Register[] {
   const [from, to] = [scalarOf(node.args[0].type), scalarOf(node.type)];
   if (!span || !from || !to || !(isFloat(from) || isFloat(to))) return node.formula(emitter.apply, ...args);
   const apply = (usual: ScalarFunction, ...operands: Register[]) => {

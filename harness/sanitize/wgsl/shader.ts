@@ -7,6 +7,7 @@ import { initialValue, ModuleScope, qualifier } from '../../../src/wgsl/language
 import type { Variable as Declared, Field, FunctionDeclaration } from '../../../src/wgsl/language/syntax.js';
 import { WgslError } from '../../../src/wgsl/language/syntax.js';
 import { checkValueSize, type Named } from '../../../src/wgsl/language/typed.js';
+import { BranchLog } from './branches.js';
 import { coordinatesOf, DispatchState, type Triple } from './dispatch-state.js';
 import { type Lanes, type Register, runClosures } from './lanes.js';
 import type { OwnVariable } from './references.js';
@@ -48,6 +49,7 @@ const BUILTIN_VALUES = new Map<string, BuiltinValue>([
 
 export class Shader {
   readonly state: DispatchState;
+  readonly branches = new BranchLog();
   readonly resources: { group: number; binding: number; variable: SharedVariable }[] = [];
   readonly #scope: ModuleScope;
   readonly #entry: FunctionDeclaration;

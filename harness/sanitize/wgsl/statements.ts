@@ -39,8 +39,12 @@ const within = (context: Context, changes?: Partial<Context>): Context => ({
 const closuresOf = (context: Context, statements: (syntax.Statement | undefined)[]): Closure[] =>
   context.emitter.collect(() => emitStatements(context, statements));
 
-const emitCondition = ({ emitter, scope }: Context, condition: syntax.Expression): Register =>
-  emitValue(emitter, convert(checkValue(scope, condition), scalar('bool'), condition))[0];
+function emitCondition({ emitter, scope }: Context, condition: syntax.Expression): Register {
+  const typed = convert(checkValue(scope, condition), scalar('bool'), condition);
+  const [holds] = emitValue(emitter, typed);
+  emitter.shader.branches.condition(emitter, condition, typed, holds);
+  return holds;
+}
 
 function nameFor(emitter: Emitter, name: string, type: WgslType, registers: Register[], space?: string): Named {
   const named: Named = { kind: 'named', name, type, space };
@@ -118,7 +122,8 @@ function emitIf(context: Context, { clauses, otherwise }: syntax.If): void {
   });
 }
 
-function emitSwitch(context: Context, { selector, clauses }: syntax.Switch): void {
+function emitSwitch(context: Context, statement: syntax.Switch): void {
+  const { selector, clauses } = statement;
   const { emitter, scope } = context;
   const breaking: Lanes[] = [];
   const [selected] = emitValue(emitter, checkValue(scope, selector));
@@ -130,6 +135,7 @@ function emitSwitch(context: Context, { selector, clauses }: syntax.Switch): voi
   );
   const fallback = clauses.findIndex(({ isDefault }) => isDefault);
   const chosen = emitter.apply((value) => clauseOf.get(value) ?? fallback, selected);
+  emitter.shader.branches.switch(emitter, statement, selected, chosen, [...clauseOf.keys()]);
   const bodies = clauses.map(({ body }) => closuresOf({ ...context, breaking }, [body]));
   emitter.add((lanes) => {
     breaking.length = 0;
@@ -217,6 +223,7 @@ export function compileFunction(
   module: Scope,
   declaration: syntax.FunctionDeclaration,
 ): CompiledFunction {
+  shader.branches.survey(declaration.body);
   const emitter = new Emitter(shader, declaration);
   const scope = new BlockScope(module);
   const parameters = declaration.parameters.map((field) => {

@@ -13,6 +13,7 @@ import { type Case, caseId } from '../../model/case.js';
 import type { CasePlan, PlanOptions } from '../../model/subject.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { choosesShapes } from '../shared-checks/index.js';
+import { searchSpaceOf } from '../shared-checks/search-space.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
 import { withLikelyTile } from './likely-tile.js';
@@ -76,6 +77,7 @@ function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, 
     random: createRandom(seed, 'sanitized'),
     rows: BUDGETS[spec.backend].rows / (quick ? 8 : 1),
   };
+  plan.space = searchSpaceOf(space, distanceKeys(spec));
   const rows = Object.entries(DIRECT_SUITES).flatMap(([suite, levelsOf]) =>
     levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => ({ suite, level })),
   );

@@ -26,6 +26,9 @@ import type { Formula, Problem } from '../../model/problem.js';
 /** `padded` adds a few elements, `round` goes up to a multiple of 16, `huge` passes 2¹⁶ and `vast` 2²⁴. */
 const DISTANCES = ['dense', 'padded', 'round', 'huge', 'vast'] as const;
 
+/** A distance may also be `+N`: the least, and N of the steps that keep it aligned. */
+const PADDING = /^\+\d{1,7}$/;
+
 /** An address is a multiple of 64, or the least that `align` allows past one or short of one, or midway. */
 const ALIGNMENTS = ['full', 'least', 'half', 'short'] as const;
 
@@ -90,6 +93,8 @@ export function alignedAddress(testCase: Case, name: string, align: number, free
 
 function spacingOf(spec: DirectSpec, testCase: Case): Spacing {
   return (distance, operand, least, step) => {
+    const given = testCase.traits[distance + operand] ?? '';
+    if (PADDING.test(given)) return least + Number(given) * step;
     // Each operand has its own padding, so that one's stride cannot stand in for another's.
     const index = Object.keys(spec.operands).indexOf(operand);
     const padding = (2 * index + 1) * step;
@@ -132,6 +137,7 @@ export function checkCase(spec: DirectSpec, table: TraitTable, testCase: Case): 
     throw new UsageError(`${spec.name} does not take ${axis} = ${given}: it takes ${describeRule(shape[axis])}.`);
   }
   for (const key of Object.keys(testCase.traits)) {
+    if (PADDING.test(testCase.traits[key]) && distanceKeys(spec).includes(key)) continue;
     if (Object.hasOwn(table, key)) choiceOf(testCase, key, table[key]);
     else if (key !== 'batch' && !isDataTrait(key)) {
       const known = [...Object.keys(table), 'batch', 'data', 'clamp', 'old'];

@@ -9,13 +9,16 @@ import type { DirectWasmKernel, WasmBuild } from '../../../src/manifest/direct/k
 import { inPass } from '../../../src/manifest/direct/passes.js';
 import { heapBytes } from '../../../src/manifest/direct/values.js';
 import { includedPath } from '../../../src/text/includes.js';
+import type { MappedText } from '../../../src/text/mapped-text.js';
 import { exportedFunction, PAGE_BYTES, readWasm, type WasmModule } from '../../../src/wasm/binary/module.js';
+import type { Trace } from '../../model/coverage.js';
 import { ownMemory } from '../../model/regions.js';
 import type { Observation } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import { openHeap } from '../../sanitize/wasm/heap.js';
 import { type SanitizedCall, type WasmChecks, WasmSanitizer } from '../../sanitize/wasm/sanitizer.js';
 import { growTo, harmless, type StartedKernel, startKernel, type TraceLog } from './wasm-instance.js';
+import { type Recording, recordingOf } from './wasm-recording.js';
 import { allocate, type PlacedCall, placeCall, type StagedCall } from './wasm-trial.js';
 
 const GREW: Fault = {
@@ -27,12 +30,23 @@ const GREW: Fault = {
 export class Variants {
   readonly module: WasmModule;
   readonly #sanitizers = new Map<string, WasmSanitizer>();
+  #recording?: (Recording & { variants: Variants }) | false;
 
   constructor(
     readonly build: WasmBuild,
     private readonly heap: boolean,
+    /** The source of a build for one shape. */
+    private readonly filled?: MappedText,
   ) {
     this.module = readWasm(build.module, build.file);
+  }
+
+  get recording() {
+    if (this.#recording === undefined) {
+      const made = recordingOf(this.module, this.build, this.filled);
+      this.#recording = !!made && { ...made, variants: new Variants(made.build, this.heap) };
+    }
+    return this.#recording;
   }
 
   under(checks: WasmChecks): WasmSanitizer {
@@ -73,21 +87,25 @@ export class WasmRun {
   /** For each instance with a heap, the pages that it wanted if it was refused them. */
   readonly #refused = new Map<StartedKernel, () => number>();
   readonly #addresses: Record<string, number>;
+  readonly #recordings = new Map<StartedKernel, Recording>();
 
-  /** Starts new instances, with room for each of the calls. */
+  /** Starts new instances, with room for each of the calls. With a trace, they record their branches. */
   constructor(
     private readonly kernel: DirectWasmKernel,
     passes: readonly BuiltPass[],
     checks: WasmChecks,
     private readonly calls: readonly StagedCall[],
     log?: TraceLog,
+    private readonly trace?: Trace,
   ) {
     const instances = new Map<Variants, StartedKernel>();
     this.#steps = passes.map(({ pass, variants }) => {
-      const sanitizer = variants.under(checks);
+      const recording = trace && variants.recording;
+      const sanitizer = (recording ? recording.variants : variants).under(checks);
       if (!instances.has(variants)) this.notChecked.push(...sanitizer.notChecked);
       const instance = instances.get(variants) ?? startKernel(variants.module, sanitizer, log);
       instances.set(variants, instance);
+      if (recording) this.#recordings.set(instance, recording);
       return { pass, variants, instance };
     });
     const spare = heapPages(kernel, calls);
@@ -98,6 +116,8 @@ export class WasmRun {
     const { addresses, end } = allocate(kernel, start, calls);
     for (const instance of instances.values()) growTo(instance, end);
     this.#addresses = addresses;
+    // What ran as the module started is not the kernel.
+    for (const [instance, { collect }] of this.#recordings) collect(instance);
   }
 
   /** Makes the calls, up to the first that has a fault. */
@@ -107,6 +127,7 @@ export class WasmRun {
       observations.push(this.#observe(call));
       if (observations[observations.length - 1].faults.length > 0) break;
     }
+    for (const [instance, { collect }] of this.#recordings) collect(instance, this.trace);
     return observations;
   }
 

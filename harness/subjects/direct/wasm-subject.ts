@@ -130,7 +130,8 @@ export class DirectWasmSubject implements Subject {
     for (const { variants } of passes) variants.under({});
     const runOn = (checks: WasmChecks | undefined, jobs: Job[]) => {
       const calls = jobs.map((one) => (one === job ? staged : stageCall(kernel, one, this.packers)));
-      return new WasmRun(kernel, passes, checks ?? { relaxed: standIn }, calls, checks ? undefined : this.#log);
+      const trace = checks?.memory || relaxed ? undefined : job.trace;
+      return new WasmRun(kernel, passes, checks ?? { relaxed: standIn }, calls, checks ? undefined : this.#log, trace);
     };
     const inTurn = (jobs: Job[], memory: boolean): Observation[] => {
       const checked = runOn({ memory, relaxed: relaxed ?? standIn }, jobs);
@@ -208,7 +209,8 @@ export class DirectWasmSubject implements Subject {
     if (!this.compile) throw new UnavailableError(`${name} is compiled for each shape, and there is no compiler here.`);
     const key = `${source.files[0].name}\n${source.text}`;
     const variants =
-      this.#bySource.get(key) ?? new Variants(await this.compile(source), this.kernel.contract.heap !== undefined);
+      this.#bySource.get(key) ??
+      new Variants(await this.compile(source), this.kernel.contract.heap !== undefined, source);
     this.#bySource.set(key, variants);
     return variants;
   }

@@ -9,7 +9,7 @@ import { dependenciesOf, leavesOf } from '../../../src/manifest/direct/names.js'
 import { inPass, passesOf } from '../../../src/manifest/direct/passes.js';
 import { bakedValues, gridOf, inUserFiles, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
 import { describeLimits, limitOf, limitsPassed } from '../../../src/manifest/direct/wgsl-limits.js';
-import { placeOf } from '../../../src/text/mapped-text.js';
+import { placeOf, placeOfOffset } from '../../../src/text/mapped-text.js';
 import type { TraitTable } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
 import { modelShapes } from '../../files/shapes.js';
@@ -18,9 +18,11 @@ import type { Formula } from '../../model/problem.js';
 import type { CasePlan, Job, Observation, PlanOptions, Subject, Trial } from '../../model/subject.js';
 import type { Fault } from '../../model/verdict.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
+import type { BranchLog } from '../../sanitize/wgsl/branches.js';
 import { SUBGROUP_SIZES, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
+import { glancing } from '../glancing.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { idleFactor } from './budget.js';
 import { withLikelyTile } from './likely-tile.js';
@@ -47,6 +49,10 @@ function inUserTerms({ pass, source }: ShadedPass, error: unknown): unknown {
     ? `\n${UNIFORMITY_NOTE}`
     : '';
   return new KernelError(error.kind, inPass(pass, error.message + note), inUserFiles(source, error.places));
+}
+
+function tellBranches({ trace }: Job, { source }: ShadedPass, branches: BranchLog): void {
+  if (trace) branches.tell(trace, (offset) => placeOfOffset(source, offset));
 }
 
 export class DirectWgslSubject implements Subject {
@@ -155,10 +161,11 @@ export class DirectWgslSubject implements Subject {
         throw inUserTerms(passes[index], error);
       });
     }
+    const device = glancing(backend, job, (log, launch) => tellBranches(job, passes[launches.indexOf(launch)], log));
     const runFirst = async (count: number) => {
       await placed.write();
       // The queue keeps the order, so the reads need not wait for the run.
-      const [, observation] = await Promise.all([backend.run(launches.slice(0, count)), placed.observe()]);
+      const [, observation] = await Promise.all([device.run(launches.slice(0, count)), placed.observe()]);
       return observation;
     };
     const run = async () => {
@@ -186,6 +193,7 @@ export class DirectWgslSubject implements Subject {
       subgroupSize: subgroupSizeOf(job.testCase.traits),
       excuses: { overread: overread === 'any', sameValueRaces: races === 'same-value' },
       locate: (line, column, _, launch) => placeOf(passOf(launch).source, line, column),
+      ran: (branches, launch) => tellBranches(job, passOf(launch), branches),
       tell: (message, launch) => inPass(passOf(launch).pass, message),
     });
     const placed = new WgslCall(sanitizer, this.kernel, passes, call, job, this.packers);

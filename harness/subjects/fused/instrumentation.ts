@@ -5,7 +5,7 @@ import type { Level } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import type { Case } from '../../model/case.js';
 import type { Region } from '../../model/regions.js';
-import type { Observation, Trial } from '../../model/subject.js';
+import type { Job, Observation, Trial } from '../../model/subject.js';
 import type { Fault, Warning } from '../../model/verdict.js';
 
 export interface Instrumented {
@@ -26,6 +26,6 @@ export interface Instrumentation {
   /** Those that were found without running the kernel. */
   warnings?: Warning[];
   /** `prepare` stages the case on one backend. */
-  trialOf(testCase: Case, prepare: (instrumented: Instrumented) => Promise<Trial>): Promise<Trial>;
+  trialOf(job: Job, prepare: (instrumented: Instrumented) => Promise<Trial>): Promise<Trial>;
   slowdown(testCase: Case): number;
 }

@@ -14,6 +14,7 @@ import { modelShapes } from '../../files/shapes.js';
 import type { Case } from '../../model/case.js';
 import type { CasePlan, PlanOptions } from '../../model/subject.js';
 import { sharedSuites, sharedTraits } from '../shared-checks/index.js';
+import { searchSpaceOf } from '../shared-checks/search-space.js';
 import { formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
 import { separateOps } from './op-lists.js';
@@ -72,5 +73,6 @@ export function planFused(
     Number(separateOps(kernel).some((op) => traits.ops?.split('+').includes(op)));
   cases.sort((left, right) => isSeparate(left) - isSeparate(right));
   const ranModels = chosen.some(([name]) => name === 'models');
-  return { cases, notChecked: [], notes: ranModels && !whole ? ['model shapes ran with fewer tiles'] : [] };
+  const notes = ranModels && !whole ? ['model shapes ran with fewer tiles'] : [];
+  return { cases, notChecked: [], notes, space: searchSpaceOf({ ...space, random: createRandom(seed) }) };
 }

@@ -1,13 +1,16 @@
 // Fused WGSL kernels under the sanitizer. It builds no pipelines, so its cases can vary layouts and ops freely.
 
-import type { WgslBackend } from '../../../src/backend.js';
+import type { WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { roundUp } from '../../../src/integers.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
+import { placeAt } from '../../../src/text/code-frame.js';
 import { type FusedWgslKernel, placeInKernel } from '../../../src/wgsl/kernel.js';
 import { type Level, merge, product } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
-import { type Case, choiceOf } from '../../model/case.js';
+import { choiceOf } from '../../model/case.js';
+import type { Job } from '../../model/subject.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
+import type { BranchLog } from '../../sanitize/wgsl/branches.js';
 import { SUBGROUP_SIZES, sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
@@ -54,7 +57,17 @@ export function sanitizedLevels(space: CaseSpace): Level[] {
   return levels.map((level) => sizer.at({ ...level, run: 'sanitized' }));
 }
 
-export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase: Case, driver?: Driver): Instrumented {
+/** Only those of a user's k loop, which opens the source of each launch that has it. */
+export function tellingBranches(kernel: KernelInfo, { trace }: Job) {
+  const { written, origin } = kernel as FusedWgslKernel;
+  return (branches: BranchLog, { source }: WgslLaunch): void => {
+    if (!trace || !origin || !written || !source.startsWith(written.text)) return;
+    branches.tell(trace, (at) => (at < written.text.length ? placeAt(written.file, written.text, at) : undefined));
+  };
+}
+
+export function underSanitizer(kernel: KernelInfo, device: WgslBackend, job: Job, driver?: Driver): Instrumented {
+  const { testCase } = job;
   // A GPU and a software driver get different shaders. Here either can be checked on any machine.
   const software = choiceOf(testCase, 'shader', ['gpu', 'software']) === 'software';
   const adapter = { ...device.adapter, software };
@@ -63,6 +76,7 @@ export function underSanitizer(kernel: KernelInfo, device: WgslBackend, testCase
     {
       driver,
       subgroupSize: subgroupSizeOf(testCase.traits),
+      ran: tellingBranches(kernel, job),
       locate: (line, column, source) => placeInKernel(kernel as FusedWgslKernel, source, line, column),
     },
   );

@@ -138,7 +138,7 @@ export async function openFusedSubject(
       return fusedFormula(kernel, testCase);
     },
     prepare: (job) =>
-      instrumentation.trialOf(job.testCase, (instrumented) =>
+      instrumentation.trialOf(job, (instrumented) =>
         prepare(kernel, { ...instrumented, backend: intercept(instrumented.backend, job.testCase) }, job),
       ),
     slowdown(testCase) {

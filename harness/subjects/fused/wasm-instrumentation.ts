@@ -13,6 +13,7 @@ import { describeRelaxed, relaxedBehaviours } from '../../sanitize/wasm/relaxed.
 import type { Instrumentation } from './instrumentation.js';
 import { conversions, generalOps, integerOps } from './op-lists.js';
 import { boundariesOf, layoutFactors, pastFirstBlock } from './suites.js';
+import { recorderOf } from './wasm-recording.js';
 
 /** Just enough work to be shared among threads. */
 const THREADED = { m: 67, n: 123, k: 1024, threads: 3 };
@@ -52,15 +53,16 @@ export function wasmInstrumentation(kernel: KernelInfo, plain: WasmBackend): Ins
   const module = readWasm(bytes);
   const behaviours = relaxedBehaviours(module).map(({ name }) => name);
   const backend = sanitizeWasmBackend(plain, (launched) => (launched === bytes ? sourceMap : undefined));
+  const recording = recorderOf(kernel as FusedWasmKernel, plain);
   return {
     traits: ['run', 'relaxed', 'threads'],
     suite: (space) => memorySuite(space, behaviours),
-    trialOf(testCase, prepare) {
+    trialOf({ testCase, trace }, prepare) {
       const memory = choiceOf(testCase, 'run', ['plain', 'checked']) === 'checked';
       const behaviour = choiceOf(testCase, 'relaxed', ['native', ...behaviours]);
       const relaxed = behaviour === 'native' ? undefined : behaviour;
       const threads = Number(choiceOf(testCase, 'threads', ['1', '3']));
-      if (!memory && !relaxed && threads === 1) return prepare({ backend: plain });
+      if (!memory && !relaxed && threads === 1) return prepare({ backend: recording(trace) });
       backend.checks = { memory, relaxed, threads };
       backend.takeFaults();
       return prepare({

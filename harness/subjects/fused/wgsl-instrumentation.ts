@@ -9,8 +9,9 @@ import type { CaseSpace } from '../../cases/space.js';
 import { choiceOf } from '../../model/case.js';
 import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
 import { extensionWarnings } from '../../sanitize/wgsl/extension-warnings.js';
+import { glancing } from '../glancing.js';
 import type { Instrumentation } from './instrumentation.js';
-import { sanitizedLevels, underSanitizer } from './sanitized.js';
+import { sanitizedLevels, tellingBranches, underSanitizer } from './sanitized.js';
 import { layoutFactors } from './suites.js';
 import { withTightLimits } from './tight-limits.js';
 
@@ -28,12 +29,14 @@ export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Ins
     traits: ['run', 'subgroup', 'shader', 'limits'],
     suite: (space) => [...sanitizedLevels(space), ...tightLevels(space)],
     warnings: written && extensionWarnings(written.text, (offset) => placeAt(written.file, written.text, offset)),
-    trialOf(testCase, prepare) {
+    trialOf(job, prepare) {
+      const { testCase } = job;
       const device = choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight' ? withTightLimits(plain) : plain;
-      if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain') return prepare({ backend: device });
+      if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain')
+        return prepare({ backend: written ? glancing(device, job, tellingBranches(kernel, job)) : device });
       return underEveryDriver(
         testCase,
-        (driver) => prepare(underSanitizer(kernel, device, testCase, driver)),
+        (driver) => prepare(underSanitizer(kernel, device, job, driver)),
         ({ file }) => file === written?.file,
       );
     },

@@ -62,9 +62,9 @@ export class ModuleEditor {
     return this.module.tables.length + this.#append(SECTION_IDS.table, table);
   }
 
-  /** A mutable i32 global that starts at 0. */
-  addFlag(): number {
-    const global = [...encodeType('i32'), 1, ...assemble('i32.const 0 end')];
+  /** A mutable global that starts at 0. */
+  addFlag(type: 'i32' | 'f64' = 'i32'): number {
+    const global = [...encodeType(type), 1, ...assemble(`${type}.const 0 end`)];
     return this.module.globals.length + this.#append(SECTION_IDS.global, global);
   }
 

@@ -131,7 +131,14 @@ function checkBinary(scope: Scope, node: Binary): Typed {
   const left = checkValue(scope, node.left);
   if (op !== '&&' && op !== '||') return binary(op, left, checkValue(scope, node.right), node);
   if (left.kind === 'constant') return Boolean(left.values[0]) === (op === '||') ? left : checkValue(scope, node.right);
-  return { kind: 'short-circuit', type: left.type, op, left, right: checkValue(scope, node.right) };
+  return {
+    kind: 'short-circuit',
+    type: left.type,
+    op,
+    left,
+    right: checkValue(scope, node.right),
+    rightSpan: node.right,
+  };
 }
 
 /** The result may be a reference. */

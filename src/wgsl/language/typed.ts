@@ -34,7 +34,7 @@ export type Typed = { space?: string } & (
   | { kind: 'load'; type: WgslType; from: Typed; span: Span }
   | { kind: 'address'; type: WgslType; of: Typed }
   | { kind: 'dereference'; type: WgslType; pointer: Typed }
-  | { kind: 'short-circuit'; type: WgslType; op: string; left: Typed; right: Typed }
+  | { kind: 'short-circuit'; type: WgslType; op: string; left: Typed; right: Typed; rightSpan: Span }
   | { kind: 'call'; type: WgslType; callee: FunctionDeclaration; args: Typed[] }
   | Intrinsic
 );
