@@ -54,6 +54,11 @@ export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): Value
   );
   const further = [
     { ...deep, data: 'fractional' },
+    // Many sums of about a hundred, for a guard round tanh that comes a little too late.
+    ...product(
+      [{ ...ragged, k: deep.k }],
+      others.filter(({ data }) => data === 'moderate'),
+    ),
     ...product([whole], [...telling, ...others]),
     ...product([whole], withData('fractional', scalarPairs)),
     { ...deep, data: 'cancelling' },

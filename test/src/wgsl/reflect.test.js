@@ -124,7 +124,9 @@ test('a damaged shader is reflected or refused, and never crashes the reader', (
 });
 
 test('a variable in a loop is given its zero, on its own line', () => {
-  const written = main('var a: f32; for (var b: u32; b < 2; b++) { var c = 1; if true { var d: array<vec2f,\n2>; } }');
+  const written = main(
+    'var a: f32; for (var once: i32; ; ) { for (var b: u32; b < 2; b++) { var c = 1; if true { var d: array<vec2f,\n2>; } } }',
+  );
   const wanted = written.replace('u32;', 'u32 = u32();').replace('2>;', '2> = array<vec2f, 2>();');
   assert.is(withExplicitZeros(written), wanted);
   assert.is(withExplicitZeros('fn broken('), 'fn broken(');

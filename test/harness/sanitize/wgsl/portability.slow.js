@@ -63,6 +63,11 @@ test('operands with a narrow range still take tanh past its limit', async () => 
   assert.is(await outcomeOf(variant('portability/tanh_mended_late', { edit, keys })), 'portability 13');
 });
 
+test('a guard that comes a little too late is found', async () => {
+  const edit = ['tanh_mended_late.wgsl', 'abs(y) <= 1.0', 'abs(x) < 100.0'];
+  assert.is(await outcomeOf(variant('portability/tanh_mended_late', { edit })), 'portability 13');
+});
+
 const TILE = { mr: 8, nr: 8, kr: 1 };
 const TEMPLATE = kLoopTemplate(TILE);
 const lineOf = (text) => TEMPLATE.slice(0, TEMPLATE.indexOf(text)).split('\n').length;
