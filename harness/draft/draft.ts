@@ -5,7 +5,8 @@ import { type DirectManifest, directManifest } from '../../src/manifest/schema.j
 type Key = keyof DirectManifest;
 
 const LINE_WIDTH = 110;
-const KEY_ORDER = '$schema name source extract preprocess defines entry tile types shape layout epilogue'.split(' ');
+const KEY_ORDER =
+  '$schema name source builtFrom extract preprocess defines entry tile types shape layout epilogue'.split(' ');
 
 function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(', ')}]`;
@@ -34,19 +35,51 @@ export function renderManifest(manifest: object, comments: (key: string) => stri
 }
 
 export class Draft {
-  #guesses: { key: Key; text: string }[] = [];
+  #guesses: { key: Key; text: string; below?: readonly string[] }[] = [];
 
   constructor(readonly manifest: Partial<DirectManifest>) {}
 
-  guess(key: Key, text: string): void {
+  /** `below` are lines of a manifest that the user may take out of their comment. */
+  guess(key: Key, text: string, below?: readonly string[]): void {
     const line = text.replace(/\p{Cc}/gu, ' ');
-    if (!this.#guesses.some((guess) => guess.text === line)) this.#guesses.push({ key, text: line });
+    if (!this.#guesses.some((guess) => guess.key === key && guess.text === line))
+      this.#guesses.push({ key, text: line, below });
   }
 
   /** The user has given this, so it is no guess. */
   settle<K extends Key>(key: K, value: DirectManifest[K]): void {
     this.manifest[key] = value;
     this.#guesses = this.#guesses.filter((guess) => guess.key !== key);
+  }
+
+  /** The calls are these, so no single entry is. */
+  usePasses(passes: NonNullable<DirectManifest['passes']>): void {
+    this.settle('entry', undefined);
+    this.manifest.passes = passes;
+    this.guess('passes', 'one writes a buffer that the next reads; check the order against your host code');
+  }
+
+  /** Only the author knows how a quantized operand is stored, so this stays in a comment. */
+  sketchFields(key: Key, buffers: readonly string[]): void {
+    const scale = buffers.find((name) => /scale/i.test(name));
+    const zero = buffers.find((name) => /zero|(?<![a-z])zps?$/i.test(name));
+    if (!scale && !zero) return;
+    const over = { j: 'n', g: 'k / 32' };
+    const fields = {
+      q: { type: zero ? 'u4' : 'i8', over: { j: 'n', p: 'k' } },
+      ...(scale && { scale: { type: 'f32', over } }),
+      ...(zero && { zero: { type: 'u8', over } }),
+    };
+    const code = zero ? '(q[j, p] - zero[j, floor(p / 32)])' : 'q[j, p]';
+    const names = [scale, zero].filter(Boolean).join(' and ');
+    this.guess(
+      key,
+      `if B is quantized with ${names}, start from these keys, and pass the fields here (docs/fields.md)`,
+      [
+        ...`${laidOut('fields', fields)},`.split('\n').map((line) => line.slice(2)),
+        `${member(['decode', { b: scale ? `${code} * scale[j, floor(p / 32)]` : code }])},`,
+      ],
+    );
   }
 
   /** Of several candidates, the one that the user named or else the one that sounds like a matrix product. */
@@ -66,7 +99,9 @@ export class Draft {
     const keys = new Set([...KEY_ORDER, ...Object.keys(directManifest.shape)]) as Set<Key>;
     const ordered = Object.fromEntries([...keys].map((key) => [key, this.manifest[key]]));
     return renderManifest(ordered, (key) =>
-      this.#guesses.filter((guess) => guess.key === key).map(({ text }) => `GUESS: ${text}`),
+      this.#guesses
+        .filter((guess) => guess.key === key)
+        .flatMap(({ text, below = [] }) => [`GUESS: ${text}`, ...below]),
     );
   }
 }

@@ -1,5 +1,6 @@
 // What kernel authors usually mean by the names of their parameters, bindings and fields.
 
+import { RESERVED_NAME } from '../../src/manifest/direct/epilogue.js';
 import type { DirectManifest } from '../../src/manifest/schema.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 
@@ -75,9 +76,25 @@ export function epilogueFor(operands: readonly unknown[], axisOf: (name: string)
 /** An activation that the source's code names. */
 export function activationIn(code: string): EpilogueStep[] {
   const named = (['gelu', 'silu', 'sigmoid'] as const).find((op) => new RegExp(`\\b${op}\\w*\\(`, 'i').test(code));
+  if (named === 'gelu' || !named) {
+    // The exact gelu is told from the approximation by its erf.
+    if (/(?<![a-z])erf[cf]?(?![a-z])|[a-z]Erf(?![a-z])/.test(code)) return [{ op: 'gelu-erf' }];
+  }
   if (named) return [{ op: named }];
   const hasRelu = /\brelu\(|\bmax\([^;]*, *0\.0?[fh]?\)|\bmax\(0\.0?[fh]?,/i.test(code);
-  return hasRelu ? [{ op: 'scalar-max', operand: 0 }] : [];
+  return hasRelu ? [{ op: 'relu' }] : [];
+}
+
+/** A work buffer keeps its own name, unless a manifest has another use for that. */
+export const scratchNameFor = (name: string): string =>
+  /^[A-Za-z_]\w*$/.test(name) && !RESERVED_NAME.test(name) && meaningOf(name) !== name
+    ? name
+    : `work_${name.replace(/\W/g, '_')}`;
+
+/** Bytes that are likely to be enough for what a pass makes of the operands that it reads. */
+export function bytesMadeFrom(operands: readonly unknown[], shares = 16): string {
+  if (operands.includes('a') === operands.includes('b')) return `m * n * ${4 * shares}`;
+  return `(${operands.includes('a') ? 'm' : 'n'} + 64) * (k + 64) * 4`;
 }
 
 export const withoutComments = (text: string): string => text.replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, '');

@@ -5,31 +5,18 @@ import type { Tile } from '../../src/kernel/info.js';
 import { RUNTIME_EXPORT } from '../../src/manifest/direct/wasm-kernel.js';
 import type { Field } from '../../src/manifest/schema.js';
 import { bytesFor, type ElementType, isInteger } from '../../src/tensor/element-type.js';
-import { exportedFunction, instructionsOf, type WasmFunction, type WasmModule } from '../../src/wasm/binary/module.js';
+import {
+  exportedFunction,
+  instructionsOf,
+  relaxedInstructionsOf,
+  type WasmFunction,
+  type WasmModule,
+} from '../../src/wasm/binary/module.js';
 import type { Draft } from './draft.js';
 import { activationIn, epilogueFor, meaningsOf, typesKey, withoutComments } from './vocabulary.js';
-
-interface Parameter {
-  /** Empty where neither the module nor the source gives one. */
-  name: string;
-  float: boolean;
-  /** What a C or Rust pointer points at. */
-  pointee?: ElementType;
-  /** The manifest's name for it. */
-  meaning?: string;
-}
+import { type Parameter, parametersOf, passesIn } from './wasm-parameters.js';
 
 type Types = Record<string, ElementType>;
-
-const POINTEES: [RegExp, ElementType][] = [
-  [/\b(?:uint8_t|unsigned char|u8)\b/, 'u8'],
-  [/\b(?:int8_t|char|i8)\b/, 'i8'],
-  [/\b(?:int16_t|short|i16)\b/, 'i16'],
-  [/\b(?:int32_t|int|i32)\b/, 'i32'],
-  [/\b(?:double|f64)\b/, 'f64'],
-  [/\b(?:_Float16|__fp16|f16)\b/, 'f16'],
-  [/\b(?:float|f32)\b/, 'f32'],
-];
 
 /** The likeliest meanings of so many integer parameters, where they have no names. */
 const USUAL_ORDERS: Readonly<Record<number, string>> = {
@@ -41,22 +28,6 @@ const USUAL_ORDERS: Readonly<Record<number, string>> = {
   9: 'm n k a lda b ldb c ldc',
   10: 'm n k a lda b ldb c ldc bias',
 };
-
-/** The parameters as AssemblyScript, C or Rust declares them, or failing that as the module names them. */
-function parametersOf({ params, localNames }: WasmFunction, entry: string, code: string): Parameter[] {
-  const lists = code.matchAll(
-    new RegExp(`\\b${entry.replace(/\W/g, '.')}\\s*\\(((?:[^()]|\\([^()]*\\))*)\\)(?!\\s*;)`, 'g'),
-  );
-  const declared = Array.from(lists, (list) => list[1].split(',').filter((part) => part.trim())).find(
-    (parts) => parts.length === params.length && parts.every((part) => /\w[\s:*]+[\w*]/.test(part)),
-  );
-  return params.map((type, index) => {
-    const text = declared?.[index] ?? '';
-    const written = (/(\w+)\s*:/.exec(text) ?? /(\w+)\s*(?:\[.*)?$/s.exec(text.trim()))?.[1];
-    const pointee = /[*[]/.test(text) ? POINTEES.find(([pattern]) => pattern.test(text))?.[1] : undefined;
-    return { name: written ?? localNames[index]?.replace(/^\$?\d+$/, '') ?? '', float: type[0] === 'f', pointee };
-  });
-}
 
 /** The largest step of a loop that runs up to the parameter `limit`. */
 function stepOver(limit: string | undefined, code: string): number | undefined {
@@ -95,7 +66,7 @@ function draftLibraryStyle(draft: Draft, { mr, nr, kr }: Tile, types: Types, ent
   const axisOf = (name: string) => (name === 'bias' || perColumn ? 'col' : 'scalar');
   const epilogue = epilogueFor(['bias', integer && 'scale', clamps && 'lo', clamps && 'hi'], axisOf, integer);
   if (integer) epilogue.splice(2, 0, { op: 'scalar-add', operand: 'zero' });
-  if (/_relu_/.test(entry)) epilogue.push({ op: 'scalar-max', operand: 0 });
+  if (/_relu_/.test(entry)) epilogue.push({ op: 'relu' });
   const params: Field[] = integer ? [...(perColumn ? [] : ['scale']), 'zero', 'lo', 'hi'] : clamps ? ['lo', 'hi'] : [0];
   const packing = { ...(group > 1 && { group }), ...(shuffle > 1 && { shuffle }) };
   const [kc, aStride, cStride] = [inBytes('k', types.a), inBytes('lda', types.a), inBytes('ldc', types.c)];
@@ -127,17 +98,40 @@ function guessVectorAxis(name: string, code: string): 'row' | 'col' {
   return /row/i.test(name) || indexedByRow.test(code) ? 'row' : 'col';
 }
 
+function draftLiberties(draft: Draft, module: WasmModule, code: string): void {
+  const grows = module.functions.some((each) =>
+    instructionsOf(module, each).some(({ opcode }) => opcode.name === 'memory.grow'),
+  );
+  if (grows || /\b(?:[mc]alloc|aligned_alloc|heap\.alloc)\(/.test(code)) {
+    draft.manifest.contract = { ...draft.manifest.contract, heap: '(m * k + k * n + m * n) * 8 + 1048576' };
+    draft.guess('contract', 'it has an allocator, and heap is the most that a call takes from that');
+  }
+  if (![...relaxedInstructionsOf(module)].some((name) => name.includes('relaxed_dot'))) return;
+  draft.guess(
+    draft.manifest.passes ? 'passes' : 'args',
+    "machines differ where the relaxed dot's second operand passes 127. If it can, add one of these",
+    ['"contract": { "range": { "b": [0, 127] } },', '"contract": { "relaxed": ["arm-dot"] },'],
+  );
+}
+
 /** `text` is the module's source in any language, or empty. */
 export function draftWasm(draft: Draft, module: WasmModule, text: string): void {
   const functions = module.exports.filter(({ kind }) => kind === 'function');
   const exported = functions.map(({ name }) => name).filter((name) => !RUNTIME_EXPORT.test(name));
   if (exported.length === 0) throw new UsageError(`${module.file} exports no function. Export the kernel.`);
-  const entry = draft.choose('entry', exported);
   const code = withoutComments(text);
-  const parameters = parametersOf(exportedFunction(module, entry) as WasmFunction, entry, code);
+  const chain = passesIn(module, exported, code);
+  const entry = chain?.passes.at(-1)?.entry ?? draft.choose('entry', exported);
+  const parameters: Parameter[] =
+    chain?.passes.toReversed().flatMap((pass) => pass.parameters) ??
+    parametersOf(exportedFunction(module, entry) as WasmFunction, entry, code);
   const isLibraryStyle =
-    parameters.length === 10 && (/gemm.*ukernel/.test(entry) || parameters[8].name === 'cn_stride');
-  const meanings = isLibraryStyle ? meaningsOf(parameters.map(({ name }) => name)) : guessArguments(draft, parameters);
+    !chain && parameters.length === 10 && (/gemm.*ukernel/.test(entry) || parameters[8].name === 'cn_stride');
+  const meanings = chain
+    ? parameters.map(({ meaning }) => meaning)
+    : isLibraryStyle
+      ? meaningsOf(parameters.map(({ name }) => name))
+      : guessArguments(draft, parameters);
   const parameter = (meaning: string): Parameter | undefined => parameters[meanings.indexOf(meaning)];
 
   const hints = `${entry} ${module.file.replace(/.*[\\/]/, '')}`;
@@ -152,6 +146,19 @@ export function draftWasm(draft: Draft, module: WasmModule, text: string): void 
   const meant = parameters.map((one, index) => ({ ...one, meaning: meanings[index] }));
   if (isLibraryStyle) draftLibraryStyle(draft, tile, types, entry);
   else draftByMeanings(draft, tile, types, meant, code);
+  if (chain) {
+    draft.usePasses(
+      chain.passes.map((pass) => ({ entry: pass.entry, args: pass.parameters.map(({ meaning }) => meaning ?? 0) })),
+    );
+    for (const { name, meaning } of parameters)
+      if (!meaning) draft.guess('passes', `nothing is known of ${name}, so it is 0`);
+    Object.assign(draft.manifest, { args: undefined, scratch: { ...draft.manifest.scratch, ...chain.scratch } });
+  }
+  draft.sketchFields(
+    chain ? 'passes' : 'args',
+    parameters.flatMap(({ name, float }) => (float ? [] : [name])),
+  );
+  draftLiberties(draft, module, code);
 }
 
 function draftByMeanings(draft: Draft, tile: Tile, types: Types, parameters: Parameter[], code: string): void {

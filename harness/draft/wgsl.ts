@@ -8,11 +8,21 @@ import { parse } from '../../src/wgsl/language/parse.js';
 import { findEntry, type Resource, reflect, reflectModule } from '../../src/wgsl/language/reflect.js';
 import type { Module } from '../../src/wgsl/language/syntax.js';
 import { scalarsIn, type WgslType } from '../../src/wgsl/language/types.js';
+import { orElse } from '../or-else.js';
 import type { Draft } from './draft.js';
-import { activationIn, epilogueFor, isBufferMeaning, meaningOf, typesKey, withoutComments } from './vocabulary.js';
+import {
+  activationIn,
+  bytesMadeFrom,
+  epilogueFor,
+  isBufferMeaning,
+  meaningOf,
+  typesKey,
+  withoutComments,
+} from './vocabulary.js';
 import { fillLists, leavesIn, pathsOf } from './wgsl-fields.js';
 import { type IndexLayout, indexLayoutOf } from './wgsl-geometry.js';
 import { type Access, accessesOf, numberOf } from './wgsl-indices.js';
+import { accessesTo, chainAround, type EntryPoint, scratchFor, type WorkBuffer, workBuffersOf } from './wgsl-passes.js';
 import { guessValue, STAND_INS } from './wgsl-text.js';
 
 /** What a `u32` holds, by the code that takes it apart. */
@@ -24,8 +34,12 @@ const PACKED_TYPES: [RegExp, ElementType][] = [
   [/unpack2x16float/, 'f16'],
 ];
 
-const accessesTo = ({ name }: Resource, accesses: readonly Access[]) =>
-  accesses.filter(({ path }) => path === name || path.startsWith(`${name}.`));
+interface DataBuffer {
+  resource: Resource;
+  operand: string;
+  type: ElementType;
+  lanes: number;
+}
 
 function elementOf(type: WgslType): WgslType {
   if (type.kind === 'struct') return elementOf(type.members[type.members.length - 1].type);
@@ -102,6 +116,22 @@ function markGuesses(draft: Draft, geometry: IndexLayout): void {
   draft.guess('contract', 'workgroup memory holds f16, so the operands may be rounded to it');
 }
 
+/** The layout as one pass shows it. A work buffer stands for the operand that it replaces there. */
+function layoutOfPass(pass: EntryPoint, buffers: readonly DataBuffer[], work: readonly WorkBuffer[]): IndexLayout {
+  const termsOf = (resource: Resource, lanes: number) =>
+    accessesTo(resource, pass.accesses).flatMap(({ index }) =>
+      index.map((term) => ({ ...term, factor: term.factor * lanes })),
+    );
+  const own = buffers.filter(({ resource }) => pass.resources.some(({ name }) => name === resource.name));
+  const indices = Object.fromEntries(own.map(({ operand, resource, lanes }) => [operand, termsOf(resource, lanes)]));
+  for (const { resource, writer } of work) {
+    const lacking = [...'ab'].filter((side) => !(side in indices));
+    if (writer === pass) indices.c ??= termsOf(resource, 1);
+    else if (writer && lacking.length === 1) indices[lacking[0]] = termsOf(resource, 1);
+  }
+  return indexLayoutOf(indices, pass.workgroupSize);
+}
+
 export function draftWgsl(draft: Draft, text: string): void {
   const { entryPoints, overrides } = reflectModule(text);
   if (entryPoints.length === 0) throw new UsageError(`${draft.manifest.source} has no @compute entry point.`);
@@ -111,7 +141,6 @@ export function draftWgsl(draft: Draft, text: string): void {
   const numbers = Object.fromEntries(
     Object.entries(constants).map(([name, is]) => [name, STAND_INS[is] ?? Number(is)]),
   );
-  const { resources, workgroupSize = [1, 1, 1] } = reflect(text, { entry, constants: numbers });
   const module = parse(text);
   const fixed = fixedSizes(module);
   const known = new Map<string | number, string | number>([
@@ -119,7 +148,25 @@ export function draftWgsl(draft: Draft, text: string): void {
     ...Object.entries(constants),
     ...fixed.map(([name, axis]) => [name, axis] as const),
   ]);
-  const accesses = accessesOf(module, findEntry(module, entry), workgroupSize, known);
+  const read = (name: string): EntryPoint => {
+    const { resources, workgroupSize = [1, 1, 1] } = reflect(text, { entry: name, constants: numbers });
+    return {
+      entry: name,
+      resources,
+      workgroupSize,
+      accesses: accessesOf(module, findEntry(module, name), workgroupSize, known),
+    };
+  };
+  const chosen = read(entry);
+  // Another entry point that cannot be read is merely no pass.
+  const chain = chainAround(
+    chosen,
+    entryPoints.flatMap((name) => (name === entry ? chosen : orElse(() => [read(name)], []))),
+  );
+  const all = [...new Map(chain.flatMap((pass) => pass.resources).map((one) => [one.name, one])).values()];
+  const work = workBuffersOf(chain, all);
+  const resources = all.filter((one) => !work.some(({ resource }) => resource === one));
+  const accesses = chain.flatMap((pass) => pass.accesses);
   const operands = guessOperands(draft, resources, accesses);
 
   const code = withoutComments(text);
@@ -127,11 +174,18 @@ export function draftWgsl(draft: Draft, text: string): void {
     const operand = operands.get(resource.name);
     if (!operand || operand === 'work') return [];
     const { type, lanes } = guessType(draft, resource, `${draft.manifest.source} ${text}`);
-    const terms = accessesTo(resource, accesses).flatMap(({ index }) => index);
-    return [{ operand, type, lanes, terms: terms.map((term) => ({ ...term, factor: term.factor * lanes })) }];
+    return [{ resource, operand, type, lanes }];
   });
-  const indices = Object.fromEntries(buffers.map(({ operand, terms }) => [operand, terms]));
-  const geometry = indexLayoutOf(indices, workgroupSize);
+  const operandsOf = (pass?: EntryPoint) => pass?.resources.map(({ name }) => operands.get(name)) ?? [];
+  const sidesOf = (pass: EntryPoint) => operandsOf(pass).filter((name) => name === 'a' || name === 'b').length;
+  const product = chain.find((pass) => sidesOf(pass) > 1) ?? chain[chain.length - 1];
+  const layout = layoutOfPass(product, buffers, work);
+  // Where the product goes to a work buffer, a third axis counts shares of k, and no batch.
+  const splits = work.some(({ writer }) => writer === product);
+  const geometry = splits ? { ...layout, batch: undefined } : layout;
+  const shares = Number(
+    /\bfor *\([^;]*;[^;<]*< *(\d+)[iu]? *;/.exec(code.split(`fn ${chain.at(-1)?.entry}`)[1] ?? '')?.[1] ?? 1,
+  );
   const types = Object.fromEntries(buffers.map(({ operand, type }) => [operand, type]));
   const integer = isInteger(types.a ?? 'f32') && isInteger(types.b ?? 'f32');
   const sumsInHalves = types.c === 'f16' && !/\bf32\b|vec\df\b/.test(code);
@@ -163,12 +217,28 @@ export function draftWgsl(draft: Draft, text: string): void {
     shape: Object.fromEntries([...wholeVectors, ...fixed.map(([, axis, size]) => [axis, size])]),
     layout: Object.fromEntries(columnMajor.map(({ operand }) => [operand, 'col-major'])),
     epilogue: [...epilogueFor(bound, axisOf, integer), ...activationIn(code)],
-    bindings: Object.fromEntries(bindings),
-    dispatch: geometry.dispatch,
+    bindings: Object.fromEntries([...bindings, ...work.map(({ resource, name }) => [resource.name, name])]),
+    dispatch: chain.length > 1 ? undefined : geometry.dispatch,
     constants,
     shared: geometry.batch?.shared,
-    scratch: [...operands.values()].includes('work') ? { work: 'm * n * 4' } : undefined,
+    scratch: {
+      ...([...operands.values()].includes('work') && { work: 'm * n * 4' }),
+      ...Object.fromEntries(
+        work.map((one) => [one.name, scratchFor(one, bytesMadeFrom(operandsOf(one.writer), shares))]),
+      ),
+    },
     contract: staged.length > 0 ? { precision: Object.fromEntries(staged.map((name) => [name, 'f16'])) } : undefined,
   });
   markGuesses(draft, geometry);
+  if (work.some(({ writer }) => !writer))
+    draft.guess('scratch', 'an atomic counter, which the host clears before each call');
+  draft.sketchFields(
+    'bindings',
+    resources.flatMap(({ name, space }) => (space === 'storage' ? [name] : [])),
+  );
+  if (chain.length === 1) return;
+  const dispatchOf = (pass: EntryPoint) =>
+    layoutOfPass(pass, buffers, work).dispatch.map((count) => (splits && count === 'batch' ? shares : count));
+  draft.usePasses(chain.map((pass) => ({ entry: pass.entry, dispatch: dispatchOf(pass) })));
+  draft.guess('passes', 'each dispatch must be what your host code dispatches');
 }

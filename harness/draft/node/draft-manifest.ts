@@ -4,7 +4,9 @@ import { existsSync } from 'node:fs';
 import { UsageError } from '../../../src/errors.js';
 import { locatingIn } from '../../../src/manifest/direct/wgsl-call.js';
 import { extensionOf } from '../../../src/manifest/read.js';
+import { sourcesNamedBy } from '../../../src/node/built-from.js';
 import { confinedReader } from '../../../src/node/confined-reader.js';
+import { pathFrom } from '../../../src/node/paths.js';
 import { readLimited } from '../../../src/node/read-file.js';
 import { compileWasmText, readWasmFile } from '../../../src/node/wasm-source.js';
 import { decodeText } from '../../../src/text/decode-text.js';
@@ -29,7 +31,12 @@ function textBeside(file: string): string {
 /** Includes are read from within `folder`, where the manifest will be. */
 export async function draftFrom(draft: Draft, file: string, folder: string): Promise<void> {
   const extension = extensionOf(file);
-  if (extension === '.wasm') return draftWasm(draft, readWasm(readWasmFile(file).module, file), textBeside(file));
+  if (extension === '.wasm') {
+    const build = readWasmFile(file);
+    draft.manifest.builtFrom = sourcesNamedBy(build).map((source) => pathFrom(folder, source));
+    draft.guess('builtFrom', "the files that the module's debug information names");
+    return draftWasm(draft, readWasm(build.module, file), textBeside(file));
+  }
   const source = plainText(file, readText(file));
   if (extension === '.wat' || (extension === '.ts' && shaderConstantsIn(source).length === 0)) {
     const { module } = await compileWasmText(withPlaceholdersFilled(draft, source));

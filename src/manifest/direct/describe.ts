@@ -16,7 +16,7 @@ import { checkNames, leavesOf, withMentions, withValidDefines } from './names.js
 import { type WrittenPass, writtenPasses } from './passes.js';
 import { withShape } from './shape.js';
 import { specOf } from './spec.js';
-import { heapBytes, scratchBytes } from './values.js';
+import { heapBytes, MAX_SCRATCH_BYTES, scratchBytes } from './values.js';
 
 const KEYS = {
   wasm: { required: ['args'], refused: ['bindings', 'dispatch', 'constants'] },
@@ -130,7 +130,7 @@ export function withCall(
       located(document, ['defines', name], () => scope.evaluate(name));
     }
     for (const name in spec.scratch) located(document, ['scratch', name], () => scratchBytes(spec, scope, name));
-    located(document, ['contract', 'heap'], () => heapBytes(spec, scope));
+    located(document, ['contract', 'heap'], () => heapBytes(spec, scope, MAX_SCRATCH_BYTES));
   }
   const finished = withStorageScope(complete);
   if (finished.storage) checkStorage(document, finished, finished.storage);

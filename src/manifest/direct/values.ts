@@ -7,8 +7,8 @@ import { fillPlaceholders } from '../../text/placeholders.js';
 import { namesIn, type Scope, type Value } from '../expression.js';
 import type { DirectSpec } from './kernel.js';
 
-/** One scratch buffer, or the heap, may hold this much. */
-const MAX_SCRATCH_BYTES = 1 << 30;
+/** One scratch buffer may hold this much. */
+export const MAX_SCRATCH_BYTES = 1 << 30;
 
 function whyNotWhole(names: readonly string[]): string {
   if (names.some((name) => /^(ld|stride|offset)/.test(name))) return 'State the strides\' "align" under "contract"';
@@ -39,8 +39,9 @@ export function typedValue(scope: Scope, value: Value, type: ElementType): numbe
 export const scratchBytes = (spec: DirectSpec, scope: Scope, name: string): number =>
   wholeValue(scope, spec.scratch[name], 0, MAX_SCRATCH_BYTES);
 
-export const heapBytes = ({ contract }: DirectSpec, scope: Scope): number =>
-  wholeValue(scope, contract.heap ?? 0, 0, MAX_SCRATCH_BYTES);
+/** A case whose heap would not fit in the memory is left out, like any other that is too large. */
+export const heapBytes = ({ contract }: DirectSpec, scope: Scope, most = Number.MAX_SAFE_INTEGER): number =>
+  wholeValue(scope, contract.heap ?? 0, 0, most);
 
 /** The source for one call. */
 export const fillTemplate = (template: MappedText, scope: Scope): MappedText =>

@@ -29,6 +29,28 @@ async function refusal(name, options) {
   return error;
 }
 
+const FURTHER_KEYS = {
+  'formats/split_k_two_pass.wgsl': ({ passes, scratch }) => {
+    assert.equal(passes, readManifest('test/kernels/formats/split_k_two_pass.kernel.json').passes);
+    assert.equal(scratch, { parts: 'm * n * 16' });
+  },
+  'passes/wasm_quantize.ts': ({ passes }, text) => {
+    assert.equal(passes[1], readManifest('test/kernels/passes/wasm_quantize.kernel.json').passes[1]);
+    assert.match(text, 'GUESS: nothing is known of blocks');
+  },
+  'formats/persistent_queue.wgsl': ({ scratch }) => assert.equal(scratch, { queue: { bytes: 4, zeroed: true } }),
+  'formats/malloc_scratch.ts': ({ contract }) => assert.ok(contract.heap),
+  'formats/gelu_erf.ts': ({ epilogue }) => assert.equal(epilogue, [{ op: 'gelu-erf' }]),
+  'formats/zero_point_rows.wgsl': (_, text) => assert.match(text, /\/\/ "fields": [^]*\/\/ "decode": .*zero/),
+  'engines/full_range_dot.ts': (_, text) => assert.match(text, '// "contract": { "relaxed"'),
+};
+for (const [source, holds] of Object.entries(FURTHER_KEYS)) {
+  test(`the draft for ${source} has the keys that it needs`, async () => {
+    const { manifest, text } = await draft(join('test/kernels', source));
+    holds(manifest, text);
+  });
+}
+
 const WRITTEN_BY_HAND = [
   'test/kernels/good/clamp_f32_2x4',
   'test/kernels/good/dot_i8_1x4',

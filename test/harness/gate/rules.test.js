@@ -19,7 +19,39 @@ function specOf(more) {
   return readDirectSpec(file);
 }
 
+const stored = (field, more) => ({
+  fields: { q: { type: 'u4', over: { j: 'n', p: 'k' }, ...field } },
+  decode: { b: 'q[j, p]' },
+  args: ARGS.with(4, 'q'),
+  ...more,
+});
+const grouped = (G, multipleOf = 'G') => ({ vary: { G }, shape: { k: { multipleOf } } });
+const quantized = (block) => ({ contract: { precision: { a: { type: 'i8', block } } } });
+
 const STRICT_AND_LOOSE = {
+  'contract.activationError was unset, and is now 0.001': [{}, { contract: { activationError: 0.001 } }],
+  'contract.heap was unset, and is now 0': [{}, { contract: { heap: 0 } }],
+  'contract.heap was "k", and is now "k * m"': [{ contract: { heap: 'k' } }, { contract: { heap: 'k * m' } }],
+  'contract.relaxed was unset, and is now ["arm"]': [{}, { contract: { relaxed: ['arm'] } }],
+  'contract.relaxed was ["arm","x86-sse"], and is now ["arm"]': [
+    { contract: { relaxed: ['arm', 'x86-sse'] } },
+    { contract: { relaxed: ['arm'] } },
+  ],
+  'scratch.z.zeroed was unset, and is now true': [
+    { scratch: { z: 4 } },
+    { scratch: { z: { bytes: 4, zeroed: true } } },
+  ],
+  'the block of contract.precision.a was unset, and is now 32': [{}, quantized(32)],
+  'the block of contract.precision.a was 32, and is now "row"': [quantized(32), quantized('row')],
+  'contract.range.b.d was unset, and is now [0,1]': [
+    { types: { b: 'q4_0' } },
+    { types: { b: 'q4_0' }, contract: { range: { 'b.d': [0, 1] } } },
+  ],
+  'vary.G was [4,8], and is now [4]': [grouped([4, 8]), grouped([4])],
+  'shape.k.multipleOf at G = 8 was 8, and is now 16': [grouped([4, 8]), grouped([4, 8], 'G * G / 4')],
+  'the range of q was unset, and is now [1,15]': [stored(), stored({ range: [1, 15] })],
+  'contract.align of q was 1, and is now 16': [stored(), stored({}, { contract: { align: { q: 16 } } })],
+  'buffers.q.fill was unset, and is now 0': [stored(), stored({}, { buffers: { q: { fill: 0 } } })],
   'shape.k.min was 0, and is now 1': [{ shape: { k: { min: 0 } } }, {}],
   'shape.k.max was unset, and is now 64': [{}, { shape: { k: { max: 64 } } }],
   'shape.n.multipleOf was 1, and is now 4': [{}, { shape: { n: { multipleOf: 4 } } }],
