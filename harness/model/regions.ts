@@ -14,6 +14,8 @@ export interface Region {
   bytes: number;
   axes?: readonly RegionAxis[];
   writable: boolean;
+  /** It starts with contents on which nothing may depend. */
+  dirty?: boolean;
   /** Lets a message count in elements. */
   elementBytes?: number;
   /** Bytes past each run that may be loaded. Absent where the contract's `overread` does not apply. */

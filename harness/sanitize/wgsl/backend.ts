@@ -75,6 +75,7 @@ export class Sanitizer implements WgslBackend {
   readonly features: Device['features'];
   readonly limits: Device['limits'];
   readonly #buffers = new Set<HostBuffer>();
+  #dirtyLoad?: Fault;
   #findings: Findings = { faults: [], notChecked: [], completed: true };
   readonly #variants: PendingVariant[] = [];
   #idleSources: IdleSource[] = [];
@@ -96,7 +97,10 @@ export class Sanitizer implements WgslBackend {
 
   /** Narrows a buffer, all of which may otherwise be read and written. Addresses count from its start. */
   declare(buffer: DeviceBuffer, regions: readonly Region[]): void {
-    this.#own(buffer).regions = regions;
+    const own = this.#own(buffer);
+    own.regions = regions;
+    own.written = regions.some(({ dirty }) => dirty) ? new Uint8Array(own.bytes.length) : undefined;
+    for (const { address, bytes, dirty } of regions) if (!dirty) own.written?.fill(1, address, address + bytes);
   }
 
   write(buffer: DeviceBuffer, byteOffset: number, bytes: Uint8Array): void {
@@ -119,6 +123,7 @@ export class Sanitizer implements WgslBackend {
     if (!findings.completed) return;
     this.#idleSources = [];
     const stop = this.#runAll(launches, conditions);
+    const dirtyLoad = this.#dirtyLoad;
     if (!stop) {
       const doubts = new SubgroupDoubts(again, (finding, launch) => this.#faultOf(finding, launch, []));
       findings.blame ??= doubts.ofIdleSources(this.#idleSources.splice(0));
@@ -126,6 +131,7 @@ export class Sanitizer implements WgslBackend {
         findings.blame ??= doubts.ofSize(subgroupSize, this.options.subgroupSizes);
         doubts.ofOrder(launches.map((launch) => ({ launch, shader: shaderFor(launch) })));
       }
+      findings.blame ??= dirtyLoad;
       this.#variants.push(...doubts.variants);
     } else if (stop.cause instanceof Finding) {
       const { excuse } = stop.cause;
@@ -217,11 +223,15 @@ export class Sanitizer implements WgslBackend {
       const bound = launch.bindings.find((candidate) => candidate.group === group && candidate.binding === binding);
       if (!bound) throw new KernelError('trap', `Nothing is bound to ${variable.name}.`);
       const { byteOffset, byteLength } = bound;
-      const { bytes, regions } = this.#own(bound.buffer);
+      const { bytes, regions, written } = this.#own(bound.buffer);
       if (byteLength < variable.type.size)
         throw new KernelError('trap', `The binding of ${variable.name} is smaller than its type.`);
       const shifted = regions?.map((region) => ({ ...region, address: region.address - byteOffset }));
-      variable.bind(new DataView(bytes.buffer, byteOffset, Math.min(byteLength, bytes.length - byteOffset)), shifted);
+      variable.bind(
+        new DataView(bytes.buffer, byteOffset, Math.min(byteLength, bytes.length - byteOffset)),
+        shifted,
+        written?.subarray(byteOffset),
+      );
     }
     const { state } = shader;
     // The shapes of subgroup matrices belong to one adapter, so a shader with them may count on its subgroup sizes too.
@@ -237,6 +247,8 @@ export class Sanitizer implements WgslBackend {
     shader.dispatch(launch.grid);
     this.options.ran?.(shader.branches, launch);
     for (const finding of state.idleSources.values()) this.#idleSources.push({ launch, finding });
+    for (const { variable } of shader.resources)
+      this.#dirtyLoad ??= variable.dirtyLoad && this.#faultOf(variable.dirtyLoad, launch, []);
     return state.excusable;
   }
 

@@ -7,6 +7,8 @@ import type { Region } from '../../model/regions.js';
 export class HostBuffer implements DeviceBuffer {
   disposed = false;
   regions?: readonly Region[];
+  /** For dirty scratch, the bytes that launches have written. */
+  written?: Uint8Array;
   /** Whole words, as on a device. */
   readonly bytes: Uint8Array;
 

@@ -5,7 +5,7 @@ import type { ScalarName, WgslType } from '../../../src/wgsl/language/types.js';
 import { Footprint, type Region } from '../../model/regions.js';
 import type { Memory } from './blank-memory.js';
 import type { DispatchState } from './dispatch-state.js';
-import { type Finding, strayAccess } from './findings.js';
+import { Finding, strayAccess } from './findings.js';
 import type { Lanes, Register } from './lanes.js';
 import { RaceDetector } from './races.js';
 
@@ -59,6 +59,10 @@ export class SharedVariable {
   #races?: RaceDetector;
   #operands?: { region: Region; footprint: Footprint }[];
   #isInput = false;
+  /** For dirty scratch: 1 for each byte that a launch has written. */
+  #written?: Uint8Array;
+  /** The first load since `bind` of scratch that nothing had written. It is a fault only if the result is wrong. */
+  dirtyLoad?: Finding;
 
   constructor(
     private readonly state: DispatchState,
@@ -73,7 +77,8 @@ export class SharedVariable {
   }
 
   /** The addresses of the regions count from the start of `view`. Without any, all of it may be touched. */
-  bind(view: Memory, regions?: readonly Region[]): void {
+  bind(view: Memory, regions?: readonly Region[], written?: Uint8Array): void {
+    [this.#written, this.dirtyLoad] = [written, undefined];
     const { state, space } = this;
     this.#view = view;
     this.#operands = regions?.map((region) => ({ region, footprint: new Footprint(region) }));
@@ -105,6 +110,7 @@ export class SharedVariable {
       }
       for (let part = 0; part < scalars.length; part++) {
         const { name, offset } = scalars[part];
+        if (this.#written?.[start + offset] === 0) this.dirtyLoad ??= this.#dirty(lane, start + offset, site);
         races?.read(lane, start + offset, name === 'f16' ? 2 : 4, site);
         values[part][lane] = readScalar(this.#view, start + offset, name);
       }
@@ -129,6 +135,7 @@ export class SharedVariable {
       this.checkStore(lane, access);
       for (let part = 0; part < scalars.length; part++) {
         const { name, offset } = scalars[part];
+        this.#written?.fill(1, start + offset, start + offset + (name === 'f16' ? 2 : 4));
         const changed = writeScalar(this.#view, start + offset, name, values[part][lane]);
         if (vector) races?.write(lane, vector.offsets[lane], vector.bytes, site, changed, true);
         else races?.write(lane, start + offset, name === 'f16' ? 2 : 4, site, changed, false);
@@ -153,6 +160,12 @@ export class SharedVariable {
       : `lies outside ${operand}, in a gap or in padding`;
     const who = this.state.describe(this.state.invocation(lane));
     return strayAccess(`${this.name}${pathTo(this.type, start)} ${where}.`, access, who, spanAt(site));
+  }
+
+  #dirty(lane: number, offset: number, site: number): Finding {
+    const read = `${this.name}${pathTo(this.type, offset)} is read on line {0} by ${this.state.describe(this.state.invocation(lane))}`;
+    const fix = 'If the caller clears this scratch, give it "zeroed": true.';
+    return new Finding('mismatch', `${read}, before anything has written it. ${fix}`, [spanAt(site)]);
   }
 
   #loadStray(lane: number, access: Access): void {

@@ -36,7 +36,7 @@ export function stageScratch(spec: DirectSpec, name: string, call: Call, job: Jo
     zeroed || bytes <= MOST_ALWAYS_DIRTIED_BYTES || traits.scratch === 'whole'
       ? [{ at: front, length: bytes, byte }]
       : [front, front + bytes - END_BYTES].map((at) => ({ at, length: END_BYTES, byte }));
-  const region = { name, address: 0, bytes, writable: true };
+  const region = { name, address: 0, bytes, writable: true, dirty: !zeroed };
   return { ...margins, bytes, image: new GuardedBuffer(front + back, OUTPUT_GUARD), pieces, region, dirt };
 }
 

@@ -41,7 +41,7 @@ const FURTHER_KEYS = {
   'formats/persistent_queue.wgsl': ({ scratch }) => assert.equal(scratch, { queue: { bytes: 4, zeroed: true } }),
   'formats/malloc_scratch.ts': ({ contract }) => assert.ok(contract.heap),
   'formats/gelu_erf.ts': ({ epilogue }) => assert.equal(epilogue, [{ op: 'gelu-erf' }]),
-  'formats/zero_point_rows.wgsl': (_, text) => assert.match(text, /\/\/ "fields": [^]*\/\/ "decode": .*zero/),
+  'formats/zero_point_rows.wgsl': (_, text) => assert.match(text, /\/\/ "fields": .*\/\/ "decode": .*zero/s),
   'engines/full_range_dot.ts': (_, text) => assert.match(text, '// "contract": { "relaxed"'),
 };
 for (const [source, holds] of Object.entries(FURTHER_KEYS)) {

@@ -50,7 +50,7 @@ test('a heap is no excuse for a store beyond it', async () => {
 
 test('a counter is cleared before each call only if it is zeroed', async () => {
   await assertPasses(await sample('persistent_queue'), QUICK);
-  await assertFails(await sample('persistent_queue', { scratch: { counter: 4 } }), 'unwritten', QUICK);
+  await assertFails(await sample('persistent_queue', { scratch: { counter: 4 } }), ['unwritten', 'mismatch'], QUICK);
 });
 
 test('zeroed scratch is cleared between calls in turn, and between timed calls', async () => {

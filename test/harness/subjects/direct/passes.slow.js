@@ -42,7 +42,9 @@ const FAULTS = [
     'wgsl_quantize',
     'a step that is not always stored',
     ['wgsl_quantize.wgsl', 'blocks[block].step = step;', 'if (id.x != 1) { blocks[block].step = step; }'],
-    ['mismatch', 'state'],
+    'mismatch',
+    'pass 2 (multiply)',
+    31,
   ],
 ];
 
