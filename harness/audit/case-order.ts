@@ -25,7 +25,7 @@ function cheapAndVaried(cases: readonly TimedCase[], random: Random): string[] {
  * goes first, because only its compiler can tell that a mutant is invalid.
  */
 function fewPipelines(cases: readonly TimedCase[], random: Random): string[] {
-  const sanitized = new Set(cases.filter(({ id }) => parseCaseId(id).traits.run === 'sanitized'));
+  const sanitized = new Set(cases.filter(({ id }) => /^(sanitized|sampled)$/.test(parseCaseId(id).traits.run ?? '')));
   const onDevice = cases.filter((one) => !sanitized.has(one)).map(({ id }) => id);
   return onDevice.toSpliced(CASES_BEFORE_SANITIZER, 0, ...cheapAndVaried([...sanitized], random));
 }

@@ -32,7 +32,8 @@ function moves({ mr, nr, kr }: Tile): ((testCase: Case) => Case[])[] {
       // A limit that is set to 0 bites whatever `clamp` says, so the set operands go first.
       const fixed = Object.keys(one.traits).some((key) => key.startsWith('x.'));
       const kept = (key: string) => (key === 'data' && one.traits.data === 'exact') || (key === 'clamp' && fixed);
-      const keys = Object.keys(one.traits).filter((key) => !kept(key));
+      // A sampled shape may be far too large to run in any other way.
+      const keys = Object.keys(one.traits).filter((key) => !kept(key) && one.traits[key] !== 'sampled');
       return keys.map((dropped) =>
         withTraits(one, Object.fromEntries(Object.entries(one.traits).filter(([key]) => key !== dropped))),
       );

@@ -10,6 +10,7 @@ import { RELAXED_MACHINES } from '../../src/wasm/features.js';
 import { groupBy } from '../group-by.js';
 import { ACTIVATION_ERROR } from '../reference/activations.js';
 import { FORMATS } from '../reference/formats.js';
+import { ANY_SUBGROUP_SIZE } from '../sanitize/wgsl/subgroup-layout.js';
 import { type Change, heapChange, storageChanges, varyChanges } from './loosened-values.js';
 
 const narrower = (before: ElementType, after: ElementType) =>
@@ -72,12 +73,16 @@ function libertyChanges(before: Contract, after: Contract): Change[] {
   const errorOf = ({ activationError = ACTIVATION_ERROR }: Contract) => activationError;
   const fewerMachines =
     !!after.relaxed && (before.relaxed ?? RELAXED_MACHINES).some((name) => !after.relaxed?.includes(name));
+  const [[wasLeast, wasGreatest], [least, greatest]] = [before, after].map(
+    ({ subgroups }) => subgroups ?? ANY_SUBGROUP_SIZE,
+  );
   return [
     ['contract.activationError', before.activationError, after.activationError, errorOf(after) > errorOf(before)],
     ['contract.relaxed', before.relaxed, after.relaxed, fewerMachines],
     ['contract.overread', before.overread, after.overread, bytesOf(after) > bytesOf(before)],
     ['contract.nan', before.nan, after.nan, before.nan === 'propagate' && after.nan !== 'propagate'],
     ['contract.repeatable', before.repeatable, after.repeatable, before.repeatable && !after.repeatable],
+    ['contract.subgroups', before.subgroups, after.subgroups, least > wasLeast || greatest < wasGreatest],
     ['contract.races', before.races, after.races, before.races === 'none' && after.races !== 'none'],
     ...Object.entries(after.limits).map(([name, limit]): Change => {
       const was = before.limits[name];

@@ -41,7 +41,9 @@ export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOp
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
   const problem = withBlockTerms(
-    data ? problemFromData(data, formula).problem : generateProblem(formula, testCase, seed),
+    data
+      ? problemFromData(data, formula).problem
+      : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed),
   );
   return { testCase, problem, expected: isLarge(problem) || cellCount(problem) > MOST_AT_ONCE ? [] : expect(problem) };
 }
@@ -63,7 +65,7 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
     const operand = String(step.c);
     const output = observation.outputs[operand];
     if (!output) {
-      if (verdict.fault || verdict.notChecked?.length) continue;
+      if (verdict.fault || verdict.notChecked?.length || observation.sampled) continue;
       throw new Error(`${verdict.id} gave no ${operand} and no reason`);
     }
     const { type } = problem.formula.operands[operand];

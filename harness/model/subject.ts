@@ -55,6 +55,8 @@ export interface Observation {
   outputs: Record<string, Output>;
   /** All that went wrong apart from the values. */
   faults: Fault[];
+  /** Only some workgroups ran, and on blank operands, so there are no outputs to judge. */
+  sampled?: boolean;
   /** Checks that this run found it could not make. */
   notChecked?: NotChecked[];
   /** The kind to give wrong values when it is not `mismatch`, as after a poisoning call, and why. */
@@ -89,6 +91,8 @@ export interface Subject {
   plan(options: PlanOptions): CasePlan;
   /** Throws a UsageError that says why, if the kernel does not take the case or a trait is unknown. */
   formula(testCase: Case): Formula;
+  /** The case whose numbers are drawn for this one, if its own would be a waste. */
+  drawnAs?(testCase: Case): Case;
   /** Runs none of the kernel's code. A KernelError from here or from the trial fails the case. */
   prepare(job: Job): Promise<Trial>;
   /** How many times slower than a plain call this case runs, for its timeout. */

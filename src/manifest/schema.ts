@@ -89,6 +89,7 @@ const quantized = z.strictObject({
   block: z.union([size.min(1), z.literal('row')]).describe('The values along k that share a step.'),
 });
 
+const subgroupSize = z.literal([4, 8, 16, 32, 64, 128]);
 const alignment = z.int().min(1).max(4096);
 const overread = z.union([z.int().min(0).max(4096), z.literal('any')]);
 const machine = z.enum(RELAXED_MACHINES);
@@ -110,6 +111,9 @@ const contract = z
     races: z.enum(['none', 'same-value']).describe('WGSL: whether unordered writes of equal bits are allowed.'),
     activationError: z.number().min(0).max(0.5).describe('How far its activation may be off. The default is 2^-16.'),
     heap: value.describe('wasm: the bytes beyond its starting memory that its allocator may use.'),
+    subgroups: z
+      .tuple([subgroupSize, subgroupSize])
+      .describe('WGSL: the least and greatest subgroup size that its host allows.'),
     relaxed: z.union([machine, z.array(machine).min(1)]).describe('wasm: the only machines for which it is meant.'),
   })
   .partial();

@@ -17,7 +17,6 @@
 
 import type { DeviceBuffer, WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, type SourcePlace, UsageError } from '../../../src/errors.js';
-import { clamp } from '../../../src/integers.js';
 import type { Region } from '../../model/regions.js';
 import type { Observation, Variant } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
@@ -36,7 +35,7 @@ import {
   type Stop,
   SubgroupDoubts,
 } from './subgroup-doubts.js';
-import { ANY_SUBGROUP_SIZE, SubgroupLayout, USUAL_SUBGROUP_SIZE } from './subgroup-layout.js';
+import { chooseSubgroupSize, SubgroupLayout } from './subgroup-layout.js';
 
 export interface SanitizerOptions {
   /** If given, the launches also run at another size and in another order of lanes, to tell whether that matters. */
@@ -117,7 +116,7 @@ export class Sanitizer implements WgslBackend {
   async run(launches: readonly WgslLaunch[]): Promise<void> {
     const findings = this.#findings;
     const { subgroupSize } = this.options;
-    const conditions = { subgroupSize: subgroupSize ?? this.#usualSubgroupSize(), poison: true };
+    const conditions = { subgroupSize, poison: true };
     const before = snapshotOf(this.#buffers);
     const again: Again = (change) => this.#rerun(launches, before, { ...conditions, ...change });
     if (!findings.completed) return;
@@ -182,16 +181,6 @@ export class Sanitizer implements WgslBackend {
     throw new UsageError('This buffer has been disposed, or belongs to another backend.');
   }
 
-  #onDevice(subgroupSize: number): number {
-    const [least, greatest] = this.adapter.subgroupSizes ?? [subgroupSize, subgroupSize];
-    return clamp(subgroupSize, least, greatest);
-  }
-
-  #usualSubgroupSize(): number {
-    const [least, greatest] = this.options.subgroupSizes ?? ANY_SUBGROUP_SIZE;
-    return clamp(this.#onDevice(USUAL_SUBGROUP_SIZE), least, greatest);
-  }
-
   /** Runs the launches again from `before`. The buffers are restored. */
   #rerun(launches: readonly WgslLaunch[], before: Snapshot, conditions: Conditions): Rerun {
     const after = snapshotOf(this.#buffers);
@@ -234,8 +223,7 @@ export class Sanitizer implements WgslBackend {
       );
     }
     const { state } = shader;
-    // The shapes of subgroup matrices belong to one adapter, so a shader with them may count on its subgroup sizes too.
-    const size = shader.fixedSubgroupSize ?? (shader.hasMatrices ? this.#onDevice(subgroupSize) : subgroupSize);
+    const size = chooseSubgroupSize(shader, { ...this.options, subgroupSize, adapter: this.adapter.subgroupSizes });
     state.subgroups = new SubgroupLayout(state.width, size, scatters === extentsOf(shader) ? 'scattered' : 'linear');
     state.poisonsSource = (site) => poisons?.(launch, site) ?? true;
     state.idleSources.clear();

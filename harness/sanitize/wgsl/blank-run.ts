@@ -9,7 +9,7 @@ import type { Excuses } from './findings.js';
 import type { Shader } from './shader.js';
 import { shaderCache } from './shader-cache.js';
 import type { SharedVariable } from './shared-variable.js';
-import { SubgroupLayout } from './subgroup-layout.js';
+import { chooseSubgroupSize, type SubgroupChoice, SubgroupLayout } from './subgroup-layout.js';
 
 export interface BlankBuffer {
   /** Zeros follow it. */
@@ -19,7 +19,7 @@ export interface BlankBuffer {
 
 export interface BlankLaunch extends Omit<WgslLaunch, 'bindings'> {
   bindings: { group: number; binding: number; buffer: BlankBuffer; byteLength: number }[];
-  subgroupSize: number;
+  subgroups: SubgroupChoice;
 }
 
 /** What the launches of one run have written so far. */
@@ -40,7 +40,7 @@ export class BlankRun {
     excuses?: Excuses,
   ) {
     this.shader = shaderFor(launch);
-    const { state, resources, fixedSubgroupSize } = this.shader;
+    const { state, resources } = this.shader;
     for (const { group, binding, variable } of resources) {
       const bound = launch.bindings.find((candidate) => candidate.group === group && candidate.binding === binding);
       if (!bound) throw new Error(`nothing is bound to ${variable.name}`);
@@ -49,7 +49,7 @@ export class BlankRun {
       variable.bind(new BlankMemory(bound.byteLength, words), bound.buffer.regions);
       this.buffers.set(variable, bound.buffer);
     }
-    state.subgroups = new SubgroupLayout(state.width, fixedSubgroupSize ?? launch.subgroupSize);
+    state.subgroups = new SubgroupLayout(state.width, chooseSubgroupSize(this.shader, launch.subgroups));
     state.excuses = excuses;
     state.excusable = undefined;
   }

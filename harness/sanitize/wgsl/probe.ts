@@ -23,6 +23,8 @@ export interface Feat {
   key: string;
   /** What a report says if no case can afford it. Absent if it is merely good to have. */
   duty?: string;
+  /** Whether it is a load or a store that was reached. */
+  isAccess: boolean;
   /** The launch, and the offset in its source. */
   launch: number;
   site: number;
@@ -101,7 +103,7 @@ class Prober implements Watcher {
 
   #record(what: string, site: number, duty?: string): void {
     const key = `${what} ${placesIn(this.run.shader)[site]}`;
-    if (!this.feats.get(key)?.duty) this.feats.set(key, { site, duty });
+    if (!this.feats.get(key)?.duty) this.feats.set(key, { site, duty, isAccess: what === 'access' });
   }
 }
 

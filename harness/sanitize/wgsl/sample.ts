@@ -42,7 +42,7 @@ function probedOf(launch: BlankLaunch): number[] {
 function sampleOne(launch: BlankLaunch, contents: Contents, partial: Set<BlankBuffer>, excuses: Excuses) {
   const copy: Contents = new Map([...contents].map(([buffer, words]) => [buffer, new Map(words)]));
   const suspects = suspectsAmong(probedOf(launch), new BlankRun(launch, copy, excuses), PROBED.turns);
-  const needed = new Set([...suspects.flat(), ...cornersOf(launch).slice(0, 2)]);
+  const needed = new Set([...suspects.flat(), ...cornersOf(launch)]);
   const run = new BlankRun(launch, contents, excuses);
   const written = new Set<BlankBuffer>();
   let [accesses, atStart, atomics, misled] = [0, 0, 0, false];
@@ -61,7 +61,7 @@ function sampleOne(launch: BlankLaunch, contents: Contents, partial: Set<BlankBu
       else if (buffer && partial.has(buffer)) misled ||= !scalarOf(type)?.startsWith('f');
     },
   };
-  const workgroups = [...new Set([...needed, ...cornersOf(launch), ...edgesOf(launch)])];
+  const workgroups = [...new Set([...needed, ...edgesOf(launch)])];
   let finding: Finding | undefined;
   let done = 0;
   for (const workgroup of workgroups) {

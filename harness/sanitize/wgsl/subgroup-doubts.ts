@@ -11,7 +11,7 @@ import type { Shader } from './shader.js';
 import { ANY_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE } from './subgroup-layout.js';
 
 export interface Conditions {
-  subgroupSize: number;
+  subgroupSize?: number;
   /** Whether a load that the contract could excuse yields a poison, or zero. */
   poison: boolean;
   /** Which shuffles yield a poison for a lane that is not active. By default all do. */

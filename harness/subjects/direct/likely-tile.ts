@@ -77,11 +77,3 @@ export function widerLevels({ kernel, sizer, layouts, quick, random }: CaseSpace
   if (dispatchedTiles(kernel as DirectSpec).length > 0) return alongK;
   return [...pairs([m, n, k], random), ...alongK, ...cover([sweep('m', widest), sweep('n', widest), k], random)];
 }
-
-/** A missing barrier shows only in a second turn of the loop, however long `kr` says that a turn is. */
-export function longerTurns({ kernel, sizer, quick }: CaseSpace): Level[] {
-  const { mr, nr, kr } = kernel.tile;
-  const work = kr === 1 ? 2 ** 20 : quick ? 0 : 2 ** 17;
-  const turn = widestOf(mine(kernel).constants, Math.min(WIDEST_WORKGROUP, work / (2 * mr * nr)));
-  return turn > kr ? [2 * turn + 1, 2 * turn].map((k) => sizer.at({ m: mr, n: nr, k, run: 'sanitized' })) : [];
-}

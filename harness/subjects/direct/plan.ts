@@ -5,7 +5,7 @@ import { nearestSize } from '../../../src/kernel/sizes.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { createRandom } from '../../../src/tensor/random.js';
 import { numberFactors } from '../../cases/data/traits.js';
-import { type TraitTable, traitFactors } from '../../cases/levels.js';
+import { type Level, type TraitTable, traitFactors } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
 import { withFewerTiles } from '../../cases/sizes.js';
 import { modelShapes } from '../../files/shapes.js';
@@ -17,14 +17,16 @@ import { searchSpaceOf } from '../shared-checks/search-space.js';
 import { checkAdmittedTile, MOST_SANITIZED_WORK, secondsOf, usualWork, withinBudget, workOf } from './budget.js';
 import { type Row, withFewBuilds } from './few-builds.js';
 import { withLikelyTile } from './likely-tile.js';
-import { DIRECT_SUITES, type DirectSpace, sanitizedSuite } from './suites.js';
+import { type Sanitizing, sanitizedSuite } from './sanitized-suite.js';
+import { DIRECT_SUITES, type DirectSpace } from './suites.js';
 import { admitsSizes, alignmentTraits, distanceKeys, formulaOf, varyTraits } from './traits.js';
 
 export interface PlanFeatures {
   traits: TraitTable;
   /** The names that the source or its constants depend on. Each value that they take costs a compilation. */
   baked: readonly string[];
-  usesSubgroups?: boolean;
+  /** For a WGSL kernel. */
+  sanitizing?: Sanitizing;
   /** It runs on a real GPU, where even a large product takes no time. */
   fast?: boolean;
   canRun?(testCase: Case): boolean;
@@ -32,7 +34,6 @@ export interface PlanFeatures {
 
 /** The most rows in one crossing of sizes, and the multiplications that a model shape is cut down to. */
 const BUDGETS = { wasm: { rows: 1500, model: 2 ** 17 }, wgsl: { rows: 200, model: 2 ** 18 } };
-const FURTHER_SANITIZED_WORK = 2 ** 19;
 
 function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, plan: CasePlan): Case[] {
   const sizer = new Sizer(spec);
@@ -58,10 +59,15 @@ function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptio
   return chosen.map((shape) => caseOf(reduced(shape)));
 }
 
-function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, plan: CasePlan): Row[] {
-  const { traits, baked, usesSubgroups = false, fast = false, canRun = () => true } = features;
+function rowsOf(
+  spec: DirectSpec,
+  features: PlanFeatures,
+  options: PlanOptions,
+  plan: CasePlan,
+): { rows: Row[]; deep: Level[] } {
+  const { traits, baked, sanitizing, fast = false, canRun = () => true } = features;
   const { seed, quick, suites } = options;
-  if (suites?.every((suite) => suite === 'models')) return [];
+  if (suites?.every((suite) => suite === 'models')) return { rows: [], deep: [] };
   checkAdmittedTile(spec);
   const sizer = new Sizer(spec);
   const layoutKeys = [...distanceKeys(spec), ...Object.keys({ ...varyTraits(spec), ...alignmentTraits(spec) }), 'bind'];
@@ -82,23 +88,25 @@ function rowsOf(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, 
     levelsOf({ ...space, random: createRandom(seed, suite) }).map((level) => ({ suite, level })),
   );
   const all = rows.filter(({ suite }) => !choosesShapes(suite));
-  const sanitized = sanitizedSuite(space, usesSubgroups);
-  let left = quick ? 0 : FURTHER_SANITIZED_WORK;
-  const further = sanitized.further.filter((level) => {
-    left -= workOf(spec, sizer.caseOf('', level));
-    return left >= 0;
-  });
+  const large = rows.filter(({ suite }) => suite === 'large').map(({ level }) => level);
+  const sanitized =
+    sanitizing && (suites?.includes('sanitized') ?? true)
+      ? sanitizedSuite(space, sanitizing, large, baked.length > 0)
+      : undefined;
+  const { required = [], further = [], deep = [], notChecked = [] } = sanitized ?? {};
+  plan.notChecked.push(...notChecked);
   const values = traits.run ? valueLevels(space) : { levels: [], leftOut: 0 };
   if (values.leftOut > 0) plan.notes.push(`${values.leftOut} kinds of data were too costly for the interpreter`);
   const [simplest, ...rest] = baked.length > 0 ? withFewBuilds(spec, baked, quick, all) : all;
   // The driver's compiler speaks first, then the sanitizer, whose findings have a line. It needs no pipeline, so its
   // cases keep their shapes.
-  return [
+  const ordered = [
     simplest,
-    ...[...sanitized.required, ...values.levels, ...further].map((level) => ({ suite: 'sanitized', level })),
+    ...[...required, ...values.levels, ...further].map((level) => ({ suite: 'sanitized', level })),
     ...rest,
     ...rows.filter(({ suite }) => choosesShapes(suite)),
   ];
+  return { rows: ordered, deep };
 }
 
 export function planCases(stated: DirectSpec, features: PlanFeatures, options: PlanOptions): CasePlan {
@@ -109,20 +117,17 @@ export function planCases(stated: DirectSpec, features: PlanFeatures, options: P
   const distinct = (cases: Case[]) =>
     [...new Map(cases.map((one) => [caseId(one), one])).values()].filter(({ suite }) => wanted(suite));
   const sizer = new Sizer(spec);
-  let cases = distinct(rowsOf(spec, features, options, plan).map(({ suite, level }) => sizer.caseOf(suite, level)));
+  const { rows, deep } = rowsOf(spec, features, options, plan);
+  let cases = distinct(rows.map(({ suite, level }) => sizer.caseOf(suite, level)));
   const ownShapes = cases.filter(({ suite }) => choosesShapes(suite));
   cases = cases.filter(({ suite }) => !choosesShapes(suite));
   if (baked.length > 0) plan.notes.push(`the source is built for each ${baked.join(', ')}, so few values of those ran`);
 
-  const sanitizable = cases.filter((one) => one.suite !== 'sanitized' || workOf(spec, one) <= MOST_SANITIZED_WORK);
-  if (sanitizable.length < cases.length && sanitizable.every(({ suite }) => suite !== 'sanitized')) {
-    const why =
-      'Races and stray indices were not looked for: even the least shape that the manifest admits is too large.';
-    plan.notChecked.push({ name: 'wgsl-sanitizer', why });
-  }
   // Long and deep cases come last, unless that would part the cases of one build.
   const small = baked.length > 0 ? Infinity : 8 * usualWork(spec);
-  cases = sanitizable.sort((a, b) => Number(workOf(spec, a) > small) - Number(workOf(spec, b) > small));
+  cases = cases
+    .filter((one) => one.suite !== 'sanitized' || workOf(spec, one) <= MOST_SANITIZED_WORK)
+    .sort((a, b) => Number(workOf(spec, a) > small) - Number(workOf(spec, b) > small));
 
   const models = wanted('models') ? distinct(modelCases(spec, features, options, plan)) : [];
   const asked = options.shapes || options.suites?.includes('models');
@@ -130,6 +135,9 @@ export function planCases(stated: DirectSpec, features: PlanFeatures, options: P
     ? [...withinBudget(spec, cases, fast), ...models]
     : withinBudget(spec, [...cases, ...models], fast);
   const left = cases.length + models.length - plan.cases.length;
+  const afterSanitizer = plan.cases.findIndex(({ suite }, at) => at > 0 && suite !== 'sanitized');
+  const deepCases = deep.map((level) => sizer.caseOf('sanitized', level));
+  plan.cases = distinct(plan.cases.toSpliced(afterSanitizer < 0 ? plan.cases.length : afterSanitizer, 0, ...deepCases));
   plan.cases.push(...ownShapes);
   if (left > 0) {
     const deepest = plan.cases.reduce((most, { k }) => Math.max(most, k), 0);

@@ -30,10 +30,9 @@ import {
   remainders,
   underAllConditions,
 } from '../../cases/space.js';
-import { SUBGROUP_SIZES, sanitizedCases } from '../../sanitize/wgsl/cases.js';
 import { sharedSuites } from '../shared-checks/index.js';
-import { longerTurns, widerLevels } from './likely-tile.js';
-import { distanceKeys, formulaOf, varyTraits } from './traits.js';
+import { widerLevels } from './likely-tile.js';
+import { formulaOf } from './traits.js';
 
 export interface DirectSpace extends CaseSpace {
   kernel: DirectSpec;
@@ -189,31 +188,3 @@ function mixed(space: DirectSpace): Level[] {
 }
 
 export const DIRECT_SUITES = { matmul, layout, numbers, relaxed, mixed, ...sharedSuites };
-
-/** For races and indices out of range. The `further` levels run as far as the budget allows. */
-export function sanitizedSuite(space: DirectSpace, usesSubgroups: boolean): { required: Level[]; further: Level[] } {
-  const { kernel, sizer, traits, numbers, random } = space;
-  if (!traits.run) return { required: [], further: [] };
-  const shapes = sanitizedCases(kernel.tile, usesSubgroups ? SUBGROUP_SIZES : []).map((level, index) =>
-    sizer.at(merge(level, { batch: index === 0 ? 1 : 2 })),
-  );
-  const distances = traitFactors(traits, distanceKeys(kernel), ['round', 'huge', 'vast']);
-  const run = sizer.at({ run: 'sanitized', batch: 2 });
-  const corner = sizer.at(merge(...SHAPE_AXES.map((axis) => ({ [axis]: sizer.widths[axis] + 1 }))));
-  const settings = specialLevels(traitFactors(traits, Object.keys(varyTraits(kernel))));
-  const conditions = [
-    merge(...specialLevels(distances)),
-    ...settings,
-    sizer.at({ k: 0 }),
-    ...specialLevels(numbers.epilogue),
-  ];
-  const factors = [...remainders(space), ...distances];
-  return {
-    required: [
-      ...shapes,
-      ...longerTurns(space),
-      ...conditions.map((condition) => ({ ...run, ...corner, ...condition })),
-    ],
-    further: product([run], [...cover(factors, random), ...pairs(factors, random)]),
-  };
-}

@@ -4,7 +4,7 @@ import type { WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError, UsageError } from '../../../src/errors.js';
 import type { Shape } from '../../../src/kernel/info.js';
 import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
-import type { DirectSpec, DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
+import type { DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { dependenciesOf, leavesOf } from '../../../src/manifest/direct/names.js';
 import { inPass, passesOf } from '../../../src/manifest/direct/passes.js';
 import { bakedValues, gridOf, inUserFiles, shaderCache } from '../../../src/manifest/direct/wgsl-call.js';
@@ -19,16 +19,19 @@ import type { CasePlan, Job, Observation, PlanOptions, Subject, Trial } from '..
 import type { Fault } from '../../model/verdict.js';
 import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import type { BranchLog } from '../../sanitize/wgsl/branches.js';
-import { SUBGROUP_SIZES, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
+import { subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
 import { glancing } from '../glancing.js';
 import { sharedTraits } from '../shared-checks/index.js';
+import { type BlankCall, excusesOf, sampledTrial } from './blank-call.js';
 import { idleFactor } from './budget.js';
+import { Gauge } from './gauge.js';
 import { withLikelyTile } from './likely-tile.js';
 import type { Packers } from './operands.js';
 import { planCases } from './plan.js';
 import { SCRATCH_TRAITS, scratchSizes, withWholeScratch } from './scratch.js';
+import { onItsAdapters, subgroupSizesOf, whyNotOn } from './subgroup-range.js';
 import { admitsSizes, bufferSizes, callFor, checkCase, distanceTraits, formulaOf } from './traits.js';
 import { type ShadedPass, WgslCall } from './wgsl-trial.js';
 import { shaderWarnings } from './wgsl-warnings.js';
@@ -61,7 +64,8 @@ export class DirectWgslSubject implements Subject {
   readonly #passes: { pass: DirectWgslKernel; shaderOf: ReturnType<typeof shaderCache> }[];
   readonly #sizer: Sizer;
   /** With the tile that it seems to have, for timeouts. */
-  readonly #likely: DirectSpec;
+  readonly #likely: DirectWgslKernel;
+  readonly #gauge: Gauge;
   /** As built for the smallest case. */
   readonly #first: ShadedPass[];
 
@@ -73,28 +77,34 @@ export class DirectWgslSubject implements Subject {
     this.#formula = formulaOf(kernel);
     this.#passes = passesOf(kernel).map((pass) => ({ pass, shaderOf: shaderCache(pass) }));
     this.#sizer = new Sizer(kernel);
-    this.#likely = withLikelyTile(kernel);
+    this.#likely = { ...kernel, ...withLikelyTile(kernel), backend: 'wgsl' };
+    this.#gauge = new Gauge(
+      this.#likely,
+      (one) => this.#canRun(one),
+      (one) => this.#blankCall(one),
+    );
     this.#first = this.#builtFor(callFor(kernel, this.#sizer.caseOf('', {})));
     // Shaders often take their sizes as f32, which holds no stride past 2²⁴.
     this.#traits = {
       ...distanceTraits(kernel, 'huge'),
       bind: ['exact', 'guarded'],
       ...sharedTraits(kernel),
-      run: ['device', 'sanitized'],
-      subgroup: SUBGROUP_SIZES.map(String),
+      run: ['device', 'sanitized', 'sampled'],
+      subgroup: subgroupSizesOf(kernel).map(String),
     };
   }
 
   plan(options: PlanOptions): CasePlan {
     const { kernel, backend } = this;
+    const usesSubgroups = this.#first.some(({ reflection }) => reflection.usesSubgroups);
     const features = {
       traits: this.#traits,
       baked: dependenciesOf(kernel, passesOf(kernel).flatMap(bakedValues)),
-      usesSubgroups: this.#first.some(({ reflection }) => reflection.usesSubgroups),
+      sanitizing: { gauge: this.#gauge, subgroupSizes: usesSubgroups ? subgroupSizesOf(kernel) : [] },
       fast: !backend.adapter.software,
-      canRun: (testCase: Case) => !this.#lackOfRoom(testCase) && !this.#limitsPassed(callFor(kernel, testCase)),
+      canRun: (testCase: Case) => this.#canRun(testCase),
     };
-    const plan = planCases(kernel, features, options);
+    const plan = onItsAdapters(kernel, backend.adapter, planCases(kernel, features, options));
     const cases = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
     const missed = plan.cases.find((testCase) => testCase.suite === 'models' && this.#lackOfRoom(testCase));
     if (missed) plan.notChecked.push({ name: 'wgsl-binding-size', why: this.#lackOfRoom(missed) ?? '' });
@@ -106,17 +116,26 @@ export class DirectWgslSubject implements Subject {
   formula(testCase: Case): Formula {
     checkCase(this.kernel, { ...this.#traits, ...SCRATCH_TRAITS }, testCase);
     const { run, bind, before, subgroup } = testCase.traits;
-    if (run === 'sanitized' ? bind === 'guarded' || before === 'same' : subgroup) {
+    const onDevice = (run ?? 'device') === 'device';
+    if (onDevice ? subgroup : bind === 'guarded' || before === 'same') {
       throw new UsageError('bind and before are for runs on the device, and subgroup is for run=sanitized.');
     }
-    const lack = this.#lackOfRoom(testCase);
+    const lack = this.#lackOfRoom(testCase) ?? (onDevice ? whyNotOn(this.kernel, this.backend.adapter) : undefined);
     if (lack) throw new UsageError(lack);
     return this.#formula;
+  }
+
+  drawnAs(testCase: Case): Case {
+    if (testCase.traits.run !== 'sampled') return testCase;
+    // Only the scalars are used. Fields may need whole blocks, and so a shape that the manifest admits.
+    const least = this.#sizer.caseOf(testCase.suite, { ...testCase.traits, ...this.#sizer.at({ batch: 1 }) });
+    return this.kernel.storage ? least : { ...least, m: 1, n: 1 };
   }
 
   slowdown(testCase: Case): number {
     const { kernel } = this;
     const { m, n, k, traits } = testCase;
+    if (traits.run === 'sampled') return (SANITIZED_SLOWDOWN * this.#gauge.costsAt(testCase).sampled) / 16;
     // A dispatch may hold many more workgroups than there are tiles.
     const scope = scopeOf(kernel, callFor(kernel, testCase));
     const invocations = this.#passes.reduce(
@@ -134,6 +153,7 @@ export class DirectWgslSubject implements Subject {
     const passes = this.#builtFor(call);
     const passed = this.#limitsPassed(call);
     if (passed) throw new KernelError('limit', passed);
+    if (job.testCase.traits.run === 'sampled') return sampledTrial({ ...this.#blankCall(job.testCase), call, passes });
     const sanitized = job.testCase.traits.run === 'sanitized';
     const trial = await (sanitized
       ? underEveryDriver(job.testCase, (driver) => this.#sanitized(job, call, passes, driver))
@@ -144,6 +164,18 @@ export class DirectWgslSubject implements Subject {
 
   dispose(): void {
     this.backend.dispose();
+  }
+
+  #canRun(testCase: Case): boolean {
+    return !this.#lackOfRoom(testCase) && !this.#limitsPassed(callFor(this.kernel, testCase));
+  }
+
+  #blankCall(testCase: Case): BlankCall {
+    const { kernel, packers, backend } = this;
+    const call = callFor(kernel, testCase);
+    const [subgroupSize, subgroupSizes] = [subgroupSizeOf(testCase.traits), kernel.contract.subgroups];
+    const subgroups = { adapter: backend.adapter.subgroupSizes, subgroupSize, subgroupSizes };
+    return { kernel, passes: this.#builtFor(call), call, packers, subgroups };
   }
 
   #builtFor(call: Call): ShadedPass[] {
@@ -187,11 +219,11 @@ export class DirectWgslSubject implements Subject {
 
   #sanitized(job: Job, call: Call, passes: ShadedPass[], driver: Driver): Trial {
     const passOf = (launch: WgslLaunch): ShadedPass => passes[placed.launches.indexOf(launch)];
-    const { overread, races } = this.kernel.contract;
     const sanitizer = new Sanitizer(this.backend, {
       driver,
       subgroupSize: subgroupSizeOf(job.testCase.traits),
-      excuses: { overread: overread === 'any', sameValueRaces: races === 'same-value' },
+      subgroupSizes: this.kernel.contract.subgroups,
+      excuses: excusesOf(this.kernel),
       locate: (line, column, _, launch) => placeOf(passOf(launch).source, line, column),
       ran: (branches, launch) => tellBranches(job, passOf(launch), branches),
       tell: (message, launch) => inPass(passOf(launch).pass, message),

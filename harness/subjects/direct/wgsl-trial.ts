@@ -29,7 +29,7 @@ export interface ShadedPass extends Shader {
 }
 
 /** What one buffer is to hold, and the resources that it is bound to. */
-interface Contents {
+export interface Contents {
   /** The operand or the scratch that follows the header, if any. */
   name?: string;
   header: Uint8Array;
@@ -46,7 +46,7 @@ interface Bound extends Contents {
 const isWritten = ({ access }: Resource) => access === 'read_write';
 
 /** For each pass, the contents of each of its resources. */
-function contentsOf(passes: readonly ShadedPass[], call: Call): Map<Resource, Contents>[] {
+export function contentsOf(passes: readonly ShadedPass[], call: Call): Map<Resource, Contents>[] {
   const shared = new Map<string, Contents>();
   return passes.map(({ pass, reflection }) => {
     const scope = scopeOf(pass, call);

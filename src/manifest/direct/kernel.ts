@@ -58,6 +58,8 @@ export interface Contract {
   activationError?: number;
   /** The bytes beyond its starting memory that its allocator may use. */
   heap?: Value;
+  /** The least and the greatest subgroup size that its host allows. */
+  subgroups?: readonly [number, number];
   /** The only relaxed-SIMD machines that it is held to. */
   relaxed?: readonly string[];
 }

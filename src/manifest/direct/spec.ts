@@ -125,19 +125,21 @@ function checkNumbers(document: ManifestDocument, name: string, { type, range, p
 
 function libertiesOf(document: ManifestDocument, { contract = {} }: Description, info: KernelInfo): Contract {
   const { overread = 0, nan = 'unspecified', repeatable = true, limits = {}, races = 'none' } = contract;
-  const { activationError, heap, relaxed } = contract;
+  const { activationError, heap, relaxed, subgroups } = contract;
   const misplaced =
     info.backend === 'wasm'
       ? {
           overread: overread === 'any' && 'a wasm kernel states a number of bytes, as 16.',
           limits: Object.keys(limits).length > 0 && 'only a WGSL kernel has limits. Remove it.',
           races: races !== 'none' && 'only a WGSL kernel has races. Remove it.',
+          subgroups: subgroups && 'only a WGSL kernel has subgroups. Remove it.',
         }
       : {
           overread: overread !== 0 && overread !== 'any' && 'a WGSL kernel states "any", not a number of bytes.',
           nan: nan === 'propagate' && 'WGSL need not keep a NaN, so no kernel can promise to. Remove it.',
           heap: heap !== undefined && 'only a wasm kernel has a heap. Remove it.',
           relaxed: relaxed && 'only a wasm kernel has relaxed SIMD. Remove it.',
+          subgroups: subgroups && subgroups[0] > subgroups[1] && 'the least size comes first, as in [16, 32].',
         };
   for (const [key, message] of Object.entries(misplaced)) if (message) throw document.error(['contract', key], message);
   return {
@@ -149,6 +151,7 @@ function libertiesOf(document: ManifestDocument, { contract = {} }: Description,
     repeatable,
     limits,
     races,
+    subgroups,
   };
 }
 
