@@ -14,7 +14,7 @@ import type { Fault, NotChecked, Verdict } from '../model/verdict.js';
 import { distinctWarnings, type Warning } from '../model/verdict.js';
 import { countsOf, unreachedWarnings } from '../report/coverage.js';
 import { replayCommand, replayOptions } from '../report/replay.js';
-import { aimAtTheRest, explore } from './search.js';
+import { search } from './search.js';
 
 /** A kernel that may not have been compiled yet. */
 export interface KernelEntry {
@@ -157,7 +157,7 @@ async function runSeeds(check: Check): Promise<string | undefined> {
 /** Searches on from where the suites ended, and reports what has run. */
 async function cover(check: Check): Promise<void> {
   const { judge, kernel, report, options } = check;
-  const { seed, shard, quick, suites, cases, data } = options;
+  const { seed, shard, quick, suites, cases, data, explore } = options;
   const isFull = !quick && !suites && !cases && !data;
   let aimed = 0;
   // Each shard has its own short search. Its passes are counted apart, so that shards add up to the whole run.
@@ -169,8 +169,8 @@ async function cover(check: Check): Promise<void> {
       else addWarnings(report, verdict.warnings);
       options.onProgress?.(kernel, report.cases, report.cases, report.failed);
     });
-  if (isFull && report.cases > 0 && report.failed === 0) await aimAtTheRest(judge, seed, searching(true));
-  if (options.explore && report.failed === 0) await explore(judge, seed, options.explore, searching(false));
+  if (isFull && report.cases > 0 && report.failed === 0) await search(judge, { seed }, searching(true));
+  if (explore && report.failed === 0) await search(judge, { seed, explore, shard: shard?.index }, searching(false));
   if (report.failed > 0) return;
   const lists = await judge.ask('branches', {});
   const isPart = shard !== undefined && shard.count > 1;

@@ -54,6 +54,7 @@ export class Search {
   readonly #asked = new Set<string>();
   readonly #gains: Case[] = [];
   #secondsLeft = 0;
+  #leastSeconds = 0;
   #guessSeconds = 0;
 
   constructor(private readonly request: SearchRequest) {}
@@ -86,6 +87,7 @@ export class Search {
   #allow(seconds: number): void {
     const { space, suite } = this.request;
     const least = space.secondsOf(this.#recorded(space.fitted({ suite, m: 1, n: 1, k: 1, traits: {} })));
+    this.#leastSeconds = least;
     this.#secondsLeft = seconds;
     this.#guessSeconds = 2 * least + seconds * GUESS_SHARE;
   }
@@ -134,7 +136,7 @@ export class Search {
     const { space, ledger, formulaOf } = this.request;
     const started = new Set<Target>();
     let runners: Runner[] = [];
-    for (;;) {
+    while (this.#secondsLeft >= this.#leastSeconds) {
       // Code that has just been reached brings comparisons of its own.
       for (const target of ledger.targets.values()) {
         if (started.has(target)) continue;

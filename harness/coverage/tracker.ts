@@ -15,6 +15,8 @@ export interface AimRequest {
   seed: number;
   /** The seconds that `--explore` has left. Absent for the short search. */
   explore?: number;
+  /** Shards of one run explore different cases. */
+  shard?: number;
 }
 
 /** Estimated seconds. A comparison that went one way, with no code behind the other, gets less. */
@@ -27,7 +29,7 @@ export class Tracker {
   /** That of the latest plan. */
   space?: SearchSpace;
   readonly #clamps?: ClampWatch;
-  #search?: { key: string; search: Search; batches: Batches };
+  #search?: { suite: string; search: Search; batches: Batches };
   #exploreLeft = 0;
 
   constructor(private readonly kernel: KernelInfo) {
@@ -36,27 +38,36 @@ export class Tracker {
 
   /** After each case that ran with the ledger as its trace. */
   close({ testCase, problem }: Job): void {
-    this.#clamps?.look(problem, this.#search?.key.startsWith(`${testCase.suite} `) ?? false);
+    const search = this.#search?.suite === testCase.suite ? this.#search.search : undefined;
+    this.#clamps?.look(problem, search !== undefined);
     // The scalars are written into the case, so that they stay as they are while a search moves its sizes.
     const scalars = freeScalars(problem.formula).map((name) => [`x.${name}`, String(problem.values[name]?.[0])]);
     const sighting = this.ledger.close(withTraits(testCase, Object.fromEntries(this.#clamps ? scalars : [])));
-    if (this.#search?.key.startsWith(`${testCase.suite} `))
-      this.#search.search.sightings.set(caseId(testCase), sighting);
+    search?.sightings.set(caseId(testCase), sighting);
   }
 
-  /** The cases to run next, or none once the search has ended. */
-  next({ seed, explore }: AimRequest, formulaOf: (testCase: Case) => Formula | undefined): Case[] {
+  /** The cases to run next, or nothing once the search has ended. */
+  next(
+    { seed, explore, shard = 1 }: AimRequest,
+    formulaOf: (testCase: Case) => Formula | undefined,
+  ): Case[] | undefined {
     const { kernel, space, ledger } = this;
-    if (!space) return [];
+    if (!space) return undefined;
     const suite = explore === undefined ? 'aimed' : 'explore';
-    const key = `${suite} ${seed}`;
     this.#exploreLeft = explore ?? 0;
-    if (this.#search?.key !== key) {
-      const search = new Search({ kernel, space, ledger, suite, random: createRandom(seed, suite), formulaOf });
+    if (this.#search?.suite !== suite) {
+      const search = new Search({
+        kernel,
+        space,
+        ledger,
+        suite,
+        random: createRandom(seed, `${suite} ${shard}`),
+        formulaOf,
+      });
       const seconds = ledger.isWhole ? SHORT_SEARCH.oneWay : SHORT_SEARCH.unreached;
-      this.#search = { key, search, batches: explore === undefined ? search.aim(seconds) : this.#explore(search) };
+      this.#search = { suite, search, batches: explore === undefined ? search.aim(seconds) : this.#explore(search) };
     }
-    return this.#search.batches.next().value ?? [];
+    return this.#search.batches.next().value ?? undefined;
   }
 
   *#explore(search: Search): Batches {

@@ -115,7 +115,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     async aim(request: AimRequest) {
       const opened = await subject();
       const formulaOf = (testCase: Case) => (refusalOf(opened, testCase) ? undefined : opened.formula(testCase));
-      return current?.tracker.next(request, formulaOf).map(caseId) ?? [];
+      return current?.tracker.next(request, formulaOf)?.map(caseId);
     },
 
     branches: async (_: object) => current?.tracker.ledger.lists() ?? { reached: [], unreached: [] },
