@@ -147,7 +147,7 @@ export function compareCells(
   const inBands = typeof expected === 'function';
   const bands: Bands = inBands
     ? expected
-    : () => ({ first: 0, value: expected.value, low: expected.low, high: expected.high });
+    : () => ({ first: 0, value: expected.value, low: expected.low, high: expected.high, gap: expected.gap });
   const comparison: CellComparison = { cells: 0, wrong: [], wrongCount: 0, unwritten: 0, boundUsed: 0, unbounded: 0 };
   for (let cell = 0; cell < found.length; ) {
     const band = bands(cell);

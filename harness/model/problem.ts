@@ -59,6 +59,8 @@ export interface Terms {
   roundings: number;
   /** Each value with every term made positive. Absent if a value has one term. */
   magnitudes?: Values;
+  /** On WGSL, each value with its subnormal scale read as zero. Absent if no value has one, or some may have several. */
+  flushed?: Values;
   /** The greatest magnitude of one value, counted in the power of two that divides its terms. */
   span: number;
   /** The `LANE_FACTS` of each row of A or column of B in turn, batch first. */
@@ -79,6 +81,8 @@ export interface Problem extends Shape {
   /** For each computed field that its type could not hold, the greatest relative error. */
   fieldErrors?: Record<string, number>;
   terms?: Record<string, Terms>;
+  /** A cell whose row of A or column of B holds a NaN or an infinity is not judged. */
+  spoilt?: boolean;
 }
 
 /** The numbers that the expressions of the problem's fields may use. */
@@ -91,6 +95,8 @@ export interface Expectation {
   value: Float64Array;
   low: Float64Array;
   high: Float64Array;
+  /** What lies strictly between these is wrong after all: a subnormal is read as itself or as zero, and nothing else. */
+  gap?: { low: Float64Array; high: Float64Array };
 }
 
 /** Each named operand's role where it is first used. One that is updated in place is thus a `matrix`. */

@@ -10,6 +10,7 @@ export interface Band {
   value: ArrayLike<number>;
   low: ArrayLike<number>;
   high: ArrayLike<number>;
+  gap?: Expectation['gap'];
 }
 
 /** Gives the band that holds a cell. Each may be computed anew, so ask in order. */
@@ -42,12 +43,17 @@ export function partOf(problem: Problem, rows: readonly number[], matrix = 0, fr
       cut(ofMatrix(all, height * width), width, columns, role === 'right' || role === 'col' ? undefined : rows);
     values[name] = part(values[name]);
     if (!terms[name]) continue;
-    const { magnitudes, lanes } = terms[name];
+    const { magnitudes, flushed, lanes } = terms[name];
     const facts = LANE_FACTS.length;
     const own = ofMatrix(lanes, (role === 'left' ? height : width) * facts);
     const kept =
       role === 'left' ? new Float64Array(cut(own, facts, [0, facts], rows)) : own.subarray(from * facts, to * facts);
-    terms[name] = { ...terms[name], magnitudes: magnitudes && part(magnitudes), lanes: kept };
+    terms[name] = {
+      ...terms[name],
+      magnitudes: magnitudes && part(magnitudes),
+      flushed: flushed && part(flushed),
+      lanes: kept,
+    };
   }
   return { ...problem, batch: 1, m: rows.length, n: to - from, values, terms };
 }
@@ -64,8 +70,8 @@ export function bandsOf(problem: Problem, operand: string): Bands {
     const [top, left] = [row - (row % height), col - (col % width)];
     const rows = Array.from({ length: Math.min(height, m - top) }, (_, index) => top + index);
     const stores = expect(partOf(problem, rows, matrix, left, Math.min(left + width, n)));
-    const { value, low, high } = stores.find((one) => one.operand === operand) as Expectation;
-    band = { first: (matrix * m + top) * n + left, value, low, high };
+    const { value, low, high, gap } = stores.find((one) => one.operand === operand) as Expectation;
+    band = { first: (matrix * m + top) * n + left, value, low, high, gap };
     return band;
   };
 }

@@ -8,11 +8,19 @@
 // - kept: the magnitude with each subnormal factor read as zero.
 // A lookup, `floor`, `%`, `min`, `max`, a sum and a divisor are single factors.
 
-import { bitsOf, fieldArray, isFloatField } from '../../src/manifest/fields/field-type.js';
+import { bitsOf, type FieldType, fieldArray, isFloatField } from '../../src/manifest/fields/field-type.js';
 import { compiledOnce, LoopNest } from '../../src/manifest/fields/loops.js';
-import { countOf, DECODE_INDICES, type Side, type Storage, withSources } from '../../src/manifest/fields/storage.js';
-import { type Expression, parseOverFields } from '../../src/manifest/syntax.js';
+import {
+  countOf,
+  DECODE_INDICES,
+  fieldsOfSide,
+  type Side,
+  type Storage,
+  withSources,
+} from '../../src/manifest/fields/storage.js';
+import { type Expression, parseOverFields, partsOf } from '../../src/manifest/syntax.js';
 import { extentOf, LANE_FACTS, type Problem, storageScope } from '../model/problem.js';
+import type { Values } from '../model/values.js';
 import { FORMATS, fieldFormat, lowestBit, roundIn, wrapIn } from './formats.js';
 import { overflowed } from './rounding.js';
 
@@ -41,6 +49,10 @@ const NO_QUANTUM = 2 ** -300;
 const reciprocalQuantum = (divisor: number) =>
   Math.abs(divisor) === lowestBit(divisor) ? 1 / Math.abs(divisor) : NO_QUANTUM;
 
+/** WGSL may read a smaller factor as zero. */
+const flushedBelow = (type?: FieldType) =>
+  Math.max(type && bitsOf(type) > 8 ? fieldFormat(type).smallestNormal : 0, FORMATS.f32.smallestNormal);
+
 function singleFactor(nest: LoopNest, storage: Storage, tree: Expression): Expansion {
   const value = nest.value(tree);
   const type = storage.fields[nest.arrayOf(tree) ?? '']?.type;
@@ -50,11 +62,7 @@ function singleFactor(nest: LoopNest, storage: Storage, tree: Expression): Expan
   if (type && !isFloatField(type))
     return { ...one, kept: magnitude, quantum: '1', floor: '1', roundings: bitsOf(type) > 8 ? 1 : 0 };
   const quantum = nest.call(lowestBit, value);
-  const flushedBelow =
-    type && bitsOf(type) > 8
-      ? Math.max(fieldFormat(type).smallestNormal, FORMATS.f32.smallestNormal)
-      : FORMATS.f32.smallestNormal;
-  const kept = nest.let(`${magnitude} < ${flushedBelow} ? 0 : ${magnitude}`, magnitude);
+  const kept = nest.let(`${magnitude} < ${flushedBelow(type)} ? 0 : ${magnitude}`, magnitude);
   return { ...one, kept, quantum, floor: nest.let(`${quantum} < 1 ? ${quantum} : 1`, quantum), roundings: 1 };
 }
 
@@ -132,17 +140,42 @@ export function emptyLanes(count: number): Float64Array {
   return new Float64Array(count * LANE_FACTS.length).map((_, at) => start[LANE_FACTS[at % LANE_FACTS.length]]);
 }
 
-/** Sets the operand's values and terms from the problem's fields. */
-export function decodeSide(problem: Problem, storage: Storage, side: Side): void {
+function decoded(problem: Problem, storage: Storage, side: Side, fields = problem.fields ?? {}) {
   const { run, terms: count, roundings } = decoderOf(storage, side);
   const [copies, rows, cols] = extentOf(side === 'a' ? 'left' : 'right', problem.formula.operands[side], problem);
   const values = new Float64Array(copies * rows * cols);
   const magnitudes = new Float64Array(count > 1 ? values.length : 0);
   const [lanes, span] = [emptyLanes(copies * (side === 'a' ? rows : cols)), new Float64Array(1)];
-  run(storageScope(problem, storage), problem.fields ?? {}, { values, magnitudes, lanes, span });
+  run(storageScope(problem, storage), fields, { values, magnitudes, lanes, span });
+  return { values, terms: { count, roundings, span: span[0], lanes, magnitudes: count > 1 ? magnitudes : undefined } };
+}
+
+/** If just one of the side's fields has subnormals, and a value reads one element of it: the values with those as zero. */
+function flushedValues(problem: Problem, storage: Storage, side: Side): Values | undefined {
+  const fields = problem.fields ?? {};
+  const isSubnormal = (name: string) => {
+    const normal = flushedBelow(storage.fields[name].type);
+    return (value: number) => value !== 0 && Math.abs(value) < normal;
+  };
+  const [only, ...others] = fieldsOfSide(storage, side).filter(
+    (name) => name in fields && isFloatField(storage.fields[name].type) && fields[name].some(isSubnormal(name)),
+  );
+  const reads = partsOf(parseOverFields(storage.decode[side] ?? 0)).filter(
+    (part) => part.kind === 'sum' || ((part.kind === 'element' || part.kind === 'name') && part.name === only),
+  );
+  if (only === undefined || others.length > 0 || reads.length !== 1 || reads[0].kind === 'sum') return undefined;
+  const flushes = isSubnormal(only);
+  const zeroed = fields[only].map((value) => (flushes(value) ? 0 : value));
+  const { values } = decoded(problem, storage, side, { ...fields, [only]: zeroed });
+  return values.every(Number.isFinite) ? values : undefined;
+}
+
+/** Sets the operand's values and terms from the problem's fields. */
+export function decodeSide(problem: Problem, storage: Storage, side: Side): void {
+  const { values, terms } = decoded(problem, storage, side);
+  const flushed = problem.formula.backend === 'wgsl' ? flushedValues(problem, storage, side) : undefined;
   problem.values[side] = values;
-  const terms = { count, roundings, span: span[0], lanes, magnitudes: count > 1 ? magnitudes : undefined };
-  problem.terms = { ...problem.terms, [side]: terms };
+  problem.terms = { ...problem.terms, [side]: { ...terms, flushed } };
 }
 
 const computerOf = compiledOnce((storage, name: string) => {

@@ -23,12 +23,14 @@ import { FORMATS, lowestBit, roundIn } from './formats.js';
 import { cellCount, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
 import { narrowingOf, overflowed, Rounding, storedRange } from './rounding.js';
 import { isStoredProduct, type StoredProduct, storedNarrowing, storedProduct, storedSteps } from './stored-product.js';
+import { Doubts } from './subnormals.js';
 
 type Operand = string | number;
 
 export class FloatReference {
   readonly value: Float64Array;
   readonly stored: Expectation[] = [];
+  readonly doubts?: Doubts;
   /** How far below and above `value` the roundings before the current sum may have left the cell. */
   readonly #below: Float64Array;
   readonly #above: Float64Array;
@@ -38,11 +40,16 @@ export class FloatReference {
   readonly #quantum: Float64Array;
   #rounding: Rounding;
 
-  constructor(private readonly problem: Problem) {
+  /** Without `doubting`, a subnormal is read as itself. */
+  constructor(
+    private readonly problem: Problem,
+    doubting = true,
+  ) {
     const cells = () => new Float64Array(cellCount(problem));
     this.value = cells();
     this.#below = cells();
     this.#above = cells();
+    if (doubting) this.doubts = new Doubts(problem, this.#below, this.#above);
     this.#magnitude = cells();
     this.#quantum = cells().fill(Infinity);
     this.#rounding = new Rounding(problem.formula, 0);
@@ -64,12 +71,18 @@ export class FloatReference {
         this.#clear();
         this.#add(this.#read('matrix', op.tile));
         break;
-      case 'add-outer':
-        this.#add(this.#read('row', op.rows), this.#read('col', op.cols));
+      case 'add-outer': {
+        const [rows, cols] = [this.#read('row', op.rows), this.#read('col', op.cols)];
+        this.#add(rows, cols);
+        this.doubts?.inOperand('row', op.rows, cols);
+        this.doubts?.inOperand('col', op.cols, rows);
         break;
+      }
       case 'add-unicast': {
         const scale = this.#read('scalar', op.scale ?? 1);
-        if (scale[0] !== 0) this.#add(this.#read('matrix', op.d), scale);
+        if (scale[0] === 0) break;
+        this.#add(this.#read('matrix', op.d), scale);
+        this.doubts?.inOperand('matrix', op.d, scale);
         break;
       }
       case 'leaky-relu':
@@ -99,7 +112,9 @@ export class FloatReference {
       min: () => this.#clamp(Math.min, role, x),
       max: () => this.#clamp(Math.max, role, x),
     };
+    const before = fn === 'mul' && this.doubts?.readingsOf(x) ? this.value.slice() : undefined;
     actions[fn]();
+    if (fn !== 'min' && fn !== 'max') this.doubts?.inOperand(role, x, before ?? (fn === 'sub' ? -1 : 1));
   }
 
   #read(role: OperandRole, operand: Operand): Float64Array {
@@ -108,7 +123,7 @@ export class FloatReference {
   }
 
   #multiply(step: Step & { op: 'matmul' }): void {
-    const { batch, m, n, formula, values } = this.problem;
+    const { batch, m, n, formula } = this.problem;
     const isStored = isStoredProduct(this.problem, step);
     for (let index = 0; index < batch; index++) {
       const { k, a, b } = sidesOf(this.problem, step, index);
@@ -141,8 +156,7 @@ export class FloatReference {
     this.#rounding.magnify(storedNarrowing(this.problem, step));
     this.#rounding.narrow(narrowingOf(this.problem, step.a));
     this.#rounding.narrow(narrowingOf(this.problem, step.b));
-    this.#rounding.allowFlush(formula.operands[step.a], values[step.a], values[step.b]);
-    this.#rounding.allowFlush(formula.operands[step.b], values[step.b], values[step.a]);
+    this.doubts?.inProduct(step);
   }
 
   #widen(first: number, { excess, quantum, below, above }: StoredProduct): void {

@@ -1,10 +1,8 @@
 // The error bound of one sum, and of a store. float.ts has the overview, and docs/checks.md says why it is sound.
 
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
-import type { Formula, OperandRule, Problem } from '../model/problem.js';
-import type { Values } from '../model/values.js';
+import type { Formula, Problem } from '../model/problem.js';
 import { FORMATS, type Format, roundHalfEven, roundIn } from './formats.js';
-import { largestMagnitude } from './operands.js';
 
 /** The reference rounds too. This matters only beside f64. */
 const REFERENCE_ROUNDOFF = 2 ** -53;
@@ -36,7 +34,6 @@ export class Rounding {
   #narrowing = 1;
   /** By how much the scalings can magnify an underflow. */
   #gain = 1;
-  #flushed = 0;
 
   constructor(
     private readonly formula: Formula,
@@ -65,17 +62,6 @@ export class Rounding {
     this.#narrowing *= factor;
   }
 
-  /** A subnormal factor may be read as zero. Generated data have none, but a user's may. */
-  allowFlush(rule: OperandRule, values: Values, otherSide: Values): void {
-    const { integer, precision, smallestNormal } = FORMATS[rule.precision ?? rule.type];
-    if (integer || precision < 8 || (this.formula.backend === 'wasm' && !rule.precision)) return;
-    for (let index = 0; index < values.length; index++) {
-      if (values[index] === 0 || !(Math.abs(values[index]) < smallestNormal)) continue;
-      this.#flushed += smallestNormal * largestMagnitude(otherSide);
-      return;
-    }
-  }
-
   /** The error of a sum with the given Σ|terms|, all of whose terms are multiples of `quantum` (0 if not known). */
   bound(): (magnitude: number, quantum: number) => number {
     const format = FORMATS[this.formula.acc];
@@ -85,8 +71,8 @@ export class Rounding {
     const roundoff = (this.formula.roundoff ?? roundoffOf(this.formula, format)) + REFERENCE_ROUNDOFF;
     const compounded = Math.expm1(roundings * Math.log1p(roundoff) + Math.log(this.#narrowing));
     const relative = Math.min(compounded, GREATEST_RELATIVE_ERROR);
-    const underflow = 2 * roundings * this.#gain * (format.smallestNormal + this.#flushed);
-    const mayBeExact = this.#narrowing === 1 && this.#flushed === 0;
+    const underflow = 2 * roundings * this.#gain * format.smallestNormal;
+    const mayBeExact = this.#narrowing === 1;
     const span = 2 ** format.precision;
     return (magnitude, quantum) => {
       if (magnitude > format.greatest) return Infinity;
@@ -112,6 +98,9 @@ export function storedRange(formula: Formula, type: ElementType, low: Float64Arr
     // A long sum can have a bound wider than a narrow output, and yet no cause to leave it.
     if (!lost && low[cell] === -Infinity && high[cell] === Infinity)
       [low[cell], high[cell]] = [format.least, format.greatest];
+    // Past the type's range a direct wasm kernel may saturate.
+    if (!onWgsl && !formula.narrowsExactly)
+      [low[cell], high[cell]] = [Math.min(low[cell], format.greatest), Math.max(high[cell], format.least)];
     if (flushes && low[cell] > 0 && low[cell] < format.smallestNormal) low[cell] = 0;
     if (flushes && high[cell] < 0 && high[cell] > -format.smallestNormal) high[cell] = 0;
     // WGSL need not keep an infinity.

@@ -1,5 +1,5 @@
 // What quantization adds to the bound of a product: the terms of decoded operands, and a kernel's own rounding of A.
-// docs/checks.md says why it is sound.
+// docs/fields.md says why it is sound.
 
 import { decodedSides, fieldsOfSide } from '../../src/manifest/fields/storage.js';
 import { extentOf, LANE_FACTS, type Problem, type Step, type Terms } from '../model/problem.js';
@@ -103,8 +103,9 @@ function factorsOf(
   }
   const fact = (which: (typeof LANE_FACTS)[number], lane: number) => lanes[place(which, lane)];
   const narrow = terms && rule.precision && FORMATS[rule.precision];
+  // Where the flushed values are known, subnormals.ts allows for each term by itself.
   const doubt = largest.map((_, lane) => {
-    const flushed = formula.backend === 'wgsl' ? fact('subnormal', lane) : 0;
+    const flushed = formula.backend === 'wgsl' && !terms?.flushed ? fact('subnormal', lane) : 0;
     if (!narrow || fact('floor', lane) >= narrow.smallestNormal) return flushed;
     return flushed + k * (terms.roundings + terms.count) * fact('ceiling', lane) * narrow.smallestNormal;
   });

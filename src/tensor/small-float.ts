@@ -35,11 +35,19 @@ function smallFloat(format: Format) {
     return exponent === 0 ? fraction * 2 ** (1 - bias) : (1 + fraction) * 2 ** (exponent - bias);
   }
 
+  /** A NaN with a payload keeps its sign and the payload's first bits. The sign of any other depends on the processor. */
+  function nanBits(value: number): number {
+    single[0] = value;
+    const payload = singleBits[0] & 0x3fffff;
+    if (payload === 0 || nan === 0) return nan;
+    return (singleBits[0] >>> 31 ? signBit : 0) | nan | (payload >>> (23 - mantissaBits));
+  }
+
   return {
     ...format,
     /** The nearest value's bits, ties to even. */
     toBits(value: number): number {
-      if (Number.isNaN(value)) return nan;
+      if (Number.isNaN(value)) return nanBits(value);
       const bits = stickySingleBits(value);
       const exponent = (bits >>> 23) & 0xff;
       const significand = (bits & 0x7fffff) | (exponent === 0 ? 0 : 0x800000);

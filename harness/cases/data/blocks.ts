@@ -2,7 +2,10 @@
 
 import { encode } from '../../../src/tensor/codec.js';
 import { type BlockType, blockLengthOf, bytesFor, isBlock } from '../../../src/tensor/element-type.js';
-import { extentOf, type Problem, rolesOf } from '../../model/problem.js';
+import type { Random } from '../../../src/tensor/random.js';
+import { extentOf, type OperandRule, type Problem, rolesOf } from '../../model/problem.js';
+import { FORMATS, powerBelow, roundIn } from '../../reference/formats.js';
+import { Domain } from './domain.js';
 
 /** The byte and bits that hold each code, after the scale. Stated apart from the codec, so that no fault is shared. */
 const PLACES: Record<BlockType, (index: number, code: number) => [byte: number, bits: number]> = {
@@ -43,11 +46,41 @@ export function scaleBlocks(problem: Problem, name: string, drawScale: () => num
   }
 }
 
-/** Only a scale can be NaN, so the block that holds `cell` gets that scale, and all its values follow. */
-export function spoilBlock(problem: Problem, name: string, cell: number): void {
+/** Only a scale can be NaN or infinite. Each block for whose cells `scaleFor` gives one takes it, and its values follow. */
+export function spoilBlocks(problem: Problem, name: string, scaleFor: (cells: number[]) => number | undefined): void {
   for (const { at, cells } of blocksOf(problem, name)) {
-    if (!cells.includes(cell)) continue;
-    problem.blocks[name].fill(0xff, at, at + 2);
-    for (const one of cells) problem.values[name][one] = Number.NaN;
+    const scale = scaleFor(cells);
+    if (scale === undefined) continue;
+    problem.blocks[name].set(encode('f16', Float64Array.of(scale)), at);
+    for (const cell of cells) problem.values[name][cell] = Number.NaN;
   }
+}
+
+export const scaleDomain = ({ scaleRange }: OperandRule, random: Random): Domain =>
+  new Domain({ type: 'f16', range: scaleRange }, FORMATS.f32, random);
+
+/** The scale that stands for 1 within a declared range: a power of two, with room for three of it if there can be. */
+export function scaleUnit({ scaleRange }: OperandRule): number {
+  if (!scaleRange) return 1;
+  const [least, greatest] = scaleRange;
+  const [nearest, reach] = [Math.max(0, least, -greatest), Math.max(-least, greatest)];
+  return Math.max(Math.min(1, powerBelow(reach / 3)), 2 ** Math.ceil(Math.log2(nearest)));
+}
+
+/** Fractions up to 1, small whole numbers without or with zero, or one number throughout. */
+export type ScaleKind = 'fractions' | 'whole' | 'with-zeros' | number;
+
+/** Draws scales of that kind, moved into the operand's declared range. */
+export function usualScales(rule: OperandRule, kind: ScaleKind, random: Random): () => number {
+  const draw = () => {
+    const sign = random.pick([-1, 1]);
+    if (kind === 'fractions') return sign * roundIn(FORMATS.f16, 2 ** (-4 * random.uniform()));
+    return typeof kind === 'number' ? kind : sign * random.integer(kind === 'with-zeros' ? 0 : 1, 3);
+  };
+  if (!rule.scaleRange) return draw;
+  const [domain, unit] = [scaleDomain(rule, random), scaleUnit(rule)];
+  return () => {
+    const scale = draw() * unit;
+    return domain.has(scale) ? domain.fit(scale) : domain.sized(Math.abs(scale));
+  };
 }

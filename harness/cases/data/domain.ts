@@ -58,6 +58,12 @@ export class Domain {
     return this.has(-value) ? this.fit(-value) : this.anywhere();
   }
 
+  /** The allowed value whose magnitude is nearest to `size`, and not zero if any is not. */
+  sized(size: number): number {
+    const magnitude = Math.max(size, this.#smallest);
+    return this.fit(this.greatest >= Math.min(magnitude, -this.least) ? magnitude : -magnitude);
+  }
+
   anywhere(): number {
     if (this.format.integer) return this.random.integer(this.least, this.greatest);
     const share = this.#fraction();

@@ -35,9 +35,11 @@ export class ProblemDraft {
     this.#roles = rolesOf(formula);
   }
 
-  domain(name: Operand, fallback?: Range): Domain {
+  /** With `everyCode`, q8_0 has the code −128 too, which GGUF's own quantizer never writes. */
+  domain(name: Operand, fallback?: Range, everyCode = false): Domain {
     const rule = this.problem.formula.operands[name];
-    return new Domain({ ...rule, range: rule.range ?? fallback }, FORMATS[this.problem.formula.acc], this.random);
+    const type = everyCode && rule.type === 'q8_0' ? 'i8' : rule.type;
+    return new Domain({ ...rule, type, range: rule.range ?? fallback }, FORMATS[this.problem.formula.acc], this.random);
   }
 
   isNew(operand: Operand): operand is string {

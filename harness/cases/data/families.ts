@@ -1,4 +1,4 @@
-// A and B for each family of data.
+// A and B for each basic family of data. patterns.ts has the families that build on these.
 
 import { clamp } from '../../../src/integers.js';
 import type { Random } from '../../../src/tensor/random.js';
@@ -6,7 +6,7 @@ import { FORMATS, powerBelow } from '../../reference/formats.js';
 import type { Domain } from './domain.js';
 import { type Headroom, sparseness } from './headroom.js';
 
-export const FAMILIES = [
+export const BASIC_FAMILIES = [
   'exact',
   'fractional',
   'large',
@@ -23,7 +23,7 @@ export const FAMILIES = [
   'ramp',
 ] as const;
 
-export type Family = (typeof FAMILIES)[number];
+export type BasicFamily = (typeof BASIC_FAMILIES)[number];
 
 /** Gives the values of one lane (a row of A or a column of B), called for each k step in order. */
 export type Lane = (lane: number) => (step: number) => number;
@@ -47,6 +47,8 @@ export interface ProductPlan {
   typical: number;
   /** On exact data, the power of two of which the products are multiples. */
   unit?: number;
+  /** The scales of the blocks of A and of B, where the family has its own. */
+  scales?: readonly ((() => number) | undefined)[];
 }
 
 const everywhere =
@@ -226,7 +228,7 @@ function nearTies(request: ProductRequest): ProductPlan {
   };
 }
 
-export const PRODUCTS: Readonly<Record<Family, (request: ProductRequest) => ProductPlan>> = {
+export const PRODUCTS: Readonly<Record<BasicFamily, (request: ProductRequest) => ProductPlan>> = {
   exact,
   fractional,
   large,

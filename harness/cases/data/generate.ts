@@ -1,7 +1,7 @@
 // Builds a case's operands from its formula, its traits and the seed.
 //
 // The steps are visited in order, and each fills the operands that no earlier step has filled:
-// - A matmul draws A and B from the case's family (families.ts), which also gives the size of a typical sum.
+// - A matmul draws A and B from the case's family (product.ts), which also gives the size of a typical sum.
 // - An added operand is drawn at that size, so that neither it nor the product hides the other.
 // - Limits (clamps.ts) and integer scalings (integer-scalings.ts) are placed against the accumulators that they will
 //   meet, which the reference computes from the steps so far.
@@ -9,7 +9,8 @@
 // Invariants:
 // - The numbers depend on the formula, the seed, the sizes and the data traits, and never on layout. A case id must
 //   replay, so the order in which random numbers are drawn may not change.
-// - Every value is exact in its operand's type, within its declared range, and not subnormal (domain.ts).
+// - Every value is exact in its operand's type, and within its declared range (domain.ts). Only the family `codes`,
+//   and the scales among fields, have subnormals.
 // - Terms stay within the formula's headroom (headroom.ts), so no float sum overflows.
 // - While `#unit` is set the data are exact: all terms are multiples of a power of two, and small enough that a sum
 //   in any order needs no rounding. The reference finds this out for itself, and does not rely on it.
@@ -22,20 +23,23 @@ import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
 import type { Formula, Problem, Step } from '../../model/problem.js';
 import { computeFields } from '../../reference/decode.js';
 import { type Reference, startReference } from '../../reference/expect.js';
-import { FORMATS, type Format, powerBelow, roundIn } from '../../reference/formats.js';
+import { FORMATS, type Format, powerBelow } from '../../reference/formats.js';
 import { largestMagnitude } from '../../reference/operands.js';
 import { type Limit, planClamps } from './clamps.js';
 import type { Domain } from './domain.js';
 import { type Operand, ProblemDraft, type Range } from './draft.js';
-import { PRODUCTS } from './families.js';
-import { storedProductPlan } from './fields/product.js';
-import { type Headroom, headroomOf } from './headroom.js';
+import type { BasicFamily } from './families.js';
+import type { Headroom } from './headroom.js';
 import { planScaling } from './integer-scalings.js';
-import { plantNaN } from './nan.js';
-import { fitToSteps } from './steps.js';
+import { plantNaN, spoilLanes } from './nan.js';
+import { basisOf } from './patterns.js';
+import { fillProduct, headroomFor } from './product.js';
 import { type DataTraits, readDataTraits, streamOf } from './traits.js';
 
 const EXACT_SCALINGS = [-3, -2, -0.5, 0.5, 2, 3];
+/** An integer scaling's greatest result, which leaves a zero point room within i32. */
+const FARTHEST = 2 ** 29;
+const REDUCED_REACHES = [2 ** 8, 1, 2 ** -8];
 const INEXACT_FAMILIES = ['fractional', 'large', 'small', 'moderate'];
 
 /** For an operand that must not matter: NaN, or any value of a type that has none to spare. */
@@ -45,6 +49,7 @@ const poison = (domain: Domain) => () =>
 class Generator {
   readonly #draft: ProblemDraft;
   readonly #traits: DataTraits;
+  readonly #family: BasicFamily;
   readonly #random: Random;
   readonly #headroom: Headroom;
   readonly #acc: Format;
@@ -65,16 +70,19 @@ class Generator {
     private readonly formula: Formula,
     testCase: Case,
     seed: number,
+    reach?: number,
   ) {
     this.#random = createRandom(seed, streamOf(testCase));
     this.#draft = new ProblemDraft(formula, testCase, this.#random);
     this.#traits = readDataTraits(formula, testCase);
-    this.#headroom = headroomOf(formula);
+    this.#headroom = headroomFor(formula, this.#traits.family);
     this.#acc = FORMATS[formula.acc];
-    const { family } = this.#traits;
+    const family = basisOf(this.#traits.family, this.#acc.integer);
+    this.#family = family;
     if (!INEXACT_FAMILIES.includes(family)) this.#unit = 1;
     this.#startSum();
-    if (family === 'positive') this.#termRange = [0, Infinity];
+    if (family === 'positive' || reach)
+      this.#termRange = [family === 'positive' ? 0 : -(reach ?? 0), reach ?? Infinity];
     if (family === 'ties') this.#tieZeros = 0;
     // Often past f32's 24 bits, where converting the accumulator rounds too.
     if (family === 'near-ties') this.#tieZeros = this.#random.integer(this.#random.pick([1, 1, 23]), 26);
@@ -83,8 +91,10 @@ class Generator {
   run(): Problem {
     for (const [name, value] of this.#traits.fixed) this.#draft.fill(name, (domain) => () => domain.fit(value));
     for (const [index, step] of this.formula.steps.entries()) this.#operandsFor(step, index);
-    if (this.#traits.family === 'nan') plantNaN(this.#draft.problem, this.#traits.nanIn, this.#random);
     const { problem } = this.#draft;
+    const { nanIn, spoiling, spoiler } = this.#traits;
+    if (nanIn) plantNaN(problem, nanIn, spoiler, this.#random);
+    if (spoiling) spoilLanes(problem, spoiling, spoiler, this.#random);
     const { storage } = this.formula;
     if (storage) computeFields(problem, storage, Object.keys(storage.fields));
     return problem;
@@ -102,7 +112,7 @@ class Generator {
   }
 
   #startSum(): void {
-    const usesWholeRange = this.#traits.family === 'large' || (this.#acc.integer && this.#unit === undefined);
+    const usesWholeRange = this.#family === 'large' || (this.#acc.integer && this.#unit === undefined);
     this.#typical = usesWholeRange ? Math.min(this.#headroom.finite, this.#acc.greatest) : 8;
     this.#narrowed = false;
   }
@@ -120,34 +130,9 @@ class Generator {
   }
 
   #product(step: Step & { op: 'matmul' }): void {
-    const { family, phase } = this.#traits;
-    const { problem } = this.#draft;
-    const request = {
-      left: this.#draft.domain(step.a, this.#termRange),
-      right: this.#draft.domain(step.b, this.#termRange),
-      k: this.formula.operands[step.a].depth ?? this.#draft.problem.k,
-      n: this.#draft.problem.n,
-      phase,
-      integerAcc: this.#acc.integer,
-      headroom: this.#headroom,
-      random: this.#random,
-    };
-    const { storage } = this.formula;
-    const plan = storage ? storedProductPlan(problem, storage, family, request) : PRODUCTS[family](request);
+    const plan = fillProduct(this.#draft, step, this.#traits, this.#termRange, this.#headroom, this.#random);
     this.#typical = plan.typical;
     this.#unit = plan.unit;
-    this.#draft.fillSide(step.a, 'cols', plan.left, () => this.#blockScale());
-    this.#draft.fillSide(step.b, 'rows', plan.right, () => this.#blockScale());
-    const { quantized } = this.formula.operands[step.a];
-    const isExact = plan.unit !== undefined || family.startsWith('precise');
-    if (quantized)
-      fitToSteps(problem.values[step.a], request.k, quantized === 'row' ? request.k : quantized, request.left, isExact);
-  }
-
-  #blockScale(): number {
-    const sign = this.#random.pick([-1, 1]);
-    if (this.#unit === undefined) return sign * roundIn(FORMATS.f16, 2 ** (-4 * this.#random.uniform()));
-    return this.#traits.family === 'exact' ? sign * this.#random.integer(1, 3) : 1;
   }
 
   #ramps(step: Step): void {
@@ -188,8 +173,7 @@ class Generator {
       return () => domain.fit(this.#random.integer(-15, 15) * tieUnit);
     }
     if (unit !== undefined) return domain.multiples(Math.max(size / unit, 7), unit);
-    const { family } = this.#traits;
-    if (family !== 'large' || this.#narrowed) return () => domain.real(size);
+    if (this.#family !== 'large' || this.#narrowed) return () => domain.real(size);
     if (this.#acc.integer) {
       const most = this.#requantizable();
       return () => domain.fit(clamp(this.#random.uniform() < 0.5 ? domain.extreme() : domain.anywhere(), -most, most));
@@ -210,6 +194,7 @@ class Generator {
   }
 
   #scalings(domain: Domain): () => number {
+    if (this.#traits.codes) return () => domain.sized(1);
     if (this.#typical === 0) return () => domain.near(-1);
     if (domain.format.integer) {
       const wraps = this.#acc.integer && this.#unit === undefined && !this.#narrowed;
@@ -254,11 +239,12 @@ class Generator {
     const { least, greatest } = this.#nextStore(index);
     const room = this.#headroom.focus ?? (greatest - least) / 2;
     const factor = clamp(room / largest, 2 ** -31, 1);
-    const anything = this.#traits.family === 'large';
+    const anything = this.#family === 'large';
     const draw = planScaling(step, {
       factor,
       tieZeros: this.#narrowed ? undefined : this.#tieZeros,
       anything,
+      farFactor: this.#traits.family === 'saturating' ? Math.min(1, FARTHEST / largest) : undefined,
       leavesRoom: hasEffect(this.formula.steps.slice(index + 1), 'term'),
       random: this.#random,
     });
@@ -273,5 +259,11 @@ class Generator {
 }
 
 export function generateProblem(formula: Formula, testCase: Case, seed: number): Problem {
-  return new Generator(formula, testCase, seed).run();
+  let problem = new Generator(formula, testCase, seed).run();
+  // A field that is computed from operands, such as a row's sum in f16, must stay finite too.
+  for (const reach of REDUCED_REACHES) {
+    if (Object.values(problem.fieldErrors ?? {}).includes(Infinity))
+      problem = new Generator(formula, testCase, seed, reach).run();
+  }
+  return problem;
 }

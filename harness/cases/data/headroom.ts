@@ -5,6 +5,7 @@ import { isBlock } from '../../../src/tensor/element-type.js';
 import { clampsIn, effectOf, hasEffect } from '../../model/effects.js';
 import type { Formula } from '../../model/problem.js';
 import { FORMATS, type Format } from '../../reference/formats.js';
+import { scaleUnit } from './blocks.js';
 import { leastLoad } from './fields/plan.js';
 
 /** No generated scaling, and no block's scale on exact data, is larger. */
@@ -60,11 +61,14 @@ function focusOf(formula: Formula): number | undefined {
     : Math.max(0, ...constantLimits(formula).map(Math.abs)) || undefined;
 }
 
-export function headroomOf(formula: Formula): Headroom {
+/** With `pastStores`, sums may be that many times what a store's type holds. */
+export function headroomOf(formula: Formula, pastStores = 1): Headroom {
   const acc = FORMATS[formula.acc];
   const floats = [acc, ...storedFormats(formula)].filter((format) => !format.integer);
   const crowd = crowding(formula);
   const blocks = Object.values(formula.operands).filter((rule) => isBlock(rule.type)).length;
+  const scales = Object.values(formula.operands).reduce((product, rule) => product * Math.max(1, scaleUnit(rule)), 1);
+  const greatest = Math.min(...floats.map((format) => format.greatest * (format === acc ? 1 : pastStores)));
   const fieldLoad = leastLoad(formula);
   // One value in each block of a quantized operand is as large as dozens of the others.
   const quantized = formula.operands.a?.quantized;
@@ -72,7 +76,7 @@ export function headroomOf(formula: Formula): Headroom {
   return {
     fieldLoad,
     // Clamps that bite and the error bound both need room above the sum.
-    finite: Math.min(...floats.map((format) => format.greatest)) / 8 / crowd,
+    finite: greatest / 8 / crowd / scales,
     exact: (2 ** acc.precision - 1) / crowd / LARGEST_SCALING ** blocks / fieldLoad / peaks,
     storable: Math.min(...floats.map((format) => 2 ** format.precision)) / 2,
     focus: focusOf(formula),

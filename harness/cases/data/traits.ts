@@ -9,14 +9,29 @@ import { type Formula, rolesOf } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
 import type { Factor } from '../levels.js';
 import { CLAMP_MODES, type ClampMode } from './clamps.js';
-import { FAMILIES, type Family } from './families.js';
+import { codeHolders } from './code-holders.js';
+import type { CodeChoice } from './codes.js';
 import { headroomOf, hidesSums, sparseness, storedFormats } from './headroom.js';
+import {
+  holdsNaN,
+  isDecoded,
+  nanFields,
+  SPOILERS,
+  SPOILT_LANES,
+  type Spoiler,
+  type Spoiling,
+  spoilableSides,
+} from './nan.js';
+import { FAMILIES, type Family } from './patterns.js';
 
 export interface DataTraits {
   family: Family;
   clamp: ClampMode;
   phase: number;
   nanIn: string;
+  spoiler: Spoiler;
+  spoiling?: Spoiling;
+  codes?: CodeChoice;
   /** Fill D with finite values, not NaN, even when its scale is 0. */
   finiteOld: boolean;
   /** Operands that `x.NAME` sets to one value. */
@@ -24,7 +39,8 @@ export interface DataTraits {
 }
 
 /** Whether the trait chooses numbers. A subject checks the other traits. */
-export const isDataTrait = (key: string): boolean => /^(data|draw|clamp|phase|nan|old|x\..+)$/.test(key);
+export const isDataTrait = (key: string): boolean =>
+  /^(data|draw|clamp|phase|nan|by|spoil|lanes|codes|band|from|old|x\..+)$/.test(key);
 
 function allows(formula: Formula, name: string, value: number): boolean {
   const { type, range: declared } = formula.operands[name];
@@ -38,10 +54,36 @@ function allows(formula: Formula, name: string, value: number): boolean {
 export function nanCarriers(formula: Formula): string[] {
   const limits = clampsIn(formula.steps).map(({ limit }) => limit);
   return [...rolesOf(formula)].flatMap(([name, role]) => {
-    const { type } = formula.operands[name];
-    const hasNaN = isBlock(type) || (!FORMATS[type].integer && type !== 'e2m1');
+    if (isDecoded(formula, name)) return nanFields(formula, name).length > 0 ? [name] : [];
+    const { type, scaleRange } = formula.operands[name];
+    const hasNaN = isBlock(type) ? !scaleRange : holdsNaN(type);
     return hasNaN && role !== 'output' && role !== 'scalar' && !limits.includes(name) ? [name] : [];
   });
+}
+
+function wholeTrait({ traits }: Case, key: string): number | undefined {
+  const value = key in traits ? Number(traits[key]) : undefined;
+  if (value === undefined || (Number.isInteger(value) && value >= 0)) return value;
+  throw new UsageError(`${key} is a whole number`);
+}
+
+/** The operand that a family needs, which the trait `key` names. */
+function operandFor<T extends string>(testCase: Case, key: string, choices: readonly T[], need: string): T {
+  if (choices.length === 0) throw new UsageError(`data=${testCase.traits.data}: no operand ${need}`);
+  return choiceOf(testCase, key, choices);
+}
+
+function codeChoice(formula: Formula, testCase: Case): CodeChoice {
+  const names = codeHolders(formula).map(({ name }) => name);
+  if (formula.steps.filter(({ op }) => op === 'matmul').length !== 1)
+    throw new UsageError('data=codes needs exactly one matmul');
+  const name = operandFor(testCase, 'codes', names, 'has a narrow type');
+  return { name, band: wholeTrait(testCase, 'band') ?? 0, from: wholeTrait(testCase, 'from') };
+}
+
+function spoilingOf(formula: Formula, testCase: Case): Spoiling {
+  const side = operandFor(testCase, 'spoil', spoilableSides(formula), 'can hold a NaN');
+  return { side, lanes: choiceOf(testCase, 'lanes', SPOILT_LANES) };
 }
 
 export function readDataTraits(formula: Formula, testCase: Case): DataTraits {
@@ -56,16 +98,14 @@ export function readDataTraits(formula: Formula, testCase: Case): DataTraits {
     fixed.set(name, Number(text));
   }
   const family = choiceOf(testCase, 'data', FAMILIES);
-  const phase = Number(testCase.traits.phase ?? 0);
-  if (!Number.isInteger(phase) || phase < 0) throw new UsageError('phase is a whole number');
-  if (family === 'nan' && nanCarriers(formula).length === 0)
-    throw new UsageError('data=nan: no operand can hold a NaN');
-  const nanIn = family === 'nan' ? choiceOf(testCase, 'nan', nanCarriers(formula)) : '';
   return {
     family,
     clamp: choiceOf(testCase, 'clamp', CLAMP_MODES),
-    phase,
-    nanIn,
+    phase: wholeTrait(testCase, 'phase') ?? 0,
+    nanIn: family === 'nan' ? operandFor(testCase, 'nan', nanCarriers(formula), 'can hold a NaN') : '',
+    spoiler: choiceOf(testCase, 'by', family === 'nan' ? SPOILERS.filter((by) => by !== 'infinity') : SPOILERS),
+    spoiling: family === 'spoilt' ? spoilingOf(formula, testCase) : undefined,
+    codes: family === 'codes' ? codeChoice(formula, testCase) : undefined,
     finiteOld: testCase.traits.old === 'finite',
     fixed,
   };

@@ -83,7 +83,8 @@ test('requantizing rounds the accumulator to f32 first', () => {
 test('a narrow float store rounds ties to even, and f16 on WGSL may give either neighbour', () => {
   const stored = (backend, c, values) =>
     expected({ backend, n: values.length, types: { c } }, [LOAD], { tile: values });
-  assert.equal(stored('wasm', 'f16', [2049, 2051, 65520]).low, [2048, 2052, Infinity]);
+  assert.equal(stored('wasm', 'f16', [2049, 2051, 65520]).high, [2048, 2052, Infinity]);
+  assert.equal(stored('wasm', 'f16', [2049, 2051, 65520]).low, [2048, 2052, 65504]);
   assert.equal(stored('wgsl', 'bf16', [257, 259]).high, [256, 260]);
   assert.equal(stored('wgsl', 'f16', [2049]), { value: [2048], low: [2048], high: [2050] });
 });

@@ -34,6 +34,16 @@ const EXACT_FLOAT_CAP = 3;
 /** A table whose entries span more than this many quanta is read only at its simplest entries, once room is short. */
 const SIMPLE_TABLE_LOAD = 2 ** 12;
 
+function simpleEntries(values: readonly number[]) {
+  const estimate = estimateOf(values);
+  return (value: number) => loadOf(estimate) <= SIMPLE_TABLE_LOAD || estimate.largest <= 256 * lowestBit(value);
+}
+
+function leastEntries(values: readonly number[]) {
+  const least = values.reduce((smallest, value) => Math.min(smallest, Math.abs(value) || Infinity), Infinity);
+  return (value: number) => Math.abs(value) <= least;
+}
+
 export class FieldPlan {
   readonly sides: Side[];
   readonly #domains = new Map<string, FieldDomain>();
@@ -61,8 +71,9 @@ export class FieldPlan {
     return this.#draws;
   }
 
-  nearestZero(name: string): number {
-    return this.#domains.get(name)?.fit(0) ?? 0;
+  /** The field's allowed value that is nearest. */
+  fit(name: string, value: number): number {
+    return this.#domains.get(name)?.fit(value) ?? value;
   }
 
   estimate(side: Side, seen?: Set<string>): Estimate {
@@ -87,9 +98,9 @@ export class FieldPlan {
   }
 
   /** The drawn fields whose values count, and are not mere indices. */
-  #valued(): [string, FieldDomain][] {
+  #valued(sides = this.sides): [string, FieldDomain][] {
     const seen = new Set<string>();
-    for (const side of this.sides) this.estimate(side, seen);
+    for (const side of sides) this.estimate(side, seen);
     return [...this.#domains].filter(([name]) => seen.has(name));
   }
 
@@ -102,13 +113,14 @@ export class FieldPlan {
     return [...this.#domains].filter(([name]) => scalesOf(this.storage, side).includes(name));
   }
 
-  #simplifyTables(): void {
-    for (const [table, index] of this.sides.flatMap((side) => [...tableIndices(this.storage, side)])) {
+  /** Reads each constant table only at the entries that are kept, if there are two or more. */
+  #narrowTables(side: Side, keeperFor: (values: readonly number[]) => (value: number) => boolean): void {
+    for (const [table, index] of tableIndices(this.storage, side)) {
       const [values = [], domain] = [this.storage.fields[table].values, this.#domains.get(index)];
-      if (!domain || loadOf(estimateOf(values)) <= SIMPLE_TABLE_LOAD) continue;
-      const isSimple = (code: number) =>
-        code >= domain.least && code <= domain.greatest && estimateOf(values).largest <= 256 * lowestBit(values[code]);
-      const codes = [...values.keys()].filter(isSimple);
+      if (!domain) continue;
+      const keeps = keeperFor(values);
+      const isKept = (code: number) => code >= domain.least && code <= domain.greatest && keeps(values[code]);
+      const codes = [...values.keys()].filter(isKept);
       if (codes.length < 2) continue;
       this.#entries.set(
         table,
@@ -137,7 +149,7 @@ export class FieldPlan {
       loadOf(this.product) <= room &&
       (!unscaled || this.product.largest <= finite) &&
       this.sides.every((side) => loadOf(this.estimate(side)) < 2 ** this.#held(side).precision);
-    if (!fits()) this.#simplifyTables();
+    for (const side of fits() ? [] : this.sides) this.#narrowTables(side, simpleEntries);
     for (const [name, domain] of valued) {
       for (let cap = caps.get(name) ?? 1; cap > 1 && !fits(); ) {
         cap = Math.floor(cap / 2);
@@ -164,9 +176,45 @@ export class FieldPlan {
   }
 
   /** Codes of the least magnitudes, beside which even the greatest scale stays finite. */
-  leastCodes(): this {
-    for (const [name, domain] of this.#valued()) this.#draws.set(name, domain.exact(1, 1 / 2));
+  leastCodes(sides = this.sides): this {
+    for (const [name, domain] of this.#valued(sides)) this.#draws.set(name, domain.exact(1, 1 / 2));
+    for (const side of sides) this.#narrowTables(side, leastEntries);
     return this;
+  }
+
+  /** The side with its least codes, and scales that bring its values as near to `wanted` as normal numbers can. */
+  sized(side: Side, wanted: number): Estimate {
+    this.leastCodes([side]);
+    const factor = wanted / this.estimate(side).largest / 2;
+    for (const [name, domain] of this.#scalesOf(side)) {
+      const least = Math.max(domain.format.smallestNormal, this.#held(side).smallestNormal * 2 ** 4);
+      this.#draws.set(name, domain.exact(1, Math.max(least, powerBelow(factor))));
+    }
+    return this.estimate(side);
+  }
+
+  /** Readies the side to show one field's codes, and gives its estimate for a code of 1. Its other codes may be `whole`. */
+  around(side: Side, name: string, whole: boolean): Estimate {
+    for (const [table, index] of tableIndices(this.storage, side)) {
+      const domain = this.#domains.get(index);
+      this.#entries.delete(table);
+      if (domain) this.#draws.set(index, domain.whole());
+    }
+    for (const [other, domain] of this.#valued([side]))
+      this.#draws.set(other, loadOf(domain.whole()) <= 16 || domain.format.integer ? domain.whole() : domain.exact(1));
+    if (!whole) this.leastCodes([side]);
+    // A scale of another term would drown this one's.
+    const scales = scalesOf(this.storage, side);
+    for (const other of scales.includes(name) ? scales : [])
+      this.hold(other, () => this.fit(other, 0), this.fit(other, 0));
+    this.hold(name, () => 1);
+    const { largest, ...rest } = this.estimate(side);
+    return { ...rest, largest: largest || 1 };
+  }
+
+  /** The field takes these values, which estimates count as `size`. */
+  hold(name: string, draw: () => number, size = 1): void {
+    this.#draws.set(name, { ...estimateOf([size]), lane: () => draw });
   }
 
   /**

@@ -12,15 +12,17 @@ import {
   type Storage,
   withSources,
 } from '../../../../src/manifest/fields/storage.js';
-import type { Random } from '../../../../src/tensor/random.js';
 import { type Problem, storageScope } from '../../../model/problem.js';
 import { computeFields, decodeSide } from '../../../reference/decode.js';
 import { FORMATS } from '../../../reference/formats.js';
+import { GREATEST_CODE } from '../../../reference/quantized.js';
 import { Domain } from '../domain.js';
-import { type Family, PRODUCTS, type ProductPlan, type ProductRequest } from '../families.js';
+import { type BasicFamily, PRODUCTS, type ProductPlan, type ProductRequest } from '../families.js';
 import { sparseness } from '../headroom.js';
+import { basisOf, type Family } from '../patterns.js';
 import { loadOf } from './estimate.js';
 import type { FieldDraw } from './field-domain.js';
+import { type FieldPattern, fieldPattern } from './patterns.js';
 import { FieldPlan } from './plan.js';
 
 /** The amplitude that exact data keep for a plain operand, where they can. */
@@ -32,9 +34,9 @@ const LEAST_PLAIN_SCALE = 2 ** -8;
 /** Exact data are drawn again, narrower, while a computed field such as a block's sum does not fit its type. */
 const MOST_TRIES = 5;
 
-type Mode = 'exact' | 'runs' | 'extreme' | 'everyday' | 'large' | 'small';
+type Mode = 'exact' | 'extreme' | 'everyday' | 'large' | 'small';
 
-const MODES: Partial<Record<Family, Mode>> = {
+const MODES: Partial<Record<BasicFamily, Mode>> = {
   fractional: 'everyday',
   moderate: 'everyday',
   large: 'large',
@@ -43,19 +45,15 @@ const MODES: Partial<Record<Family, Mode>> = {
   cancelling: 'extreme',
 };
 
-function modeOf(family: Family, plan: FieldPlan): Mode {
+/** The families that draw a plain operand smaller where room is short. The others keep it at 1 or more. */
+const SHRINKING: readonly BasicFamily[] = ['fractional', 'moderate', 'large', 'small'];
+
+function modeOf(family: BasicFamily, plan: FieldPlan): Mode {
   const precise = plan.sides.some((side) => family === `precise-${side}`);
   return precise ? 'everyday' : (MODES[family] ?? 'exact');
 }
 
-/** With `runs`, stretches of a field are all zero or all equal, as in a block of a pruned or a constant tensor. */
-function drawField(
-  storage: Storage,
-  name: string,
-  draw: FieldDraw,
-  scope: Scope,
-  runs?: { random: Random; zero: number },
-) {
+function drawField(storage: Storage, name: string, draw: FieldDraw, scope: Scope, pattern?: FieldPattern) {
   const field = storage.fields[name];
   const values = fieldArray(field.type, countOf(storage, name, scope));
   const laneAt = field.over.findIndex(([, extent]) => namesIn(extent).some((size) => size === 'm' || size === 'n'));
@@ -65,20 +63,15 @@ function drawField(
   for (let at = 0, lane = 0; at < values.length; lane = (lane + 1) % lanes.length) {
     for (const [end, next] = [at + inner, lanes[lane]]; at < end; at++) values[at] = next();
   }
-  if (!runs) return values;
-  const length = inner >= 16 ? runs.random.pick([Math.min(32, inner), inner]) : 1;
-  for (let at = 0; at < values.length; at += length) {
-    const chance = runs.random.uniform();
-    if (chance < 0.4) values.fill(chance < 0.25 ? runs.zero : values[at], at, at + length);
-  }
+  pattern?.(name, values, inner, lanes.length);
   return values;
 }
 
-function drawFields(problem: Problem, storage: Storage, plan: FieldPlan, random?: Random): void {
+export function drawFields(problem: Problem, storage: Storage, plan: FieldPlan, pattern?: FieldPattern): void {
   const scope = storageScope(problem, storage);
   const drawn = [...plan.draws].map(([name, draw]): [string, FieldValues] => [
     name,
-    drawField(storage, name, draw, scope, random && { random, zero: plan.nearestZero(name) }),
+    drawField(storage, name, draw, scope, pattern),
   ]);
   Object.assign(problem, { fields: Object.fromEntries(drawn), fieldErrors: undefined });
   computeFields(
@@ -86,6 +79,12 @@ function drawFields(problem: Problem, storage: Storage, plan: FieldPlan, random?
     storage,
     plan.sides.flatMap((side) => fieldsOfSide(storage, side)),
   );
+}
+
+/** Whether a computed field, such as a block's sum, is too large for its type. */
+export function overflowsField(problem: Problem, storage: Storage): boolean {
+  computeFields(problem, storage, earlyFields(storage));
+  return !Object.values(problem.fieldErrors ?? {}).every(Number.isFinite);
 }
 
 /** The computed fields that need no operand, and so can be known before the rest of the data. */
@@ -107,11 +106,12 @@ function meanMagnitude(values: ArrayLike<number>): number {
 export function storedProductPlan(
   problem: Problem,
   storage: Storage,
-  family: Family,
+  named: Family,
   request: ProductRequest,
 ): ProductPlan {
   const { formula } = problem;
   const { headroom, random, k } = request;
+  const family = basisOf(named, request.integerAcc);
   const newPlan = () => new FieldPlan(formula, storage, storageScope(problem, storage), random);
   let plan = newPlan();
   const plainSide = (['a', 'b'] as const).find((side) => !plan.sides.includes(side));
@@ -120,44 +120,45 @@ export function storedProductPlan(
   const every = sparseness(headroom, k);
   const steps = Math.max(1, plain ? k / every : k);
   const exactRoom = headroom.exact * headroom.fieldLoad;
-  const shrinks = plain && !plain.format.integer && plain.has(0);
+  const shrinks = plain && !plain.format.integer && plain.has(0) && SHRINKING.includes(family);
   const leastPlain = shrinks ? LEAST_PLAIN_SCALE : Math.max(1, plain?.least ?? 1, -(plain?.greatest ?? 1));
   // Whole integers and wide blocks keep their size, whatever their partner's is.
   const finite = headroom.finite / Math.max(1, k) / (plain?.format.integer ? plain.reach : leastPlain);
-  const ceiling = plain && shrinks && !formula.operands.a.quantized ? FORMATS[formula.acc].greatest : finite;
+  // A quantized A has codes up to 127, however small its values are.
+  const codes = formula.operands.a.quantized ? 2 * GREATEST_CODE * Math.max(1, k) : 1;
+  const ceiling = Math.min(FORMATS[formula.acc].greatest / codes, shrinks ? Infinity : finite);
 
-  const isExact = mode === 'exact' || mode === 'runs';
+  const isExact = mode === 'exact';
   if (isExact) {
     // In half of the cases a narrow output holds the sums exactly too.
     const storable = random.uniform() < 0.5 ? (8 * headroom.storable) / Math.sqrt(steps) : Infinity;
     let room = Math.min(exactRoom / steps, storable) / (plain ? PLAIN_AMPLITUDE : 1);
     for (let tries = 1; tries <= MOST_TRIES; tries++) {
       plan = newPlan().exact(room, headroom.finite / steps);
-      drawFields(problem, storage, plan, mode === 'runs' ? random : undefined);
+      drawFields(problem, storage, plan, fieldPattern(named, storage, plan, random));
       computeFields(problem, storage, earlyFields(storage));
       if (!problem.fieldErrors) break;
       room = Math.min(room, loadOf(plan.product)) / 16;
     }
   } else {
-    const codes = mode === 'large' ? random.pick(['whole', 'whole', 'extreme', 'least']) : mode;
-    if (codes === 'extreme') plan.extremes();
-    if (codes === 'least') plan.leastCodes();
+    const kind = mode === 'large' ? random.pick(['whole', 'whole', 'extreme', 'least']) : mode;
+    if (kind === 'extreme') plan.extremes();
+    if (kind === 'least') plan.leastCodes();
     let most = finite;
     for (let tries = 1; tries <= MOST_TRIES; tries++) {
       plan.scaled(most, ceiling, (least, everyday, greatest) => {
         if (mode === 'large') return [everyday, Math.max(everyday, greatest)];
         return [mode === 'small' ? Math.min(least - 1, everyday) : everyday, everyday];
       });
-      drawFields(problem, storage, plan);
-      computeFields(problem, storage, earlyFields(storage));
-      if (Object.values(problem.fieldErrors ?? {}).every(Number.isFinite)) break;
+      drawFields(problem, storage, plan, fieldPattern(named, storage, plan, random));
+      if (!overflowsField(problem, storage)) break;
       most = Math.min(most, plan.product.largest) / 2 ** (6 * plan.sides.length);
     }
   }
   for (const side of plan.sides) decodeSide(problem, storage, side);
   if (plan.sides.length === 0) return PRODUCTS[family](request);
 
-  const { largest, quantum } = plan.product;
+  const { largest, quantum, ceiling: unscaled } = plan.product;
   const typical = plan.sides.reduce((product, side) => product * meanMagnitude(problem.values[side]), 1);
   const unit = isExact ? quantum : undefined;
   const nothing = () => () => 0;
@@ -170,7 +171,11 @@ export function storedProductPlan(
   const left = {
     ...headroom,
     exact: Math.max(Math.min(headroom.exact, steps), exactRoom / load),
-    finite: headroom.finite / (largest || 1),
+    // A kernel may apply a small scale last, so the sum of the codes' products must stay finite too.
+    finite: Math.min(
+      headroom.finite / (largest || 1),
+      isExact ? Infinity : FORMATS[formula.acc].greatest / 2 / unscaled,
+    ),
     storable: headroom.storable / Math.max(1, load / 8),
     focus: headroom.focus && headroom.focus / typical,
   };
