@@ -44,7 +44,7 @@ const FAULTS = [
     ['wgsl_quantize.wgsl', 'blocks[block].step = step;', 'if (id.x != 1) { blocks[block].step = step; }'],
     'mismatch',
     'pass 2 (multiply)',
-    31,
+    30,
   ],
 ];
 
