@@ -123,6 +123,10 @@ function ofDirect(kernel: DirectKernel, coverage: Coverage): Mutant[] {
 }
 
 export function mutantsOf(kernel: Kernel & AuditedKernel, coverage: Coverage): Mutant[] {
+  if (kernel.abi === 'host')
+    throw new UsageError(
+      `${kernel.name} is a host kernel, whose shaders are generated, so no fault can be planted in it.`,
+    );
   if (kernel.abi === 'direct') return ofDirect(kernel, coverage);
   if (kernel.backend === 'wgsl') return ofFusedWgsl(kernel, coverage);
   return ofWasm(kernel, coverage, ['runAll', 'runBlock', packEntryOf(kernel)]);

@@ -8,10 +8,10 @@ import type { KernelReport } from '../model/report.js';
 import { sharedSuites } from '../subjects/shared-checks/index.js';
 import type { CheckOptions } from './check-kernel.js';
 
-/** The suites of fused kernels, those of direct kernels, and those of all. */
+/** The suites of fused kernels, those of direct and host kernels, and those of all. */
 export const SUITE_NAMES = [
   ...['frame', 'matmul', 'ops', 'quant', 'store', 'chains', 'models', 'memory'],
-  ...['layout', 'numbers', 'relaxed', 'mixed', 'sanitized'],
+  ...['layout', 'numbers', 'relaxed', 'mixed', 'sanitized', 'variants'],
   ...Object.keys(sharedSuites),
 ];
 

@@ -98,7 +98,7 @@ async function planIds(
     return reasons.length < given.length ? given.filter((_, index) => !refusals[index]) : reasons[0];
   }
   const { seed, quick = false, suites, shapes } = options;
-  const plan = await judge.ask('plan', { seed, quick, suites, shapes });
+  const plan = await judge.plan({ seed, quick, suites, shapes });
   addNotChecked(report, plan.notChecked);
   addWarnings(report, plan.warnings);
   if (report.cases === 0) for (const fault of plan.faults ?? []) failWhole(report, kernel, fault, options);

@@ -53,6 +53,7 @@ export const shared = {
   explore: () => parsed('--explore <seconds>', positiveNumber, 'after the suites, search each kernel for this long'),
   order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
   strict: () => new Option('--strict', 'exit 1 on a warning that --allow does not name'),
+  hostCode: () => new Option('--host-code', 'let a folder select host kernels, which run JavaScript with your rights'),
   json: () => new Option('--json', 'print one JSON document'),
   timeout: () => parsed('--timeout <seconds>', positiveNumber, TIMEOUT_HELP),
   jobs: () =>

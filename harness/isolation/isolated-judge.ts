@@ -4,6 +4,7 @@ import type { AdapterInfo } from '../../src/backend.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { outlineOf, piecesOf } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
+import type { PlanOptions } from '../model/subject.js';
 import type { Verdict } from '../model/verdict.js';
 import { type Remote, survivingLoss } from './channel.js';
 import type { JudgeSession, RunOptions } from './session.js';
@@ -13,9 +14,13 @@ const MOST_LOSSES = { timeout: 2, trap: 10 };
 
 type Question = 'plan' | 'aim' | 'branches' | 'refusals' | 'caseForData' | 'formula' | 'explain' | 'tensors';
 
+const adapterOf = (id: string) => /,adapter=([^,]*)/.exec(id)?.[1] ?? 'full';
+
 export class IsolatedJudge {
   #kernel?: KernelInfo;
   #closed = false;
+  /** What the worker of a host kernel is for. An engine keeps its device, so each adapter needs a worker of its own. */
+  #purpose?: string;
   /** The user's operands that the worker holds. */
   #sent?: DataSet;
 
@@ -28,14 +33,30 @@ export class IsolatedJudge {
   /** Turns to a kernel, in the same worker. Rejects with an UnavailableError or a KernelError if it cannot run. */
   open(kernel: KernelInfo): Promise<AdapterInfo | undefined> {
     if (this.#closed) return Promise.reject(new Error('the judge has been closed'));
+    if (kernel !== this.#kernel) this.#turnTo(undefined);
     this.#kernel = kernel;
     if (!this.remote.running) this.#sent = undefined;
     return this.remote.call('open', kernel);
   }
 
   async ask<Name extends Question>(question: Name, request: Parameters<JudgeSession[Name]>[0]) {
+    if (question === 'explain' || question === 'tensors') this.#turnTo(adapterOf((request as { id: string }).id));
     await this.#revive();
     return this.remote.call(question, await this.#withDataSent(request));
+  }
+
+  /** The plan, joined with those that continue it. */
+  async plan(options: PlanOptions): Promise<Awaited<ReturnType<JudgeSession['plan']>>> {
+    this.#turnTo(`a survey ${options.adapter} ${options.seed}`);
+    const { continuations = [], ...plan } = await this.ask('plan', options);
+    for (const continuation of continuations) {
+      const { ids, notChecked, notes, warnings = [] } = await this.plan({ ...options, ...continuation });
+      plan.ids.push(...ids);
+      plan.notChecked.push(...notChecked);
+      plan.notes.push(...notes);
+      plan.warnings = [...(plan.warnings ?? []), ...warnings];
+    }
+    return plan;
   }
 
   /** Verdicts in the order of the ids: fewer than them if the kernel was stopped. */
@@ -48,11 +69,17 @@ export class IsolatedJudge {
     const losses = { timeout: 0, trap: 0 };
     let isJudging = false;
     const judgeRest = async () => {
-      if (verdicts.length === ids.length) return verdicts;
-      await this.#revive();
-      isJudging = true;
-      const request = { ...(await this.#withDataSent(options)), ids: ids.slice(verdicts.length) };
-      await this.remote.call('judge', request, take);
+      while (verdicts.length < ids.length) {
+        const rest = ids.slice(verdicts.length);
+        const other = rest.findIndex((id) => adapterOf(id) !== adapterOf(rest[0]));
+        const [part, end] = other < 0 ? [rest, ids.length] : [rest.slice(0, other), verdicts.length + other];
+        isJudging = false;
+        this.#turnTo(adapterOf(rest[0]));
+        await this.#revive();
+        isJudging = true;
+        await this.remote.call('judge', { ...(await this.#withDataSent(options)), ids: part }, take);
+        if (verdicts.length < end || (options.stopAtFirstFailure && verdicts[end - 1].fault)) break;
+      }
       return verdicts;
     };
     return survivingLoss(judgeRest, (loss) => {
@@ -77,6 +104,13 @@ export class IsolatedJudge {
     if (data !== this.#sent) for (const piece of piecesOf(data)) await this.remote.call('holdData', piece);
     this.#sent = data;
     return { ...request, data: outlineOf(data) };
+  }
+
+  /** Ends a worker that has run a host kernel's code for another purpose. */
+  #turnTo(purpose: string | undefined): void {
+    if (this.#kernel?.abi !== 'host' || this.inProcess) return;
+    if (this.#purpose !== undefined && this.#purpose !== purpose) this.remote.close();
+    this.#purpose = purpose;
   }
 
   async #revive(): Promise<void> {

@@ -68,7 +68,8 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 
   async function run(id: string, options: RunOptions, context: CallContext<Verdict>): Promise<Examination> {
     const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
-    const onRunning = (work?: number) => context.allow(work === undefined ? undefined : timeout + work / SLOWEST_RATE);
+    const onRunning = (work?: number, seconds = 0) =>
+      context.allow(work === undefined ? undefined : timeout + seconds + work / SLOWEST_RATE);
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
@@ -80,7 +81,12 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       return run(id, { ...options, record: false }, context);
     tracker?.close(examination.job);
     // The device may be lost, so the next case gets a new one.
-    if (examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wgsl') close();
+    if (
+      examination.verdict.fault?.kind === 'trap' &&
+      current?.kernel.backend === 'wgsl' &&
+      current.kernel.abi !== 'host'
+    )
+      close();
     return examination;
   }
 
@@ -89,16 +95,16 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       close();
       adapter = undefined;
       current = { kernel, tracker: new Tracker(kernel) };
-      await subject();
-      return adapter as AdapterInfo | undefined;
+      return (await subject()).adapter ?? (adapter as AdapterInfo | undefined);
     },
 
     async close() {
       close();
     },
 
-    async plan(options: PlanOptions) {
+    async plan(options: PlanOptions, context?: CallContext) {
       const opened = await subject();
+      await opened.survey?.(options, (seconds) => context?.allow(seconds));
       const { cases, space, ...remarks } = opened.plan(options);
       if (current) current.tracker.space = space;
       const phased = cases.flatMap((one) => (one.k > 16 ? withPhases(opened.formula(one), one) : [one]));

@@ -25,7 +25,7 @@ export interface JudgeOptions {
   data?: DataSet;
   trace?: Trace;
   /** Called as the kernel starts, with the multiplications that it may take time for, and with nothing as it ends. */
-  onRunning?(work?: number): unknown;
+  onRunning?(work?: number, furtherSeconds?: number): unknown;
 }
 
 /** A verdict with all that led to it. */
@@ -91,11 +91,15 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
     const of = operand === 'c' ? '' : ` of ${operand}`;
     const atLeast = sampled ? 'at least ' : '';
     const count = `${atLeast}${wrongCount} of ${cells} cells${of} ${unwritten ? 'never written' : 'wrong'}`;
-    const { blame } = observation;
+    const [{ blame }, context] = [observation, observation.context?.()];
     verdict.grid = grid;
     verdict.fault ??= blame
       ? { ...blame, message: `${count}: ${blame.message}` }
-      : { kind: unwritten ? 'unwritten' : 'mismatch', message: count };
+      : {
+          kind: unwritten ? 'unwritten' : 'mismatch',
+          ...context,
+          message: context ? `${count}. ${context.message}` : count,
+        };
     return { ...examination, mismatch: { expected, wrong } };
   }
   const overflow = verdict.notChecked?.find(({ name }) => name === 'overflow');
@@ -116,9 +120,9 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
   const { batch, m, n, k, formula } = job.problem;
   const products = batch * m * n * (k + 8 * formula.steps.length);
   const calls = SHARED_CHECKS.reduce((count, check) => count * (check.calls?.(testCase) ?? 1), 1);
-  const timed = async <T>(work: () => Promise<T>, filledBytes = 0) => {
+  const timed = async <T>(work: () => Promise<T>, filledBytes = 0, seconds = 0) => {
     try {
-      await options.onRunning?.(calls * (products * subject.slowdown(testCase) + filledBytes));
+      await options.onRunning?.(calls * (products * subject.slowdown(testCase) + filledBytes), seconds);
       return await work();
     } finally {
       await options.onRunning?.();
@@ -130,7 +134,7 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
     const prepared = await subject.prepare(timedJob);
     const trial = SHARED_CHECKS.reduce((inner, check) => check.wrap?.(inner, timedJob, subject) ?? inner, prepared);
     try {
-      observation = await timed(() => trial.run(), trial.filledBytes);
+      observation = await timed(() => trial.run(), trial.filledBytes, trial.seconds);
     } finally {
       trial.dispose();
     }

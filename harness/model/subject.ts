@@ -1,8 +1,9 @@
 // A kernel as the judge sees it. Fused kernels, direct kernels and plain functions each have one implementation.
 
-import type { Backend, BackendKind, WasmBackend, WgslBackend } from '../../src/backend.js';
+import type { AdapterInfo, Backend, BackendKind, WasmBackend, WgslBackend } from '../../src/backend.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { WasmBuild } from '../../src/manifest/direct/kernel.js';
+import type { HostKernel } from '../../src/manifest/host.js';
 import type { MappedText } from '../../src/text/mapped-text.js';
 import type { Case } from './case.js';
 import type { SearchSpace, Trace } from './coverage.js';
@@ -17,6 +18,9 @@ export interface PlanOptions {
   suites?: readonly string[];
   /** In place of the built-in model shapes. */
   shapes?: readonly Shape[];
+  /** For a host kernel: the setting of its adapter, and the pipelines that the full adapter has shown. */
+  adapter?: string;
+  known?: readonly number[];
 }
 
 export interface CasePlan {
@@ -28,6 +32,8 @@ export interface CasePlan {
   space?: SearchSpace;
   /** Those that were found without running the kernel. */
   warnings?: Warning[];
+  /** Further plans, which follow this one. Each is made in a process of its own. */
+  continuations?: Partial<PlanOptions>[];
   /** Faults of the whole kernel that were found without running it. */
   faults?: (Fault & { shape?: Shape })[];
 }
@@ -61,6 +67,8 @@ export interface Observation {
   notChecked?: NotChecked[];
   /** The kind to give wrong values when it is not `mismatch`, as after a poisoning call, and why. */
   blame?: Fault;
+  /** What to add to a report of wrong values, such as the dispatches that gave them. */
+  context?(): Pick<Fault, 'message' | 'places'>;
   warnings?: Warning[];
   /** Further runs of the same job, each as some other platform may run it. They are judged if this run is right. */
   variants?: Variant[];
@@ -81,6 +89,8 @@ export interface Trial {
   runInTurn?(jobs: Job[]): Promise<Observation[]>;
   /** The bytes of scratch that the harness fills during `run`. That time is not held against the kernel. */
   filledBytes?: number;
+  /** Seconds that `run` may take beyond the usual, as to build its own pipelines. */
+  seconds?: number;
   /** Milliseconds for `repeats` bare calls. */
   time(repeats: number): Promise<number>;
   dispose(): void;
@@ -88,6 +98,10 @@ export interface Trial {
 
 export interface Subject {
   readonly kernel: KernelInfo;
+  /** Present if it opens its own adapter. */
+  readonly adapter?: AdapterInfo;
+  /** Comes before `plan`, and may run the kernel's code. It calls `allow` with the seconds that each run may take. */
+  survey?(options: PlanOptions, allow: (seconds?: number) => unknown): Promise<void>;
   plan(options: PlanOptions): CasePlan;
   /** Throws a UsageError that says why, if the kernel does not take the case or a trait is unknown. */
   formula(testCase: Case): Formula;
@@ -105,11 +119,33 @@ export interface BackendNeeds {
   limits?: Readonly<Record<string, number>>;
 }
 
+export interface RealGpu {
+  gpu: GPU;
+  /** To be told of each wait for the device. */
+  onWait(done: Promise<unknown>): void;
+}
+
+/** It gets `gpu`, the sizes and the operands by name, and returns C. */
+export type HostFunction = (request: Record<string, unknown>) => unknown;
+
+/** What a host kernel needs from the platform. */
+export interface HostRuntime {
+  /** Rejects with an UnavailableError if there is no adapter. */
+  openGpu(): Promise<RealGpu>;
+  /** Makes `gpu` the one of `navigator`, and then loads the kernel's function. */
+  load(kernel: HostKernel, gpu: GPU): Promise<HostFunction>;
+  /** The file that a stack names, with its text if that can be shown. */
+  fileAt(address: string): { file: string; text?: string };
+  /** The function is the caller's own, so its process outlives the check. */
+  sharesProcess?: boolean;
+}
+
 /** What a subject needs from the platform. The subject disposes of what it opens. */
 export interface Host {
   openBackend(kind: 'wasm', needs?: BackendNeeds): Promise<WasmBackend>;
   openBackend(kind: 'wgsl', needs?: BackendNeeds): Promise<WgslBackend>;
   openBackend(kind: BackendKind, needs?: BackendNeeds): Promise<Backend>;
+  hostRuntime?(): Promise<HostRuntime>;
   /** For a direct wasm kernel whose source has the shape in it. */
   compileWasm?(source: MappedText): Promise<WasmBuild>;
 }

@@ -36,6 +36,7 @@ export const WARNING_NAMES = [
   'high-address',
   'writable-input',
   'stale-build',
+  'no-fallback',
 ] as const;
 
 /** The kernel passes and is valid, but is known to break somewhere that users ship, or was not wholly exercised. */

@@ -21,6 +21,8 @@ export interface RunRequest
   case?: string[];
   /** The path of the user's operands. */
   data?: string;
+  /** Lets a folder select host kernels. */
+  hostCode?: boolean;
   strict?: boolean;
   allow?: string[];
 }

@@ -23,7 +23,8 @@ async function load({ file, entry }: HostKernel, gpu: GPU): Promise<HostFunction
   provideGpu(gpu);
   const module: Record<string, unknown> = await import(pathToFileURL(file).href).catch((error) => {
     const missing = /^Cannot find package '([^']+)'/.exec(messageOf(error))?.[1];
-    if (missing) throw new UnavailableError(`${file} needs the package ${missing}, which is not installed. Install it with npm.`);
+    if (missing)
+      throw new UnavailableError(`${file} needs the package ${missing}, which is not installed. Install it with npm.`);
     throw new KernelError('compile', `${file} does not load: ${messageOf(error)}`, [{ file }]);
   });
   const found = module[entry];
@@ -37,9 +38,16 @@ const texts = new Map<string, string | undefined>();
 
 function fileAt(address: string): { file: string; text?: string } {
   const path = address.startsWith('file:') ? fileURLToPath(address) : address;
-  if (!texts.has(path)) texts.set(path, orElse(() => readFileSync(path, 'utf8'), undefined));
+  if (!texts.has(path))
+    texts.set(
+      path,
+      orElse(() => readFileSync(path, 'utf8'), undefined),
+    );
   const text = texts.get(path);
-  return { file: text === undefined ? path : relative('', path), text: text && text.length <= MOST_FRAMED_LENGTH ? text : undefined };
+  return {
+    file: text === undefined ? path : relative('', path),
+    text: text && text.length <= MOST_FRAMED_LENGTH ? text : undefined,
+  };
 }
 
 export const hostRuntime: HostRuntime = { openGpu, load, fileAt };

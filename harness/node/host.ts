@@ -5,5 +5,6 @@ import type { Host } from '../model/subject.js';
 
 export const nodeHost: Host = {
   openBackend: createBackend,
+  hostRuntime: async () => (await import('./host-runtime.js')).hostRuntime,
   compileWasm: async (source) => (await import('../../src/node/wasm-source.js')).compileWasmText(source),
 };

@@ -16,6 +16,7 @@ import { formatKernel } from '../report/terminal.js';
 import type { FunctionKernel } from '../subjects/direct/function-subject.js';
 import type { Packers } from '../subjects/direct/operands.js';
 import { nodeHost } from './host.js';
+import type { HostEntry, HostFunctionKernel } from './host-function.js';
 import { nodePlatform } from './platform.js';
 import { selectKernels } from './select-kernels.js';
 
@@ -23,7 +24,7 @@ import { selectKernels } from './select-kernels.js';
 export type KernelSource = string | URL | KernelInfo;
 
 /** A function runs in this process, so nothing stops it if it hangs. */
-export type Kernels = KernelSource | readonly KernelSource[] | FunctionKernel;
+export type Kernels = KernelSource | readonly KernelSource[] | FunctionKernel | HostFunctionKernel | HostEntry;
 
 export interface LibraryOptions {
   /** By default a fresh one, which a failure prints. */
@@ -39,15 +40,17 @@ export interface LibraryOptions {
   shapes?: readonly Shape[];
   /** Seconds for one case, before the allowance for its work. */
   timeout?: number;
+  /** Lets a folder select host kernels, which run JavaScript. */
+  hostCode?: boolean;
   /** For a direct kernel: lays out operands as its manifest cannot say. It then runs in this process, with no timeout. */
   pack?: Packers;
 }
 
 const warn = (message: string) => process.emitWarning(message, 'TilecheckWarning');
 
-async function entriesOf(source: KernelSource): Promise<KernelEntry[]> {
+async function entriesOf(source: KernelSource, hostCode = false): Promise<KernelEntry[]> {
   if (typeof source === 'string' || source instanceof URL)
-    return selectKernels([source instanceof URL ? fileURLToPath(source) : source], undefined, warn);
+    return selectKernels([source instanceof URL ? fileURLToPath(source) : source], undefined, warn, hostCode);
   if (!source?.abi) throw new UsageError('A kernel is a name, the path of a manifest, or the result of loadKernel.');
   return [loadedEntry(source)];
 }
@@ -63,14 +66,22 @@ function checkEntries(entries: readonly KernelEntry[], options: LibraryOptions, 
   return runChecks(entries, { ...options, seed }, platform);
 }
 
+const isHostFunction = (sources: Kernels): sources is HostFunctionKernel | HostEntry =>
+  typeof sources === 'function' ||
+  (sources instanceof Object && 'run' in sources && 'abi' in sources && sources.abi === 'host');
+
 /** Resolves to the report whether or not the kernels pass. */
 export async function checkKernels(sources: Kernels, options: LibraryOptions = {}): Promise<Report> {
+  if (isHostFunction(sources)) {
+    const { kernel, open } = (await import('./host-function.js')).hostFunctionKernel(sources);
+    return checkEntries([loadedEntry(kernel)], options, open);
+  }
   if (sources instanceof Object && 'run' in sources) {
     const { openFunctionSubject } = await import('../subjects/direct/function-subject.js');
     const { kernel, subject } = openFunctionSubject({ pack: options.pack, ...sources });
     return checkEntries(await entriesOf(kernel), options, async () => subject);
   }
-  const entries = (await Promise.all([sources].flat().map(entriesOf))).flat();
+  const entries = (await Promise.all([sources].flat().map((source) => entriesOf(source, options.hostCode)))).flat();
   const { pack } = options;
   if (!pack) return checkEntries(entries, options);
   if (entries.some(({ info }) => info.abi !== 'direct')) throw new UsageError('Only a direct kernel takes `pack`.');

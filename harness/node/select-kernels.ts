@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
-import { UsageError } from '../../src/errors.js';
+import { UnavailableError, UsageError } from '../../src/errors.js';
 import { loadShipped, shippedKernels } from '../../src/fused/shipped.js';
 import { globPattern } from '../../src/glob.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
@@ -36,6 +36,13 @@ async function fromManifests(paths: readonly string[]): Promise<KernelEntry[]> {
     info: readManifest(path),
     load: async (options) => withDigest(await loadKernel(path, options)),
   }));
+}
+
+/** Whoever names a folder may not know what is in it, and a host kernel runs JavaScript with their rights. */
+export function withoutHostCode(entry: KernelEntry): KernelEntry {
+  if (entry.info.abi !== 'host') return entry;
+  const reason = 'it is a host kernel, which runs JavaScript with your rights. If you trust its code, add --host-code.';
+  return { ...entry, load: () => Promise.reject(new UnavailableError(reason)) };
 }
 
 function shippedMatching(glob: string): KernelEntry[] {
@@ -103,12 +110,15 @@ export async function selectKernels(
   names: readonly string[],
   backend?: BackendKind,
   warn: Warn = () => {},
+  hostCode = false,
 ): Promise<KernelEntry[]> {
   const named = new Map<string, KernelEntry>();
   for (const name of names) {
     for (const entry of await resolveOne(name, warn)) {
       const path = entry.info.origin?.manifest;
-      named.set(path ? join(realpathSync(dirname(path)), basename(path)) : entry.info.name, entry);
+      const key = path ? join(realpathSync(dirname(path)), basename(path)) : entry.info.name;
+      if (hostCode || !statOf(name)?.isDirectory()) named.set(key, entry);
+      else if (!named.has(key)) named.set(key, withoutHostCode(entry));
     }
   }
   const all = names.length > 0 ? [...named.values()] : everyShipped(warn);

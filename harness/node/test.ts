@@ -19,7 +19,7 @@ export async function runTest(names: readonly string[], request: TestRequest, li
   const { dump, backend, runner, onDump } = request;
   if (dump !== undefined) checkOutputFolder('--dump', dump);
   const { warn, warnings } = keepWarnings(listener);
-  const entries = await selectKernels(names, backend, warn);
+  const entries = await selectKernels(names, backend, warn, request.hostCode);
   const options = runOptionsOf(request, listener);
   const report = await checkRun(entries, options, listener, runner);
   if (dump) for (const line of await dumpFailures(dump, entries, report, options)) onDump?.(line);

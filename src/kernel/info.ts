@@ -25,7 +25,7 @@ export interface Shape {
 
 export interface KernelInfo {
   name: string;
-  abi: 'fused' | 'direct';
+  abi: 'fused' | 'direct' | 'host';
   backend: BackendKind;
   tile: Tile;
   types: KernelTypes;

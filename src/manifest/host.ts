@@ -22,13 +22,19 @@ export interface HostKernel extends DirectSpec {
 
 /** Reads no source. */
 export function describeHost(document: ManifestDocument, manifest: DirectManifest, info: KernelInfo): DirectSpec {
-  if (manifest.layout?.c) throw document.error(['layout', 'c'], 'a host kernel returns C row-major. Remove this.', 'key');
+  if (manifest.layout?.c)
+    throw document.error(['layout', 'c'], 'a host kernel returns C row-major. Remove this.', 'key');
   const draft = specOf(document, manifest, info);
   if ([...Object.keys({ ...draft.operands, ...draft.vary }), ...bufferNames(draft)].includes('gpu'))
     throw document.error([], 'the function receives WebGPU as "gpu", so nothing else can have that name.');
-  const scalars = [...Object.keys(draft.operands).filter((name) => scalarType(draft, name)), ...scalarFields(draft.storage)];
+  const scalars = [
+    ...Object.keys(draft.operands).filter((name) => scalarType(draft, name)),
+    ...scalarFields(draft.storage),
+  ];
   const isInPanels = (name: string) =>
-    Object.values(draft.operands).some(({ layout }) => layout.order === 'packed' && [...layout.prefix, ...layout.suffix].includes(name));
+    Object.values(draft.operands).some(
+      ({ layout }) => layout.order === 'packed' && [...layout.prefix, ...layout.suffix].includes(name),
+    );
   const passed = [
     ...bufferNames(draft).filter((name) => !isInPanels(name)),
     ...scalars,

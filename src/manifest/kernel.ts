@@ -3,5 +3,6 @@
 import type { FusedWasmKernel } from '../wasm/kernel.js';
 import type { FusedWgslKernel } from '../wgsl/kernel.js';
 import type { DirectKernel } from './direct/kernel.js';
+import type { HostKernel } from './host.js';
 
-export type Kernel = DirectKernel | FusedWasmKernel | FusedWgslKernel;
+export type Kernel = DirectKernel | HostKernel | FusedWasmKernel | FusedWgslKernel;

@@ -24,12 +24,16 @@ function backendOfSource(document: ManifestDocument, manifest: Manifest): Backen
   if (['.ts', '.wasm', '.wat'].includes(extension)) return 'wasm';
   const fix = /^\.(c|cc|cpp|zig)$/.test(extension)
     ? 'Compile it for wasm32 and name the .wasm.'
-    : 'For WGSL in a string constant of another language, add "extract": "NAME".';
+    : 'For WGSL in a string constant of another language, add "extract": "NAME". For JavaScript that drives WebGPU, add "abi": "host".';
   throw document.error(['source'], `a source is a .ts (AssemblyScript), .wasm, .wat or .wgsl file. ${fix}`);
 }
 
 export function backendOf(document: ManifestDocument, manifest: Manifest): BackendKind {
   if (manifest.abi === 'fused') return backendOfSource(document, manifest);
+  if (manifest.abi === 'host') {
+    if (/^\.[cm]?[jt]s$/.test(extensionOf(manifest.source))) return 'wgsl';
+    throw document.error(['source'], 'the source of a host kernel is a JavaScript module: a .js, .mjs or .cjs file.');
+  }
   const passes = writtenPasses(document, manifest);
   const backends = passes.map((pass) => backendOfSource(pass.document, pass.manifest));
   const other = passes[backends.findIndex((backend) => backend !== backends[0])];

@@ -201,8 +201,39 @@ export const fusedManifest = z.strictObject({
   workgroup: z.tuple([count, count]).optional().describe('WGSL: the rows and columns of invocations in a workgroup.'),
 });
 
+const {
+  types: operandTypes,
+  shape,
+  layout: layouts,
+  epilogue,
+  shared,
+  fields,
+  decode,
+  buffers,
+  vary,
+} = directManifest.shape;
+
+export const hostManifest = z.strictObject({
+  ...common,
+  abi: z.literal('host').describe('A JavaScript function that drives WebGPU itself. It runs with your rights.'),
+  source: path.describe('A JavaScript module, relative to the manifest.'),
+  entry: z.string().optional().describe('The exported function. The default is the default export.'),
+  tile: common.tile.optional(),
+  types: operandTypes,
+  shape,
+  layout: layouts,
+  epilogue,
+  shared,
+  fields,
+  decode,
+  buffers,
+  vary,
+  defines: directManifest.shape.defines,
+  contract: directManifest.shape.contract,
+});
+
 export type FieldKeys = z.infer<typeof storedField>;
-export type WrittenManifest = z.infer<typeof directManifest>;
+export type WrittenManifest = Omit<z.infer<typeof directManifest>, 'abi'> & { abi?: 'direct' | 'host' };
 
 /** A format that `types` named. */
 export interface NamedFormat {
@@ -225,6 +256,6 @@ export type Manifest = DirectManifest | FusedManifest;
 
 /** What schema/kernel.schema.json holds. */
 export function manifestJsonSchema(): object {
-  const either = z.union([directManifest, fusedManifest]).meta({ title: 'tilecheck kernel manifest' });
+  const either = z.union([directManifest, fusedManifest, hostManifest]).meta({ title: 'tilecheck kernel manifest' });
   return { ...z.toJSONSchema(either, { target: 'draft-7' }), allowComments: true, allowTrailingCommas: true };
 }

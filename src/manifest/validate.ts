@@ -5,7 +5,7 @@ import type { UsageError } from '../errors.js';
 import { quoted, suggest } from '../suggest.js';
 import type { ManifestDocument, Path } from './document.js';
 import { withFormats } from './formats/expand.js';
-import { directManifest, fusedManifest, type Manifest, type WrittenManifest } from './schema.js';
+import { directManifest, fusedManifest, hostManifest, type Manifest, type WrittenManifest } from './schema.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -54,7 +54,7 @@ function explain(document: ManifestDocument, schema: z.ZodType, issue: Issue, ou
   switch (issue.code) {
     case 'unrecognized_keys': {
       const [key] = issue.keys;
-      const forDirect = schema === fusedManifest && path.length === 0 && key in directManifest.shape;
+      const forDirect = schema !== directManifest && path.length === 0 && key in directManifest.shape;
       const hint = 'Only a direct kernel has it: remove it, or remove "abi".';
       const fix = forDirect ? hint : suggest(key, keysAt(schema, path));
       return document.error([...path, key], `unknown key. ${fix}`, 'key');
@@ -67,7 +67,7 @@ function explain(document: ManifestDocument, schema: z.ZodType, issue: Issue, ou
     }
     case 'invalid_value': {
       if (path.join() === 'version') return fail(`this tilecheck reads version 1, not ${show(input)}. Upgrade it.`);
-      const known = path.join() === 'abi' ? ['direct', 'fused'] : issue.values.map(String);
+      const known = path.join() === 'abi' ? ['direct', 'fused', 'host'] : issue.values.map(String);
       return fail(`${show(input)} is not allowed here. ${suggest(String(input).slice(0, 40), known)}`);
     }
     case 'invalid_type':
@@ -97,7 +97,8 @@ function sourceOf(document: ManifestDocument, { source, passes = [] }: WrittenMa
 }
 
 export function validateManifest(document: ManifestDocument): Manifest {
-  const schema = (document.value as { abi?: unknown } | null)?.abi === 'fused' ? fusedManifest : directManifest;
+  const { abi } = (document.value ?? {}) as { abi?: unknown };
+  const schema = abi === 'fused' ? fusedManifest : abi === 'host' ? hostManifest : directManifest;
   const result = schema.safeParse(document.value);
   if (result.success) {
     const { data } = result;

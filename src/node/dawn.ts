@@ -135,6 +135,18 @@ function napWhileWaiting(work: Promise<unknown>): void {
   setImmediate(nap);
 }
 
+/**
+ * WebGPU itself, for an engine that opens its own device, with the globals that a browser has. A driver with more
+ * features is preferred, since an engine's paths for them can only be checked where they exist.
+ */
+export async function openGpu(): Promise<{ gpu: GPU; onWait(done: Promise<unknown>): void }> {
+  const first = await findAdapter();
+  const isSoftware = describeAdapter(first.adapter).software;
+  const { gpu } = isSoftware ? await findAdapter({ features: ['shader-f16'] }).catch(() => first) : first;
+  Object.assign(globalThis, (await loadDawn()).globals);
+  return { gpu, onWait: napWhileWaiting };
+}
+
 /** A backend on a GPU if there is one, and otherwise on a software driver. */
 export async function openWgslBackend(requirements: WgslRequirements = {}): Promise<WgslBackend> {
   const { gpu, adapter } = await findAdapter(requirements);

@@ -11,6 +11,7 @@ import { fillTemplate } from '../manifest/direct/values.js';
 import { directWasmKernel } from '../manifest/direct/wasm-kernel.js';
 import { directWgslKernel } from '../manifest/direct/wgsl-kernel.js';
 import { located, type ManifestDocument, parseDocument } from '../manifest/document.js';
+import { describeHost, type HostKernel } from '../manifest/host.js';
 import type { Kernel } from '../manifest/kernel.js';
 import { backendOf, extensionOf, infoOf } from '../manifest/read.js';
 import type { DirectManifest, FusedManifest } from '../manifest/schema.js';
@@ -53,13 +54,14 @@ type Opened = ReturnType<typeof openManifest>;
 /** Reads no source, so `features` is empty and `origin.files` has only the manifest and the sources that it names. */
 export function readManifest(path: string): KernelInfo {
   const { document, manifest, info } = openManifest(path);
-  if (manifest.abi !== 'fused') describeDirect(document, manifest, info);
+  if (manifest.abi !== 'fused') (manifest.abi === 'host' ? describeHost : describeDirect)(document, manifest, info);
   return info;
 }
 
 /** What a direct manifest promises, without reading its source. A fused one has no promises of its own. */
 export function readDirectSpec(path: string): DirectSpec | undefined {
   const { document, manifest, info } = openManifest(path);
+  if (manifest.abi === 'host') return describeHost(document, manifest, info);
   return manifest.abi === 'fused' ? undefined : withCall(document, manifest, describeDirect(document, manifest, info));
 }
 
@@ -138,6 +140,12 @@ async function loadDirect({ document, info }: Opened, manifest: DirectManifest, 
   ]);
 }
 
+/** It reads the module's text, and runs none of it. */
+function loadHost({ document, file, info }: Opened, manifest: DirectManifest): HostKernel {
+  const [spec, text] = [describeHost(document, manifest, info), readSource(document, file)];
+  return { ...spec, abi: 'host', backend: 'wgsl', file: resolve(file), text, entry: manifest.entry ?? 'default' };
+}
+
 async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {
   if (info.backend === 'wasm') {
     located(document, ['types'], () => checkTypes(info.types));
@@ -152,5 +160,6 @@ async function loadFused({ document, file, info }: Opened, manifest: FusedManife
 export async function loadKernel(path: string, options: BuildOptions = {}): Promise<Kernel> {
   const opened = openManifest(path);
   const { manifest } = opened;
+  if (manifest.abi === 'host') return loadHost(opened, manifest);
   return manifest.abi === 'fused' ? loadFused(opened, manifest) : loadDirect(opened, manifest, options);
 }

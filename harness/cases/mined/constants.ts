@@ -38,6 +38,7 @@ function ofModule({ module: bytes, entry, args }: DirectWasmKernel): WasmConstan
 function textOf(kernel: Kernel): string {
   if (kernel.abi === 'fused')
     return (kernel.origin && (kernel.backend === 'wasm' ? kernel.loopSource : kernel.written?.text)) ?? '';
+  if (kernel.abi === 'host') return kernel.text;
   const named = Object.entries(kernel.defines).map(([name, value]) => `const ${name} = ${value};`);
   const call =
     kernel.backend === 'wasm'

@@ -19,6 +19,7 @@ export function define(program: Command): void {
     .addOption(shared.explore().conflicts(['case', 'data']))
     .option('--quick', 'a sample of the cases')
     .option('--bail', 'stop a kernel at its first failing case')
+    .addOption(shared.hostCode())
     .addOption(shared.strict())
     .option('--allow <name>', 'with --strict, accept this warning (may be repeated)', names)
     .addOption(new Option('--watch', 'run again when a kernel changes').conflicts('json'))

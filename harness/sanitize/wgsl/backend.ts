@@ -21,6 +21,7 @@ import type { Region } from '../../model/regions.js';
 import type { Observation, Variant } from '../../model/subject.js';
 import type { Fault, NotChecked } from '../../model/verdict.js';
 import type { BranchLog } from './branches.js';
+import type { Watcher } from './dispatch-state.js';
 import type { Driver } from './driver.js';
 import { EXCUSE_HINTS, type Excuses, Finding, faultOf, type Locate, notCheckedOf } from './findings.js';
 import { differ, HostBuffer, restore, type Snapshot, snapshotOf } from './host-buffer.js';
@@ -48,6 +49,8 @@ export interface SanitizerOptions {
   driver?: Driver;
   /** Called after each launch that ran to its end, with the branches that it took. */
   ran?(branches: BranchLog, launch: WgslLaunch): void;
+  /** Is told of every access. */
+  watcher?: Watcher;
   /** Maps a place in a launch's source to the user's file. */
   locate?(line: number, column: number, source: string, launch: WgslLaunch): SourcePlace;
   /** Adds to a finding's message which launch it is about. */
@@ -230,6 +233,7 @@ export class Sanitizer implements WgslBackend {
     state.excuses = this.options.excuses;
     state.driver = this.options.driver?.enter(launch.source, this.#locator(launch));
     state.poison = poison;
+    state.watcher = this.options.watcher;
     state.excusable = undefined;
     shader.branches.clear();
     shader.dispatch(launch.grid);

@@ -77,7 +77,7 @@ export class DirectWgslSubject implements Subject {
     this.#formula = formulaOf(kernel);
     this.#passes = passesOf(kernel).map((pass) => ({ pass, shaderOf: shaderCache(pass) }));
     this.#sizer = new Sizer(kernel);
-    this.#likely = { ...kernel, ...withLikelyTile(kernel), backend: 'wgsl' };
+    this.#likely = { ...kernel, ...withLikelyTile(kernel), abi: 'direct', backend: 'wgsl' };
     this.#gauge = new Gauge(
       this.#likely,
       (one) => this.#canRun(one),

@@ -2,8 +2,8 @@
 
 import { KernelError, messageOf, UnavailableError } from '../../../src/errors.js';
 import type { Call } from '../../../src/manifest/direct/geometry.js';
-import { bufferLength } from '../../../src/manifest/fields/buffers.js';
 import { scopeOf } from '../../../src/manifest/direct/geometry.js';
+import { bufferLength } from '../../../src/manifest/fields/buffers.js';
 import type { HostKernel } from '../../../src/manifest/host.js';
 import { decode, storageArrayOf } from '../../../src/tensor/codec.js';
 import { bytesFor } from '../../../src/tensor/element-type.js';
@@ -53,7 +53,9 @@ export class Engine {
 
   call(job: Job, interpreter?: Interpreter): Promise<Outcome> {
     const call = callFor(this.kernel, job.testCase, job.problem);
-    const inputs = [...bufferSizes(this.kernel, call).keys()].filter((name) => name !== 'c' || 'c' in job.problem.values);
+    const inputs = [...bufferSizes(this.kernel, call).keys()].filter(
+      (name) => name !== 'c' || 'c' in job.problem.values,
+    );
     const buffers = inputs.map((name) => {
       const staged = stageBuffer(this.kernel, name, call, job, NO_MARGINS);
       const bytes = new Uint8Array(staged.bytes);
@@ -79,7 +81,14 @@ export class Engine {
     const { kernel, watched } = this;
     const arrays = [...buffers].map(([name, bytes]) => {
       const View = arrayKindOf(kernel, name);
-      return [name, new View((judged ? bytes.slice() : bytes).buffer as ArrayBuffer, 0, Math.floor(bytes.length / View.BYTES_PER_ELEMENT))] as const;
+      return [
+        name,
+        new View(
+          (judged ? bytes.slice() : bytes).buffer as ArrayBuffer,
+          0,
+          Math.floor(bytes.length / View.BYTES_PER_ELEMENT),
+        ),
+      ] as const;
     });
     const recording = new Recording(interpreter);
     let result: unknown;
@@ -105,7 +114,12 @@ export class Engine {
       return name !== 'c' && buffer.byteLength > 0 && new Uint8Array(buffer).some((byte, at) => byte !== before?.[at]);
     };
     const [changed] = arrays.find(isChanged) ?? [];
-    if (changed) return { recording, outputs: {}, faults: [{ kind: 'input-changed', message: `the call changed its input ${changed}` }] };
+    if (changed)
+      return {
+        recording,
+        outputs: {},
+        faults: [{ kind: 'input-changed', message: `the call changed its input ${changed}` }],
+      };
     return { recording, ...this.#read(result, call) };
   }
 
@@ -116,7 +130,10 @@ export class Engine {
     await this.#run;
     const places = error instanceof Error ? framesOf(error, this.runtime) : [];
     const kind = this.watched.refusedLimits ? 'limit' : 'trap';
-    const excuse = kind === 'limit' ? ' Ask for no more than the adapter has, or state the need under "limits" in the contract.' : '';
+    const excuse =
+      kind === 'limit'
+        ? ' Ask for no more than the adapter has, or state the need under "limits" in the contract.'
+        : '';
     return { kind, message: `the call was rejected: ${messageOf(error)}${excuse}`, places };
   }
 
@@ -140,14 +157,27 @@ export class Engine {
     const cells = batch * m * n;
     const wrong = (what: string): Observation => {
       const shape = `${batch > 1 ? `${batch}×` : ''}${m}×${n}`;
-      return { outputs: {}, faults: [{ kind: 'mismatch', message: `the call returned ${what}, and C is a typed array of ${shape} = ${cells} values` }] };
+      return {
+        outputs: {},
+        faults: [
+          {
+            kind: 'mismatch',
+            message: `the call returned ${what}, and C is a typed array of ${shape} = ${cells} values`,
+          },
+        ],
+      };
     };
     if (!Array.isArray(result) && !(ArrayBuffer.isView(result) && 'length' in result))
-      return wrong(result === undefined || result === null ? 'nothing' : `a value of the type ${Object(result).constructor?.name}`);
+      return wrong(
+        result === undefined || result === null ? 'nothing' : `a value of the type ${Object(result).constructor?.name}`,
+      );
     const array = result as ArrayLike<number> & ArrayBufferView;
     const holdsBits = result instanceof storageArrayOf(type);
-    if (holdsBits ? array.byteLength !== bytesFor(type, cells) : array.length !== cells) return wrong(`an array of length ${array.length}`);
-    const values = holdsBits ? decode(type, new Uint8Array(array.buffer, array.byteOffset, array.byteLength), cells) : Float64Array.from(array, Number);
+    if (holdsBits ? array.byteLength !== bytesFor(type, cells) : array.length !== cells)
+      return wrong(`an array of length ${array.length}`);
+    const values = holdsBits
+      ? decode(type, new Uint8Array(array.buffer, array.byteOffset, array.byteLength), cells)
+      : Float64Array.from(array, Number);
     return { outputs: { c: { values } }, faults: [] };
   }
 }

@@ -33,7 +33,8 @@ export interface StaleRead {
   places: SourcePlace[];
 }
 
-export interface InterpreterOptions extends Pick<SanitizerOptions, 'driver' | 'excuses' | 'subgroupSize' | 'subgroupSizes'> {
+export interface InterpreterOptions
+  extends Pick<SanitizerOptions, 'driver' | 'excuses' | 'subgroupSize' | 'subgroupSizes'> {
   device: Device;
   framesOf(dispatch: Dispatch): SourcePlace[];
   /** The variant of the sanitizer whose results to take, in each dispatch that has it. */
@@ -67,7 +68,10 @@ async function download(device: GPUDevice, buffers: readonly WatchedBuffer[]): P
 function buffersIn(command: Command): WatchedBuffer[] {
   if (command.kind === 'other') return [];
   if (command.kind !== 'dispatch') return command.kind === 'copy' ? [command.from, command.to] : [command.to];
-  return [...command.bindings.map(({ buffer }) => buffer), ...(Array.isArray(command.grid) ? [] : [command.grid.buffer])];
+  return [
+    ...command.bindings.map(({ buffer }) => buffer),
+    ...(Array.isArray(command.grid) ? [] : [command.grid.buffer]),
+  ];
 }
 
 /** One for each call. */
@@ -96,7 +100,10 @@ export class CallInterpreter implements Interpreter {
     }
     if (this.notChecked.length > 0) return false;
     const used = [...new Set(commands.flatMap(buffersIn))];
-    const contents = await download(device, used.filter(({ usage }) => !(usage & USAGE.MAP_READ)));
+    const contents = await download(
+      device,
+      used.filter(({ usage }) => !(usage & USAGE.MAP_READ)),
+    );
     const writes: [WatchedBuffer, number, Uint8Array][] = [];
     for (const command of commands) {
       if (command.kind === 'dispatch') {
@@ -140,7 +147,8 @@ export class CallInterpreter implements Interpreter {
         if (!bound) return [];
         const [key, marks, bytes] = [`${number} ${name}`, this.#marksOf(bound.buffer), contents.get(bound.buffer)];
         const isOld = bound.buffer.madeIn !== current.recording.number;
-        if (key === this.options.cleans && bytes) for (let at = 0; at < bytes.length; at++) if (!marks[at]) bytes[at] = 0;
+        if (key === this.options.cleans && bytes)
+          for (let at = 0; at < bytes.length; at++) if (!marks[at]) bytes[at] = 0;
         return [[name, { key, marks: marks.subarray(bound.offset), isOld }] as const];
       }),
     );
@@ -154,7 +162,10 @@ export class CallInterpreter implements Interpreter {
           if (offsets[lane] < 0) continue;
           if (writing) marks.fill(1, offsets[lane], offsets[lane] + type.size);
           else if (!marks[offsets[lane]] && !this.staleReads.has(key)) {
-            const places = [placeAt(shaderName(program.label), program.source, site), ...this.options.framesOf(dispatch)];
+            const places = [
+              placeAt(shaderName(program.label), program.source, site),
+              ...this.options.framesOf(dispatch),
+            ];
             this.staleReads.set(key, { key, variable: name, places });
           }
         }
@@ -162,7 +173,11 @@ export class CallInterpreter implements Interpreter {
     };
   }
 
-  async #dispatch(dispatch: Dispatch, contents: Map<WatchedBuffer, Uint8Array>, writes: [WatchedBuffer, number, Uint8Array][]) {
+  async #dispatch(
+    dispatch: Dispatch,
+    contents: Map<WatchedBuffer, Uint8Array>,
+    writes: [WatchedBuffer, number, Uint8Array][],
+  ) {
     const { program, bindings, grid } = dispatch;
     const { source, constants } = program;
     const entry = program.entry ?? orElse(() => reflectModule(source).entryPoints[0], '');
@@ -191,7 +206,10 @@ export class CallInterpreter implements Interpreter {
     };
     await sanitizer.run([launch]);
     const seen = await sanitizer.observe(async () => {
-      const read = copies.map(async (copy, index) => [index, { values: await sanitizer.read(copy, 0, roundUp(copy.byteLength, 4)) }]);
+      const read = copies.map(async (copy, index) => [
+        index,
+        { values: await sanitizer.read(copy, 0, roundUp(copy.byteLength, 4)) },
+      ]);
       return { outputs: Object.fromEntries(await Promise.all(read)), faults: [] };
     });
     sanitizer.dispose();
@@ -218,7 +236,11 @@ export class CallInterpreter implements Interpreter {
     for (const variant of seen.variants ?? []) {
       const { blame, warning } = variant;
       if (!this.variants.has(keyOf(variant)))
-        this.variants.set(keyOf(variant), { faults: [], blame: blame && located(blame), warning: warning && located(warning) });
+        this.variants.set(keyOf(variant), {
+          faults: [],
+          blame: blame && located(blame),
+          warning: warning && located(warning),
+        });
     }
     return followed;
   }

@@ -16,10 +16,14 @@ function offsetOf(text: string, line: number, column: number): number {
   return text.split('\n', line - 1).reduce((sum, { length }) => sum + length + 1, column - 1);
 }
 
-export const shaderName = (label: string): string => (label ? `generated shader ${JSON.stringify(label)}` : 'generated shader');
+export const shaderName = (label: string): string =>
+  label ? `generated shader ${JSON.stringify(label)}` : 'generated shader';
 
-export const placeInShader = ({ label, source }: { label: string; source: string }, line: number, column: number): SourcePlace =>
-  placeAt(shaderName(label), source, offsetOf(source, line, column));
+export const placeInShader = (
+  { label, source }: { label: string; source: string },
+  line: number,
+  column: number,
+): SourcePlace => placeAt(shaderName(label), source, offsetOf(source, line, column));
 
 /** The engine's innermost frames in an error's stack. */
 export function framesOf({ stack = '' }: Error, runtime: Pick<HostRuntime, 'fileAt'>): SourcePlace[] {

@@ -59,7 +59,11 @@ export interface PlanContext {
 const withTraits = (testCase: Case, suite: string, traits: Level): Case => ({
   ...testCase,
   suite,
-  traits: { data: 'exact', ...testCase.traits, ...Object.fromEntries(Object.entries(traits).map(([key, value]) => [key, String(value)])) },
+  traits: {
+    data: 'exact',
+    ...testCase.traits,
+    ...Object.fromEntries(Object.entries(traits).map(([key, value]) => [key, String(value)])),
+  },
 });
 
 const isRagged = ({ testCase: { m, n, k } }: Sighting) => m > 1 && n > 1 && k > 32 && (m % 2) + (n % 2) + (k % 2) > 1;
@@ -67,9 +71,16 @@ const isRagged = ({ testCase: { m, n, k } }: Sighting) => m > 1 && n > 1 && k > 
 const shapeOf = ({ testCase: { m, n, k } }: Sighting) => `${m}×${n}×${k}`;
 
 /** For each variant: its least shape, a ragged one with each family of data and subgroup size, and a few more. */
-function interpretedCases({ kernel }: PlanContext, variants: Sighting[][], shown: Sighting[], work: number, plan: CasePlan): Case[] {
+function interpretedCases(
+  { kernel }: PlanContext,
+  variants: Sighting[][],
+  shown: Sighting[],
+  work: number,
+  plan: CasePlan,
+): Case[] {
   const numbers = numberFactors(formulaOf(kernel));
-  const sanitized = ({ testCase }: Sighting, traits: Level = {}) => withTraits(testCase, 'sanitized', { run: 'sanitized', ...traits });
+  const sanitized = ({ testCase }: Sighting, traits: Level = {}) =>
+    withTraits(testCase, 'sanitized', { run: 'sanitized', ...traits });
   const [least, greatest] = kernel.contract.subgroups ?? [0, Infinity];
   const offers = variants.map((sightings) => {
     const [first] = sightings;
@@ -80,7 +91,9 @@ function interpretedCases({ kernel }: PlanContext, variants: Sighting[][], shown
     }
     const ragged = sightings.find((one) => isRagged(one) && one.work < Math.max(4 * first.work, 2 ** 17)) ?? first;
     const sizes = first.usesSubgroups ? SUBGROUP_SIZES.filter((size) => size >= least && size <= greatest) : [];
-    const deepest = sightings.filter((one) => one.work < Math.max(2 * first.work, 2 ** 19)).reduce((a, b) => (b.testCase.k > a.testCase.k ? b : a), first);
+    const deepest = sightings
+      .filter((one) => one.work < Math.max(2 * first.work, 2 ** 19))
+      .reduce((a, b) => (b.testCase.k > a.testCase.k ? b : a), first);
     const needed = [first, ragged].map((one) => ({ one, traits: {} }));
     const wanted = [
       ...sizes.map((subgroup) => ({ one: ragged, traits: { subgroup } })),
@@ -88,7 +101,12 @@ function interpretedCases({ kernel }: PlanContext, variants: Sighting[][], shown
       ...specialLevels(numbers.all).map((traits) => ({ one: ragged, traits })),
     ];
     let left = work / variants.length;
-    const affordable = wanted.filter(({ one, traits }) => 'subgroup' in traits || (one.work <= left && (left -= one.work) >= 0));
+    const affordable = wanted.filter(({ one, traits }) => {
+      if ('subgroup' in traits) return true;
+      const fits = one.work <= left;
+      if (fits) left -= one.work;
+      return fits;
+    });
     return [...needed, ...affordable].map(({ one, traits }) => sanitized(one, traits));
   });
   return offers.flat();
@@ -98,7 +116,9 @@ function interpretedCases({ kernel }: PlanContext, variants: Sighting[][], shown
 async function faultsOfModels({ kernel, survey }: PlanContext, options: PlanOptions): Promise<CasePlan['faults']> {
   const sizer = new Sizer(kernel);
   for (const { m, n, k } of options.quick ? [] : [...modelShapes(), ...(options.shapes ?? [])]) {
-    const seen = admitsSizes(kernel, { m, n, k, batch: kernel.shape.batch.min }) && (await survey.look(sizer.caseOf('', { m, n, k })));
+    const seen =
+      admitsSizes(kernel, { m, n, k, batch: kernel.shape.batch.min }) &&
+      (await survey.look(sizer.caseOf('', { m, n, k })));
     const limit = limitOf(kernel.contract, 'maxComputeWorkgroupsPerDimension');
     if (!seen || seen.widestGrid <= limit) continue;
     const message = `${m}×${n}×${k} cannot be launched. It dispatches ${seen.widestGrid} workgroups on one axis, and the limit is ${limit}.`;
@@ -128,9 +148,13 @@ export async function planHost(context: PlanContext, options: PlanOptions): Prom
   }
   await survey.search(allowance.calls);
   const seen = await look(plan.cases);
-  const isNew = ({ pipelines }: Sighting) => adapter === FULL || pipelines.some((one) => !known.includes(survey.digests[one]));
-  const isWithinLimits = ({ widestGrid }: Sighting) => widestGrid <= limitOf(kernel.contract, 'maxComputeWorkgroupsPerDimension');
-  const variants = survey.variants.map((sightings) => sightings.filter(isWithinLimits)).filter(({ length }) => length > 0);
+  const isNew = ({ pipelines }: Sighting) =>
+    adapter === FULL || pipelines.some((one) => !known.includes(survey.digests[one]));
+  const isWithinLimits = ({ widestGrid }: Sighting) =>
+    widestGrid <= limitOf(kernel.contract, 'maxComputeWorkgroupsPerDimension');
+  const variants = survey.variants
+    .map((sightings) => sightings.filter(isWithinLimits))
+    .filter(({ length }) => length > 0);
   const differs = variants.filter((sightings) => sightings.some(isNew));
 
   const built = new Set<number>();
@@ -145,48 +169,90 @@ export async function planHost(context: PlanContext, options: PlanOptions): Prom
   const firsts = (adapter === DEFAULT_LIMITS_SETTING && !survey.bakesSizes ? variants : differs).map((sightings) => {
     const first = sightings.find((one) => survey.bakesSizes && isRagged(one) && one.work < 2 ** 20) ?? sightings[0];
     if (!affords(first))
-      plan.notChecked.push({ name: 'host-variants', why: `The shaders that start at ${shapeOf(first)} were too costly to run.` });
+      plan.notChecked.push({
+        name: 'host-variants',
+        why: `The shaders that start at ${shapeOf(first)} were too costly to run.`,
+      });
     return first;
   });
-  const anchors = [simplest, ...(differs.length > 0 ? [ragged] : []), ...firsts].flatMap((one) => (one && affords(one) && builds(one, Infinity) ? [one] : []));
+  const anchors = [simplest, ...(differs.length > 0 ? [ragged] : []), ...firsts].flatMap((one) =>
+    one && affords(one) && builds(one, Infinity) ? [one] : [],
+  );
   const sides = survey.borders.flat().filter((one) => isNew(one) && isWithinLimits(one) && affords(one));
   const asCase = ({ testCase }: Sighting) => withTraits(testCase, 'variants', {});
   // Each variant meets every kind of number, and a pool that an earlier call has left dirty.
-  const conditions = [...specialLevels(numberFactors(formulaOf(kernel)).all), { before: 'other' }, { before: 'larger' }];
+  const conditions = [
+    ...specialLevels(numberFactors(formulaOf(kernel)).all),
+    { before: 'other' },
+    { before: 'larger' },
+  ];
   const small = firsts.filter((one) => anchors.includes(one) && one.work <= 2 ** 22 && !quick);
-  const ofVariants = small.flatMap(({ testCase }) => conditions.filter((one) => !(survey.bakesSizes && one.before === 'larger')).map((one) => withTraits(testCase, 'variants', one)));
+  const ofVariants = small.flatMap(({ testCase }) =>
+    conditions
+      .filter((one) => !(survey.bakesSizes && one.before === 'larger'))
+      .map((one) => withTraits(testCase, 'variants', one)),
+  );
 
   let interpretable = allowance.interpreted;
   const placed = (testCase: Case, sighting: Sighting | undefined): Case[] => {
     if (!sighting) return survey.bakesSizes && !options.suites?.includes('models') ? [] : [testCase];
-    const isAsked = testCase.suite === 'models' || Object.entries(sizesOf(testCase)).some(([axis, size]) => size === kernel.shape[axis as 'm'].max && size > 1);
+    const isAsked =
+      testCase.suite === 'models' ||
+      Object.entries(sizesOf(testCase)).some(([axis, size]) => size === kernel.shape[axis as 'm'].max && size > 1);
     const isWide = adapter === DEFAULT_LIMITS_SETTING && testCase.suite === 'large' && !survey.bakesSizes;
     if ((!isWithinLimits(sighting) && !isAsked) || !(isNew(sighting) || isWide)) return [];
     const { before, data } = testCase.traits;
     if (survey.bakesSizes && (before === 'larger' || before === 'smaller')) return [];
     if (options.suites?.includes('models') || builds(sighting)) return [testCase];
-    if (ragged && (before || data !== 'exact')) return [{ ...ragged.testCase, suite: testCase.suite, traits: { ...testCase.traits, batch: '1', ...ragged.testCase.traits } }];
+    if (ragged && (before || data !== 'exact'))
+      return [
+        {
+          ...ragged.testCase,
+          suite: testCase.suite,
+          traits: { ...testCase.traits, batch: '1', ...ragged.testCase.traits },
+        },
+      ];
     if (sighting.work > Math.min(interpretable, 2 ** 18)) return [];
     interpretable -= sighting.work;
     return [withTraits(testCase, testCase.suite, { run: 'sanitized' })];
   };
   const atBorders = sides.flatMap((one) => placed(asCase(one), one));
   // The largest shapes ask for their pipelines first, since the interpreter cannot stand in for them.
-  const order = [...plan.cases.keys()].sort((a, b) => Number(plan.cases[b].suite === 'large') - Number(plan.cases[a].suite === 'large'));
+  const order = [...plan.cases.keys()].sort(
+    (a, b) => Number(plan.cases[b].suite === 'large') - Number(plan.cases[a].suite === 'large'),
+  );
   const moved = new Map(order.map((index) => [index, placed(plan.cases[index], seen[index])]));
   const usual = plan.cases.flatMap((_, index) => moved.get(index) ?? []);
   const needed = new Set(firstWithEach(usual, ({ suite, traits: own }) => [suite, ...Object.entries(own).map(String)]));
   const every = Math.ceil(usual.length / allowance.cases);
-  const kept = usual.filter((one, index) => needed.has(one) || ['large', 'models'].includes(one.suite) || index % every === 0);
+  const kept = usual.filter(
+    (one, index) => needed.has(one) || ['large', 'models'].includes(one.suite) || index % every === 0,
+  );
 
   const running = differs.filter(([{ pipelines, refusal }]) => pipelines.length > 0 && !refusal);
-  const interpreted = interpretedCases(context, running, shown.flatMap((one) => one ?? []), allowance.interpreted, plan);
+  const interpreted = interpretedCases(
+    context,
+    running,
+    shown.flatMap((one) => one ?? []),
+    allowance.interpreted,
+    plan,
+  );
   const [first, ...others] = anchors.map(asCase);
   const cases = [...(first ? [first] : []), ...interpreted, ...others, ...atBorders, ...ofVariants, ...kept]
     .filter(({ suite }) => suites?.includes(suite) ?? true)
-    .map(({ traits: { batch, ...own }, ...one }) => ({ ...one, traits: { ...own, ...(Number(batch) > 1 && { batch }), ...(adapter !== FULL && { adapter }) } }));
+    .map(({ traits: { batch, ...own }, ...one }) => ({
+      ...one,
+      traits: { ...own, ...(Number(batch) > 1 && { batch }), ...(adapter !== FULL && { adapter }) },
+    }));
   const found = `${counted(running.length, 'variant')} of the code`;
-  if (adapter !== FULL) return { cases, notChecked: plan.notChecked, notes: [`with adapter=${adapter}, ${running.length > 0 ? `a further ${found} ran` : 'the code is the same'}`] };
-  plan.notes.push(`${found} ran${survey.bakesSizes ? `. The shaders have the sizes in them, so only ${built.size} pipelines were built, and other shapes were interpreted` : ''}`);
+  if (adapter !== FULL)
+    return {
+      cases,
+      notChecked: plan.notChecked,
+      notes: [`with adapter=${adapter}, ${running.length > 0 ? `a further ${found} ran` : 'the code is the same'}`],
+    };
+  plan.notes.push(
+    `${found} ran${survey.bakesSizes ? `. The shaders have the sizes in them, so only ${built.size} pipelines were built, and other shapes were interpreted` : ''}`,
+  );
   return { ...plan, cases, faults: await faultsOfModels(context, options) };
 }

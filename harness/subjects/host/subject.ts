@@ -70,10 +70,18 @@ class HostSubject implements Subject {
     const affords = (one: Case) => {
       const { m, n, k } = one;
       const isReal = !dry || (engine.isLoaded && engine.watched.adapterRequests === 0);
-      return batchOf(one) * Math.max(m * n, m * k, k * n) <= MOST_SURVEYED.elements && (!isReal || batchOf(one) * m * n * k <= MOST_SURVEYED.work);
+      return (
+        batchOf(one) * Math.max(m * n, m * k, k * n) <= MOST_SURVEYED.elements &&
+        (!isReal || batchOf(one) * m * n * k <= MOST_SURVEYED.work)
+      );
     };
-    const survey = new Survey(engine, new Sizer(kernel), affords, () => allow(engine.isLoaded ? 4 * SECONDS.call : SECONDS.first));
-    const plan = await planHost({ kernel, traits: this.#traits, survey, onGpu: !this.device.adapter.software }, options);
+    const survey = new Survey(engine, new Sizer(kernel), affords, () =>
+      allow(engine.isLoaded ? 4 * SECONDS.call : SECONDS.first),
+    );
+    const plan = await planHost(
+      { kernel, traits: this.#traits, survey, onGpu: !this.device.adapter.software },
+      options,
+    );
     await allow();
     const { adapterRequests, featuresOfInterest } = engine.watched;
     const lesser = [DEFAULT_LIMITS_SETTING, ...[...featuresOfInterest].sort().map((feature) => `no-${feature}`)];
@@ -118,7 +126,11 @@ class HostSubject implements Subject {
       const seen = await run();
       if (seen.faults.length > 0 || trial.isWrong(seen.outputs.c)) return seen;
       // In a whole run the engine's pool is dirty from earlier cases. A case that is replayed alone must find it so too.
-      const problem = generateProblem(this.#formula, { ...job.testCase, traits: { ...job.testCase.traits, data: 'fractional' } }, OTHER_SEED);
+      const problem = generateProblem(
+        this.#formula,
+        { ...job.testCase, traits: { ...job.testCase.traits, data: 'fractional' } },
+        OTHER_SEED,
+      );
       await engine.call({ ...job, problem, expected: [] });
       return run();
     };
@@ -142,7 +154,10 @@ export async function openHostSubject(kernel: HostKernel, runtime: HostRuntime |
     if (error instanceof UnavailableError) return error;
     throw error;
   });
-  const adapter = source instanceof UnavailableError ? null : await source.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  const adapter =
+    source instanceof UnavailableError
+      ? null
+      : await source.gpu.requestAdapter({ powerPreference: 'high-performance' });
   const device = {
     adapter: adapter ? describeAdapter(adapter) : NO_ADAPTER,
     features: new Set<string>(adapter?.features),

@@ -9,8 +9,8 @@ import { AXES, type Axis, type Sizes } from '../../../src/kernel/sizes.js';
 import { createRandom } from '../../../src/tensor/random.js';
 import type { Level } from '../../cases/levels.js';
 import type { Sizer } from '../../cases/sizer.js';
-import { batchOf, type Case, caseId } from '../../model/case.js';
 import { groupBy } from '../../group-by.js';
+import { batchOf, type Case, caseId } from '../../model/case.js';
 import type { Engine } from './engine.js';
 import type { Dispatch, Program } from './gpu/commands.js';
 
@@ -36,7 +36,10 @@ export interface Sighting {
 /** The multiplications that the interpreter would spend on a call, counting idle invocations. */
 export function interpretedWork(testCase: Case, dispatches: readonly Dispatch[]): number {
   const { m, n, k } = testCase;
-  const workgroups = dispatches.reduce((sum, { grid }) => sum + (Array.isArray(grid) ? grid[0] * grid[1] * grid[2] : 1), 0);
+  const workgroups = dispatches.reduce(
+    (sum, { grid }) => sum + (Array.isArray(grid) ? grid[0] * grid[1] * grid[2] : 1),
+    0,
+  );
   return Math.max(batchOf(testCase) * m * n * (k + 8), workgroups * 64 * 32);
 }
 
@@ -44,7 +47,11 @@ const textOf = ({ source, entry, constants }: Program) => JSON.stringify([entry,
 
 /** A workgroup's size is kept, since it tells one tiling from another. */
 const outlineOf = ({ source, entry, constants }: Program) =>
-  JSON.stringify([entry, Object.keys(constants), source.replace(/@workgroup_size\([^)]*\)|\b\d[\w.]*/g, (text) => (text[0] === '@' ? text : '#'))]);
+  JSON.stringify([
+    entry,
+    Object.keys(constants),
+    source.replace(/@workgroup_size\([^)]*\)|\b\d[\w.]*/g, (text) => (text[0] === '@' ? text : '#')),
+  ]);
 
 function numbering() {
   const numbers = new Map<string, number>();
@@ -81,7 +88,10 @@ export class Survey {
   /** The sightings of each variant, the least work first. */
   get variants(): Sighting[][] {
     const keyOf = this.#variantKey();
-    return groupBy(this.sightings.toSorted((a, b) => a.work - b.work), keyOf);
+    return groupBy(
+      this.sightings.toSorted((a, b) => a.work - b.work),
+      keyOf,
+    );
   }
 
   /** What a case runs depends on its sizes and on the numbers that vary, and seldom on its data. */
@@ -114,7 +124,10 @@ export class Survey {
     const lines: { start: Sizes; axes: readonly Axis[] }[] = [
       { start: starts[0], axes: ['m', 'n', 'k'] },
       ...[starts[1], starts[2], starts[0], starts[3]].flatMap((start) => AXES.map((axis) => ({ start, axes: [axis] }))),
-      ...[starts[1], starts[0]].flatMap((start) => [{ start, axes: ['m', 'n'] as const }, { start, axes: ['n', 'k'] as const }]),
+      ...[starts[1], starts[0]].flatMap((start) => [
+        { start, axes: ['m', 'n'] as const },
+        { start, axes: ['n', 'k'] as const },
+      ]),
     ];
     const crossed = new Set<string>();
     for (const { start, axes } of lines) {
@@ -128,7 +141,8 @@ export class Survey {
         const ends = [await at(low), await at(high)];
         const keyOf = this.#variantKey();
         const [below, above] = ends.map((end) => end && keyOf(end));
-        if (below === undefined || above === undefined || below === above || crossed.has(`${axes} ${below} ${above}`)) continue;
+        if (below === undefined || above === undefined || below === above || crossed.has(`${axes} ${below} ${above}`))
+          continue;
         crossed.add(`${axes} ${below} ${above}`);
         await this.#bisect(at, low, high, (sighting) => keyOf(sighting) === below);
       }
@@ -136,7 +150,12 @@ export class Survey {
   }
 
   /** Multiples of 8 first, so that a path for aligned sizes is not taken for the border. */
-  async #bisect(at: (size: number) => Promise<Sighting | undefined>, low: number, high: number, isBelow: (one: Sighting) => boolean) {
+  async #bisect(
+    at: (size: number) => Promise<Sighting | undefined>,
+    low: number,
+    high: number,
+    isBelow: (one: Sighting) => boolean,
+  ) {
     for (const step of [8, 1]) {
       while (high - low > step) {
         const middle = low + Math.ceil((high - low) / step / 2) * step;
@@ -152,7 +171,8 @@ export class Survey {
   /** A count of dispatches that grows with a size makes a few variants, and not one for each count. */
   #variantKey(): (sighting: Sighting) => string {
     const kind = this.bakesSizes ? 'outlines' : 'pipelines';
-    return (sighting) => `${sighting.refusal !== undefined} ${[...new Set(sighting[kind])]} ${Math.min(sighting[kind].length, 4)}`;
+    return (sighting) =>
+      `${sighting.refusal !== undefined} ${[...new Set(sighting[kind])]} ${Math.min(sighting[kind].length, 4)}`;
   }
 
   #numbersOf(program: Program): [pipeline: number, outline: number] {

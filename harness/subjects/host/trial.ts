@@ -3,6 +3,7 @@
 import type { HostKernel } from '../../../src/manifest/host.js';
 import { decode } from '../../../src/tensor/codec.js';
 import { bytesFor } from '../../../src/tensor/element-type.js';
+import { placeAt } from '../../../src/text/code-frame.js';
 import type { HostRuntime, Job, Observation, Output, Variant } from '../../model/subject.js';
 import type { NotChecked } from '../../model/verdict.js';
 import { errorShare } from '../../reference/error-share.js';
@@ -10,7 +11,6 @@ import type { Device } from '../../sanitize/wgsl/backend.js';
 import { subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
 import { extensionWarnings } from '../../sanitize/wgsl/extension-warnings.js';
-import { placeAt } from '../../../src/text/code-frame.js';
 import type { Engine, Outcome } from './engine.js';
 import { CallInterpreter, type InterpreterOptions, UNWRITTEN_BYTE } from './interpreter.js';
 import { describeDispatch, framesOf, shaderName } from './places.js';
@@ -57,7 +57,13 @@ export class HostTrial {
     const ofSources = [...programs.values()].flatMap(({ source, label, constants }) =>
       extensionWarnings(source, (offset) => placeAt(shaderName(label), source, offset), constants),
     );
-    return this.#explained({ ...outcome, notChecked, blame, variants, warnings: [...interpreter.warnings, ...ofSources] });
+    return this.#explained({
+      ...outcome,
+      notChecked,
+      blame,
+      variants,
+      warnings: [...interpreter.warnings, ...ofSources],
+    });
   }
 
   async #interpret(options: Partial<InterpreterOptions>) {
@@ -81,7 +87,8 @@ export class HostTrial {
   async #explained({ recording, ...observation }: Outcome): Promise<Observation> {
     const { dispatches, devices } = recording;
     const notChecked = [...(observation.notChecked ?? [])];
-    if (dispatches.length === 0 && observation.faults.length === 0 && this.job.testCase.k > 0) notChecked.push(NO_GPU_WORK);
+    if (dispatches.length === 0 && observation.faults.length === 0 && this.job.testCase.k > 0)
+      notChecked.push(NO_GPU_WORK);
     if ([...devices].some(({ setting }) => setting !== this.engine.setting)) notChecked.push(KEPT_DEVICE);
     const seen = { ...observation, notChecked };
     if (dispatches.length === 0 || seen.faults.length > 0) return seen;
@@ -91,7 +98,9 @@ export class HostTrial {
       places: named.flatMap(({ origin }) => framesOf(origin, this.runtime)),
     });
     const isDiagnosed = !seen.blame && interpretedWork(this.job.testCase, dispatches) <= MOST_DIAGNOSED_WORK;
-    return isDiagnosed && this.isWrong(seen.outputs.c) ? { ...(await this.#diagnosed(seen)), context } : { ...seen, context };
+    return isDiagnosed && this.isWrong(seen.outputs.c)
+      ? { ...(await this.#diagnosed(seen)), context }
+      : { ...seen, context };
   }
 
   /** Finds the cells that no shader wrote, and a read of stale bytes without which the result is right. */
@@ -101,7 +110,8 @@ export class HostTrial {
     const { outcome, interpreter } = await this.#interpret({ ...lenient, marksUnwritten: true });
     const type = this.kernel.types.c;
     const [marker] = decode(type, new Uint8Array(bytesFor(type, 1)).fill(UNWRITTEN_BYTE), 1);
-    const untouched = outcome.outputs.c && Uint8Array.from(outcome.outputs.c.values, (value) => Number(value === marker));
+    const untouched =
+      outcome.outputs.c && Uint8Array.from(outcome.outputs.c.values, (value) => Number(value === marker));
     if (untouched?.includes(1)) return { ...seen, outputs: { c: { ...seen.outputs.c, untouched } } };
     for (const { key, variable, places } of [...interpreter.staleReads.values()].slice(0, MOST_SUSPECTS)) {
       const { c } = (await this.#interpret({ ...lenient, cleans: key })).outcome.outputs;

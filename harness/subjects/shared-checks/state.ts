@@ -111,6 +111,8 @@ async function runAfterEarlierCall(trial: Trial, job: Job, subject: Subject): Pr
   const differing = cellsThatDiffer(alone, later);
   if (differing === 0) return later;
   const blame: Fault = { kind: 'state', message: `the result ${after} is not that of a first call` };
+  // A subject that has found the cause itself knows its line.
+  if (later.blame?.kind === 'state') return later;
   if (contract?.repeatable === false) return { ...later, blame };
   const excuse = contract ? '. If only the rounding varies, "repeatable": false in the contract allows that' : '';
   const message = `${blame.message}: ${differing} of ${later.outputs.c.values.length} cells differ${excuse}`;
@@ -132,7 +134,10 @@ export const state: SharedCheck = {
   suite: 'state',
   levels,
   // A shader keeps nothing between dispatches, so on WGSL only the order of its sums can vary.
-  traits: ({ backend }) => ({ before: backend === 'wasm' ? EARLIER_CALLS : ['none', 'same'] }),
+  // An engine does keep buffers, but its calls are too slow to make many.
+  traits: ({ backend, abi }) => ({
+    before: abi === 'host' ? EARLIER_CALLS.slice(0, -1) : backend === 'wasm' ? EARLIER_CALLS : ['none', 'same'],
+  }),
   calls: (testCase) => (testCase.traits.before === 'many' ? MANY_CALLS : followsCall(testCase) ? 4 : 1),
   wrap: (trial, job, subject) =>
     followsCall(job.testCase) ? { ...trial, run: () => runAfterEarlierCall(trial, job, subject) } : trial,

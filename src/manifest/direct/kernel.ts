@@ -66,7 +66,8 @@ export interface Contract {
 
 /** All that a manifest says of a direct kernel, with the defaults filled in. */
 export interface DirectSpec extends KernelInfo {
-  abi: 'direct';
+  /** A host kernel's manifest says the same things of its product. */
+  abi: 'direct' | 'host';
   /** It admits the sizes of every setting of `vary`. */
   shape: SizeRules;
   /** The axes whose sizes depend on `vary`. */
@@ -106,6 +107,7 @@ interface Passes<Call> {
 }
 
 export interface DirectWasmKernel extends DirectSpec, WasmBuild, Passes<DirectWasmKernel> {
+  abi: 'direct';
   backend: 'wasm';
   entry: string;
   args: readonly Field[];
@@ -116,6 +118,7 @@ export interface DirectWasmKernel extends DirectSpec, WasmBuild, Passes<DirectWa
 }
 
 export interface DirectWgslKernel extends DirectSpec, Passes<DirectWgslKernel> {
+  abi: 'direct';
   backend: 'wgsl';
   entry: string;
   /** Extracted and preprocessed, with its placeholders still to fill. */

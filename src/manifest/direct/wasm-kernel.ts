@@ -77,6 +77,7 @@ export function directWasmKernel(
   const kernel: DirectWasmKernel = {
     ...spec,
     ...build,
+    abi: 'direct',
     backend: 'wasm',
     features: relaxedInstructionsOf(module).size > 0 ? ['relaxed-simd'] : [],
     entry: chooseEntry(document, manifest, offered, 'exported function'),

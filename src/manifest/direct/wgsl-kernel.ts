@@ -71,6 +71,7 @@ function passOf({ document, manifest }: WrittenPass, spec: DirectSpec, declared:
   const { template, module } = declared;
   const kernel: DirectWgslKernel = {
     ...spec,
+    abi: 'direct',
     backend: 'wgsl',
     features: module.features,
     entry: chooseEntry(document, manifest, module.entryPoints, '@compute entry point'),

@@ -26,7 +26,9 @@ export const hiddenBy = (setting: string): string | undefined => /^no-(.+)/.exec
 
 export function checkSetting(setting: string): void {
   if (setting === FULL || setting === DEFAULT_LIMITS_SETTING || hiddenBy(setting)) return;
-  throw new UsageError(`adapter=${setting} is not known. It is ${FULL}, ${DEFAULT_LIMITS_SETTING}, or a feature to hide, as in no-subgroups.`);
+  throw new UsageError(
+    `adapter=${setting} is not known. It is ${FULL}, ${DEFAULT_LIMITS_SETTING}, or a feature to hide, as in no-subgroups.`,
+  );
 }
 
 export interface GpuOptions {
@@ -46,7 +48,7 @@ export class WatchedGpu {
 
   /** Without `source`, the machine has no adapter. */
   constructor(
-    private readonly source: RealGpu | undefined,
+    source: RealGpu | undefined,
     private readonly options: GpuOptions,
   ) {
     const requestAdapter = async (request?: GPURequestAdapterOptions) => {
@@ -59,7 +61,9 @@ export class WatchedGpu {
 
   #isHidden(feature: string): boolean {
     const hidden = hiddenBy(this.options.setting);
-    return feature === hidden || (hidden === 'subgroups' && (feature === SUBGROUP_MATRIX || feature.includes('subgroup')));
+    return (
+      feature === hidden || (hidden === 'subgroups' && (feature === SUBGROUP_MATRIX || feature.includes('subgroup')))
+    );
   }
 
   #watchFeatures(features: GPUSupportedFeatures, all: ReadonlySet<string>): GPUSupportedFeatures {
@@ -86,15 +90,23 @@ export class WatchedGpu {
       const requiredFeatures = [...(descriptor.requiredFeatures ?? [])];
       for (const feature of requiredFeatures) {
         if (all.has(feature) && USEFUL_FEATURES.includes(feature)) this.featuresOfInterest.add(feature);
-        if (this.#isHidden(feature)) throw new TypeError(`requestDevice asks for the feature ${feature}, which the adapter lacks.`);
+        if (this.#isHidden(feature))
+          throw new TypeError(`requestDevice asks for the feature ${feature}, which the adapter lacks.`);
       }
       for (const [name, needed] of Object.entries(descriptor.requiredLimits ?? {})) {
         if (needed === undefined || !(name.startsWith('min') ? needed < limits[name] : needed > limits[name])) continue;
         this.refusedLimits = true;
-        throw new DOMException(`requestDevice asks for a ${name} of ${needed}, and the adapter has ${limits[name]}.`, 'OperationError');
+        throw new DOMException(
+          `requestDevice asks for a ${name} of ${needed}, and the adapter has ${limits[name]}.`,
+          'OperationError',
+        );
       }
       const device = await adapter.requestDevice({ ...descriptor, requiredFeatures });
-      return watchedDevice(device, { ...this.options, onWait, watchFeatures: (features) => this.#watchFeatures(features, all) });
+      return watchedDevice(device, {
+        ...this.options,
+        onWait,
+        watchFeatures: (features) => this.#watchFeatures(features, all),
+      });
     };
     return overriding(adapter, { features: this.#watchFeatures(adapter.features, all), limits, requestDevice });
   }

@@ -72,9 +72,15 @@ function recorder(script: ((target: Methods) => void)[], commands: Command[], ob
       const args = frozen((observers[name]?.(...given) as never[] | undefined) ?? given);
       script.push((target) => target[name](...real(args)));
     };
-  return new Proxy({ label: '' }, {
-    get: (target, name) => (typeof name !== 'string' || name === 'then' || name in target ? Reflect.get(target, name) : (own[name] ?? record(name))),
-  });
+  return new Proxy(
+    { label: '' },
+    {
+      get: (target, name) =>
+        typeof name !== 'string' || name === 'then' || name in target
+          ? Reflect.get(target, name)
+          : (own[name] ?? record(name)),
+    },
+  );
 }
 
 function computeObservers(commands: Command[]): Methods {
@@ -82,7 +88,11 @@ function computeObservers(commands: Command[]): Methods {
   const groups = new Map<number, { facts: GroupFacts; offsets: number[] }>();
   const dispatch = (grid: Dispatch['grid']) => {
     const bindings = [...groups].flatMap(([group, { facts, offsets }]) =>
-      facts.buffers.map((bound) => ({ ...bound, group, offset: bound.offset + (offsets[facts.dynamic.indexOf(bound.binding)] ?? 0) })),
+      facts.buffers.map((bound) => ({
+        ...bound,
+        group,
+        offset: bound.offset + (offsets[facts.dynamic.indexOf(bound.binding)] ?? 0),
+      })),
     );
     if ([...groups.values()].some(({ facts }) => facts.hasOthers)) commands.push({ kind: 'other', name: 'a texture' });
     if (program) commands.push({ kind: 'dispatch', program, bindings, grid, origin: new Error() });
@@ -91,8 +101,15 @@ function computeObservers(commands: Command[]): Methods {
     setPipeline(pipeline: { program?: Program }) {
       program = pipeline?.program;
     },
-    setBindGroup(index: number, group: GroupFacts | null, data: Iterable<number> = [], start?: number, length?: number) {
-      const part = data instanceof Uint32Array && start !== undefined ? data.subarray(start, start + (length ?? 0)) : data;
+    setBindGroup(
+      index: number,
+      group: GroupFacts | null,
+      data: Iterable<number> = [],
+      start?: number,
+      length?: number,
+    ) {
+      const part =
+        data instanceof Uint32Array && start !== undefined ? data.subarray(start, start + (length ?? 0)) : data;
       const offsets = [...part];
       if (group) groups.set(index, { facts: group, offsets });
       else groups.delete(index);
@@ -109,8 +126,14 @@ function computeObservers(commands: Command[]): Methods {
 
 function transferObservers(commands: Command[]): Methods {
   return {
-    copyBufferToBuffer(from: WatchedBuffer, ...rest: [number, WatchedBuffer, number, number?] | [WatchedBuffer, number?]) {
-      const [fromOffset, to, offset, given] = typeof rest[0] === 'number' ? (rest as [number, WatchedBuffer, number, number?]) : [0, rest[0], 0, rest[1] as number | undefined];
+    copyBufferToBuffer(
+      from: WatchedBuffer,
+      ...rest: [number, WatchedBuffer, number, number?] | [WatchedBuffer, number?]
+    ) {
+      const [fromOffset, to, offset, given] =
+        typeof rest[0] === 'number'
+          ? (rest as [number, WatchedBuffer, number, number?])
+          : [0, rest[0], 0, rest[1] as number | undefined];
       const size = given ?? from.size - fromOffset;
       commands.push({ kind: 'copy', from, fromOffset, to, offset, size });
       return [from, fromOffset, to, offset, size];
@@ -122,7 +145,11 @@ function transferObservers(commands: Command[]): Methods {
 }
 
 /** `onFinish` gets the command buffer, which stands for the real one. */
-export function recordingEncoder(device: GPUDevice, descriptor: GPUCommandEncoderDescriptor | undefined, onFinish: (list: CommandList) => void) {
+export function recordingEncoder(
+  device: GPUDevice,
+  descriptor: GPUCommandEncoderDescriptor | undefined,
+  onFinish: (list: CommandList) => void,
+) {
   const commands: Command[] = [];
   const script: ((encoder: Methods) => void)[] = [];
   const begin = (method: string, observers: Methods) => (given?: object) => {

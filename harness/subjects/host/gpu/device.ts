@@ -25,7 +25,9 @@ export interface DeviceOptions {
 
 function requireUsage(buffer: WatchedBuffer, usage: 'COPY_SRC' | 'COPY_DST', use: string): void {
   if (!(buffer.usage & USAGE[usage]))
-    current.recording.breaches.push(`the buffer ${JSON.stringify(buffer.label)} is ${use}, and its usage lacks ${usage}.`);
+    current.recording.breaches.push(
+      `the buffer ${JSON.stringify(buffer.label)} is ${use}, and its usage lacks ${usage}.`,
+    );
 }
 
 function dryBuffer({ size, mappedAtCreation }: GPUBufferDescriptor) {
@@ -39,7 +41,11 @@ function dryBuffer({ size, mappedAtCreation }: GPUBufferDescriptor) {
   return buffer as unknown as GPUBuffer;
 }
 
-function watchedBuffer(device: GPUDevice, descriptor: GPUBufferDescriptor, { dry, onWait }: DeviceOptions): WatchedBuffer {
+function watchedBuffer(
+  device: GPUDevice,
+  descriptor: GPUBufferDescriptor,
+  { dry, onWait }: DeviceOptions,
+): WatchedBuffer {
   const { size, usage, label = '' } = descriptor;
   const copyable = usage & (USAGE.MAP_READ | USAGE.MAP_WRITE) || usage === 0 ? 0 : USAGE.COPY_SRC | USAGE.COPY_DST;
   const buffer = dry ? dryBuffer(descriptor) : device.createBuffer({ ...descriptor, usage: usage | copyable });
@@ -73,9 +79,12 @@ function watchedBuffer(device: GPUDevice, descriptor: GPUBufferDescriptor, { dry
 
 function bytesOf(data: GPUAllowSharedBufferSource, offset = 0, size?: number): Uint8Array {
   const unit = 'BYTES_PER_ELEMENT' in data ? Number(data.BYTES_PER_ELEMENT) : 1;
-  const all = ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
+  const all = ArrayBuffer.isView(data)
+    ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+    : new Uint8Array(data);
   const end = size === undefined ? all.length : (offset + size) * unit;
-  if (end > all.length || end < offset * unit) throw new DOMException('writeBuffer reaches past the end of its data.', 'OperationError');
+  if (end > all.length || end < offset * unit)
+    throw new DOMException('writeBuffer reaches past the end of its data.', 'OperationError');
   return all.subarray(offset * unit, end);
 }
 
@@ -104,7 +113,9 @@ function watchedQueue(device: GPUDevice, used: () => void, { dry, onWait }: Devi
       }
       const onDevice = () => dry || queue.submit(real(lists));
       const { interpreter } = recording;
-      recording.inOrder(interpreter ? async () => (await interpreter.submit(device, commands)) || onDevice() : onDevice);
+      recording.inOrder(
+        interpreter ? async () => (await interpreter.submit(device, commands)) || onDevice() : onDevice,
+      );
     },
     async onSubmittedWorkDone() {
       await current.recording.caughtUp();
@@ -117,7 +128,11 @@ function watchedQueue(device: GPUDevice, used: () => void, { dry, onWait }: Devi
 
 function boundBuffers({ entries }: GPUBindGroupDescriptor): BoundBuffer[] {
   return [...entries].flatMap(({ binding, resource }) => {
-    const { buffer, offset = 0, size } = ('madeIn' in resource ? { buffer: resource } : resource) as Partial<BoundBuffer>;
+    const {
+      buffer,
+      offset = 0,
+      size,
+    } = ('madeIn' in resource ? { buffer: resource } : resource) as Partial<BoundBuffer>;
     return buffer ? [{ binding, buffer, offset, size: size ?? buffer.size - offset }] : [];
   });
 }
@@ -139,11 +154,22 @@ export function watchedDevice(device: GPUDevice, options: DeviceOptions): GPUDev
     const { module, entryPoint: entry, constants = {} } = descriptor.compute;
     const label = descriptor.label || module.label;
     const numbers = Object.entries(constants).map(([name, value]) => [name, Number(value)]);
-    const program: Program = { label, source: Reflect.get(module, 'source'), entry, constants: Object.fromEntries(numbers) };
+    const program: Program = {
+      label,
+      source: Reflect.get(module, 'source'),
+      entry,
+      constants: Object.fromEntries(numbers),
+    };
     const getBindGroupLayout = (index: number) =>
-      made('GPUBindGroupLayout', { label: '', dynamic: dynamicIn(descriptor, index) }, () => real(pipeline).getBindGroupLayout(index));
+      made('GPUBindGroupLayout', { label: '', dynamic: dynamicIn(descriptor, index) }, () =>
+        real(pipeline).getBindGroupLayout(index),
+      );
     const make = () => built ?? device.createComputePipeline(real(descriptor));
-    const pipeline = made('GPUComputePipeline', { label, program, getBindGroupLayout }, make) as unknown as GPUComputePipeline;
+    const pipeline = made(
+      'GPUComputePipeline',
+      { label, program, getBindGroupLayout },
+      make,
+    ) as unknown as GPUComputePipeline;
     return pipeline;
   };
   const dynamicIn = ({ layout }: GPUComputePipelineDescriptor, index: number): number[] =>
@@ -172,17 +198,28 @@ export function watchedDevice(device: GPUDevice, options: DeviceOptions): GPUDev
     },
     createBindGroupLayout(given: GPUBindGroupLayoutDescriptor) {
       const entries = frozen([...given.entries]);
-      const dynamic = entries.flatMap(({ binding, buffer }) => (buffer?.hasDynamicOffset ? [binding] : [])).sort((a, b) => a - b);
-      return made('GPUBindGroupLayout', { label: '', dynamic }, () => device.createBindGroupLayout({ ...given, entries }));
+      const dynamic = entries
+        .flatMap(({ binding, buffer }) => (buffer?.hasDynamicOffset ? [binding] : []))
+        .sort((a, b) => a - b);
+      return made('GPUBindGroupLayout', { label: '', dynamic }, () =>
+        device.createBindGroupLayout({ ...given, entries }),
+      );
     },
     createPipelineLayout(given: GPUPipelineLayoutDescriptor) {
       const groups = [...given.bindGroupLayouts];
-      return made('GPUPipelineLayout', { label: '', groups }, () => device.createPipelineLayout(real({ ...given, bindGroupLayouts: groups })));
+      return made('GPUPipelineLayout', { label: '', groups }, () =>
+        device.createPipelineLayout(real({ ...given, bindGroupLayouts: groups })),
+      );
     },
     createBindGroup(given: GPUBindGroupDescriptor) {
       const descriptor = frozen({ ...given, entries: [...given.entries] });
       const buffers = boundBuffers(descriptor);
-      const facts = { label: '', buffers, dynamic: Reflect.get(descriptor.layout, 'dynamic') ?? [], hasOthers: buffers.length < descriptor.entries.length };
+      const facts = {
+        label: '',
+        buffers,
+        dynamic: Reflect.get(descriptor.layout, 'dynamic') ?? [],
+        hasOthers: buffers.length < descriptor.entries.length,
+      };
       return made('GPUBindGroup', facts, () => device.createBindGroup(real(descriptor)));
     },
     createCommandEncoder: (descriptor?: GPUCommandEncoderDescriptor) =>
@@ -190,7 +227,9 @@ export function watchedDevice(device: GPUDevice, options: DeviceOptions): GPUDev
     destroy: () =>
       current.recording.inOrder(() => {
         // The loss that follows is the engine's own wish.
-        lastError ??= errors.take('trap').then((error) => (error?.message === errors.lost()?.message ? undefined : error));
+        lastError ??= errors
+          .take('trap')
+          .then((error) => (error?.message === errors.lost()?.message ? undefined : error));
         device.destroy();
       }),
   });

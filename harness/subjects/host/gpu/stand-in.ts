@@ -34,7 +34,9 @@ export function overriding<T extends object>(target: T, members: object): T {
     get(_, key) {
       if (key in members && key !== 'constructor') return Reflect.get(members, key);
       const member = Reflect.get(target, key);
-      return typeof member === 'function' && key !== 'constructor' ? (...args: unknown[]) => member.apply(target, real(args)) : member;
+      return typeof member === 'function' && key !== 'constructor'
+        ? (...args: unknown[]) => member.apply(target, real(args))
+        : member;
     },
     set: (_, key, value) => Reflect.set(target, key, value),
     has: (_, key) => key in members || key in target,
