@@ -91,8 +91,8 @@ export class IntegerReference {
       case 'binary':
       case 'requantize': {
         const x = spread(problem, step.per, step.x);
-        const combine: typeof requantize = step.kind === 'binary' ? BINARY[step.fn] : requantize;
-        return (acc, cell) => combine(acc, x[cell], step.policy);
+        if (step.kind === 'binary') return (acc, cell) => BINARY[step.fn](acc, x[cell]);
+        return (acc, cell) => requantize(acc, x[cell], step.policy);
       }
       case 'activation':
         throw new UsageError(`${step.op} needs a float accumulator`);

@@ -86,7 +86,7 @@ export class WasmRun {
   readonly #heapBytes: number;
   /** For each instance with a heap, the pages that it wanted if it was refused them. */
   readonly #refused = new Map<StartedKernel, () => number>();
-  readonly #addresses: Record<string, number>;
+  readonly #addresses: (call: StagedCall) => Record<string, number>;
   readonly #recordings = new Map<StartedKernel, Recording>();
 
   /** Starts new instances, with room for each of the calls. With a trace, they record their branches. */
@@ -113,9 +113,11 @@ export class WasmRun {
     for (const instance of kernel.contract.heap === undefined ? [] : instances.values())
       this.#refused.set(instance, openHeap(instance.exports, instance.ownBytes / PAGE_BYTES, spare));
     const start = Math.max(...this.#steps.map(({ instance }) => instance.ownBytes)) + this.#heapBytes;
-    const { addresses, end } = allocate(kernel, start, calls);
+    const shared = allocate(kernel, start, calls);
+    const roomFor = (call: StagedCall) => (call.high ? allocate(kernel, start, [call]) : shared);
+    const end = Math.max(...calls.map((call) => roomFor(call).end));
     for (const instance of instances.values()) growTo(instance, end);
-    this.#addresses = addresses;
+    this.#addresses = (call) => roomFor(call).addresses;
     // What ran as the module started is not the kernel.
     for (const [instance, { collect }] of this.#recordings) collect(instance);
   }
@@ -155,7 +157,7 @@ export class WasmRun {
 
   /** Writes the call's buffers into the first instance. `from` is the one that holds them before a pass, if another. */
   #place(call: StagedCall) {
-    const placed: PlacedCall = placeCall(this.kernel, call, this.#addresses);
+    const placed: PlacedCall = placeCall(this.kernel, call, this.#addresses(call));
     const steps = this.#steps.map(({ pass, variants, instance }, index) => {
       const before = this.#steps[index - 1]?.instance;
       const args = placed.argumentsOf(pass, exportedFunction(variants.module, pass.entry)?.params ?? []);

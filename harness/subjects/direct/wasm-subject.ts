@@ -13,9 +13,10 @@ import { hasRelaxedSimd } from '../../../src/wasm/features.js';
 import type { TraitTable } from '../../cases/levels.js';
 import type { Case } from '../../model/case.js';
 import type { Formula } from '../../model/problem.js';
-import type { CasePlan, Host, Job, Observation, PlanOptions, Subject, Trial } from '../../model/subject.js';
+import type { CasePlan, Host, Job, Observation, PlanOptions, Subject, Trial, Variant } from '../../model/subject.js';
 import type { Warning } from '../../model/verdict.js';
 import type { WasmChecks } from '../../sanitize/wasm/sanitizer.js';
+import { HIGH_ADDRESS_TRAITS, highAddressWarning, highPlacings } from '../shared-checks/high-address.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { GUARD_BYTES } from '../staging/stage.js';
 import { ALWAYS_CHECKED_WORK, idleFactor, MOST_SANITIZED_WORK, usualWork, workOf } from './budget.js';
@@ -30,7 +31,7 @@ import { type StagedCall, stageCall } from './wasm-trial.js';
 
 const CHECKED_SLOWDOWN = 100;
 
-/** Beyond this an address is negative as an i32, which few kernels are written for. */
+/** Beyond this an address is negative as an i32. Only the suite `high-address` goes there. */
 const MOST_PAGES = 2 ** 15;
 
 const staleWarnings = ({ stale = [] }: DirectWasmKernel): Warning[] =>
@@ -71,10 +72,14 @@ export class DirectWasmSubject implements Subject {
       this.#first.map(({ variants }) => variants.module),
     );
     const relaxed = this.#machines.names;
+    const growsHigh = this.#first.every(
+      ({ variants }) => (variants.module.memories[0].maximum ?? Infinity) > MOST_PAGES,
+    );
     this.#traits = {
       ...distanceTraits(kernel, 'vast'),
       ...alignmentTraits(kernel),
       ...sharedTraits(kernel),
+      ...(growsHigh && HIGH_ADDRESS_TRAITS),
       ...(relaxed.length > 0 && { relaxed: ['native', ...relaxed] }),
     };
   }
@@ -149,7 +154,11 @@ export class DirectWasmSubject implements Subject {
       }
       return observations.with(-1, { ...last, notChecked: checked.notChecked });
     };
-    const run = async () => inTurn([job], this.#checksAccesses(job.testCase))[0];
+    const run = async (): Promise<Observation> => {
+      const [observation] = inTurn([job], this.#checksAccesses(job.testCase));
+      if (job.testCase.traits.address !== 'high' || observation.faults.length > 0) return observation;
+      return { ...observation, variants: this.#atHighAddresses(passes, staged) };
+    };
     let timer: ReturnType<WasmRun['timer']> | undefined;
     const time = async (repeats: number) => {
       if (standIn) throw new UnavailableError(`it is meant for ${names.join(', ')}, and this engine behaves otherwise`);
@@ -166,6 +175,21 @@ export class DirectWasmSubject implements Subject {
   }
 
   dispose(): void {}
+
+  /** Each access is checked, which also stops a loop that runs away. Nothing, if the memory cannot grow that far. */
+  #atHighAddresses(passes: readonly BuiltPass[], staged: StagedCall): Variant[] {
+    const placings = highPlacings([...staged.buffers.keys()]);
+    const calls = placings.map((high) => ({ ...staged, high }));
+    const checks = { memory: true, relaxed: this.#machines.standIn };
+    try {
+      return new WasmRun(this.kernel, passes, checks, calls)
+        .observeEach()
+        .map((one, at) => ({ ...one, warning: highAddressWarning(placings[at]) }));
+    } catch (error) {
+      if (error instanceof KernelError && error.kind === 'limit') return [];
+      throw error;
+    }
+  }
 
   #checksAccesses(testCase: Case): boolean {
     return workOf(this.kernel, testCase) <= this.#mostCheckedWork;

@@ -1,5 +1,6 @@
 // Calls a direct wasm kernel on operands that lie above its own memory.
 
+import { roundUp } from '../../../src/integers.js';
 import { type Call, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectWasmKernel } from '../../../src/manifest/direct/kernel.js';
 import { passesOf } from '../../../src/manifest/direct/passes.js';
@@ -8,6 +9,7 @@ import type { ValueType } from '../../../src/wasm/binary/cursor.js';
 import type { Region } from '../../model/regions.js';
 import type { Job, Observation } from '../../model/subject.js';
 import type { Fault } from '../../model/verdict.js';
+import { FIRST_HIGH_ADDRESS, type HighPlacing } from '../shared-checks/high-address.js';
 import { GUARD_BYTES, observe, type Staged, stageBytes } from '../staging/stage.js';
 import { readPieces, writePieces } from '../staging/transfer.js';
 import { type Packers, stageBuffer } from './operands.js';
@@ -22,6 +24,8 @@ export interface StagedCall {
   job: Job;
   call: Call;
   buffers: Map<string, Staged>;
+  /** For a call that has addresses of its own, some of them past 2³¹. */
+  high?: HighPlacing;
 }
 
 /** A staged call at its addresses, which are the same in every instance. */
@@ -71,11 +75,14 @@ export function stageCall(kernel: DirectWasmKernel, job: Job, packers: Packers =
 
 /** Gives each buffer one address for all the calls, from `start` on. */
 export function allocate(kernel: DirectWasmKernel, start: number, calls: readonly StagedCall[]) {
-  const { job, buffers } = calls[calls.length - 1];
+  const { job, buffers, high } = calls[calls.length - 1];
+  const rankOf = (name: string) => (high?.across === name ? 1 : high?.above.includes(name) ? 2 : 0);
   const addresses: Record<string, number> = {};
   let free = start;
-  for (const [name, { front, back }] of buffers) {
+  for (const [name, { front, back, bytes }] of [...buffers].sort(([left], [right]) => rankOf(left) - rankOf(right))) {
     const align = alignOf(kernel, name) ?? STRUCT_ALIGNMENT;
+    const below = high?.across === name ? front + roundUp(Math.ceil(bytes / 2), Math.max(64, 2 * align)) : 0;
+    if (rankOf(name) > 0) free = Math.max(free, FIRST_HIGH_ADDRESS - below);
     addresses[name] = alignedAddress(job.testCase, name, align, free + front);
     free = addresses[name] + Math.max(...calls.map((call) => call.buffers.get(name)?.bytes ?? 0)) + back;
   }

@@ -5,10 +5,20 @@ import type { TraitTable } from '../../cases/levels.js';
 import type { SharedCheck } from './check.js';
 import { drawn } from './drawn.js';
 import { fastPaths } from './fast-paths.js';
+import { highAddress } from './high-address.js';
 import { large } from './large.js';
+import { everyCode, modelData } from './model-data.js';
 import { state } from './state.js';
 
-export const SHARED_CHECKS: readonly SharedCheck[] = [state, fastPaths, drawn, large];
+export const SHARED_CHECKS: readonly SharedCheck[] = [
+  state,
+  fastPaths,
+  drawn,
+  large,
+  modelData,
+  everyCode,
+  highAddress,
+];
 
 export const sharedSuites = Object.fromEntries(SHARED_CHECKS.map(({ suite, levels }) => [suite, levels]));
 

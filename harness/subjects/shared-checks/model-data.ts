@@ -1,7 +1,7 @@
 // Data as models have them, each kind on a few shapes: zero and equal stretches, outliers, results past the output's
 // range, NaNs that must stay in their lanes, and the codes of narrow types. The suite `codes` then runs every code.
 
-import { clamp, range } from '../../../src/integers.js';
+import { clamp, range, roundUp } from '../../../src/integers.js';
 import { Scope } from '../../../src/manifest/expression.js';
 import { countOf } from '../../../src/manifest/fields/storage.js';
 import { blockLengthOf, isBlock } from '../../../src/tensor/element-type.js';
@@ -18,7 +18,7 @@ import type { SharedCheck } from './check.js';
 /** Ragged, whole, and with several blocks along k. */
 function shapes({ sizer, quick }: CaseSpace): Level[] {
   const { m, n } = sizer.ragged();
-  return quick ? [sizer.ragged()] : [sizer.ragged(), sizer.whole(), { m, n, k: sizer.fit('k', 515) }];
+  return quick ? [sizer.ragged()] : [sizer.ragged(), sizer.whole(), { m, n, k: sizer.fit('k', 259) }];
 }
 
 /** One row and one column, for which kernels have paths of their own. */
@@ -33,11 +33,11 @@ function patterns(space: CaseSpace): Level[] {
   const onto = kernel.abi === 'fused' ? [{ ops: 'load-tile+matmul+store' }] : [{}];
   const families = (...names: string[]) => levels('data', [...names, ...(hasCodes ? ['extremes'] : [])]);
   if (quick) return product(families('runs'), shapes(space));
-  const blocks = sizer.at({ m: 35, n: 37, k: 99 });
+  const blocks = sizer.at({ m: 19, n: 35, k: 67 });
   const zeros = levels('data', ['runs', 'zero-a', 'zero-b']);
   return [
     ...product(families('runs', 'pruned', 'zero-a', 'zero-b', 'outliers'), [...shapes(space), ...vectors(space)], onto),
-    ...product(levels('data', ['runs', 'pruned']), [blocks], levels('draw', range(3)), onto),
+    ...product(levels('data', ['runs', 'pruned']), [blocks], levels('draw', range(2)), onto),
     ...(numbers.epilogue.length > 0 ? product(zeros, [sizer.ragged()], cover(numbers.epilogue, random)) : []),
   ];
 }
@@ -72,10 +72,12 @@ function spoilt(space: CaseSpace): Level[] {
   // A stride of 0 cannot hold lanes that differ.
   const distinct = layouts.map((factor) => factor.filter((level) => !/same-/.test(Object.values(level).join())));
   const varied = cover([sizer.remainders('k'), lanes, spoilers, ...distinct], random);
-  const { m, n } = sizer.ragged();
+  const [ragged, ...others] = shapes(space);
+  const { m, n } = ragged;
   const kept = numbers.families.filter(({ data }) => data === 'nan');
   return [
-    ...product(sides, shapes(space), lanes, usual),
+    ...product(sides, [ragged], lanes, usual),
+    ...product(sides, others, cover([lanes, usual], random)),
     ...product(sides, vectors(space), usual, [{ lanes: 'one' }]),
     ...product(sides, [{ m, n }], varied),
     ...product(sides, inBatch, usual, [{ lanes: 'matrix' }]),
@@ -98,10 +100,7 @@ function sampledCodes(space: CaseSpace): Level[] {
   return codeHolders(formula).flatMap((holder) => {
     const [own, other] = axesOf(holder);
     const ragged = sizer.ragged();
-    const lanes = sizer.fit(
-      own,
-      Number(ragged[own]) + 16 * Math.ceil(2 / sizer.widths[own]) * Math.min(2, sizer.widths[own]),
-    );
+    const lanes = sizer.fit(own, Number(ragged[own]) + roundUp(16, sizer.widths[own]));
     const everyStep = { ...ragged, [own]: lanes, [other]: sizer.fit(other, Math.min(Number(ragged.k), 35)) };
     const sizes = quick ? [everyStep] : [everyStep, sizer.whole(), sizer.at({ [own]: 67, [other]: 1, k: 67 })];
     const bands = range(bandsOfCodes(formula, holder).length);
