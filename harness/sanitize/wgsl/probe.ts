@@ -19,12 +19,12 @@ const MOST_TURNS = 20_000;
 
 /** Something that a shader did, and that some sanitized case should therefore do. */
 export interface Feat {
+  /** A load or store was reached, a loop turned again, two workgroups wrote one word, or an index seemed to stray. */
+  kind: 'access' | 'turns' | 'meeting' | 'fault';
   /** The same on every shape. */
   key: string;
   /** What a report says if no case can afford it. Absent if it is merely good to have. */
   duty?: string;
-  /** Whether it is a load or a store that was reached. */
-  isAccess: boolean;
   /** The launch, and the offset in its source. */
   launch: number;
   site: number;
@@ -82,7 +82,7 @@ class Prober implements Watcher {
     const shares = barrier || store;
     if (++this.#turns > MOST_TURNS) throw new Exhausted();
     if (turns === 2 || turns === ENOUGH_TURNS)
-      this.#record(`${turns} turns`, site, shares ? `${turns} turns of the loop` : undefined);
+      this.#record('turns', site, shares ? `${turns} turns of the loop` : undefined, turns);
     return turns < this.enough || (!shares && this.#turns < this.spare);
   }
 
@@ -101,9 +101,9 @@ class Prober implements Watcher {
     }
   }
 
-  #record(what: string, site: number, duty?: string): void {
-    const key = `${what} ${placesIn(this.run.shader)[site]}`;
-    if (!this.feats.get(key)?.duty) this.feats.set(key, { site, duty, isAccess: what === 'access' });
+  #record(kind: Feat['kind'], site: number, duty?: string, turns = 0): void {
+    const key = `${kind} ${turns} ${placesIn(this.run.shader)[site]}`;
+    if (!this.feats.get(key)?.duty) this.feats.set(key, { kind, site, duty });
   }
 }
 

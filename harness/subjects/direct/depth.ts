@@ -72,6 +72,7 @@ function laddersOf({ space, settings: [usual, ...others], baked }: DepthRequest)
   return [
     ...depths,
     areas,
+    ladder(space, { ...full, k: 3 * k + 1 }, ['m', 'n'], false),
     ladder(space, { ...full, m: Math.max(m, 2), n: Math.max(n, 2) }, ['k'], true),
     ladder(space, full, ['k', 'm', 'n'], false),
     ...(['m', 'n', 'batch'] as const).map((axis) => ladder(space, { ...thin, k: 3 }, [axis], true)),
@@ -160,7 +161,7 @@ export function depthLevels(request: DepthRequest): { levels: Level[]; notChecke
   // A path that only some m and n take may have a k loop of its own.
   const paths = new Set<string>();
   for (const candidate of byCost(space.quick ? [] : [...climbs.flat(), ...large])) {
-    const fresh = search.lacking(candidate).filter(({ key, isAccess }) => isAccess && !paths.has(key));
+    const fresh = search.lacking(candidate).filter(({ key, kind }) => kind === 'access' && !paths.has(key));
     for (const { key } of fresh) paths.add(key);
     if (fresh.length > 0) climbs.push(search.climb(ladder(space, candidate.level, ['k'], false)));
   }

@@ -6,7 +6,7 @@ import type { CaseSpace } from '../../cases/space.js';
 import type { Case } from '../../model/case.js';
 import type { Region } from '../../model/regions.js';
 import type { Job, Observation, Trial } from '../../model/subject.js';
-import type { Fault, Warning } from '../../model/verdict.js';
+import type { Fault, NotChecked, Warning } from '../../model/verdict.js';
 
 export interface Instrumented {
   backend: Backend;
@@ -23,6 +23,8 @@ export interface Instrumentation {
   traits: string[];
   /** The cases of the suite `memory`. */
   suite(space: CaseSpace): Level[];
+  /** What that suite cannot afford. */
+  notChecked?(): NotChecked[];
   /** Those that were found without running the kernel. */
   warnings?: Warning[];
   /** `prepare` stages the case on one backend. */

@@ -13,6 +13,7 @@ import { Sanitizer } from '../../sanitize/wgsl/backend.js';
 import type { BranchLog } from '../../sanitize/wgsl/branches.js';
 import { SUBGROUP_SIZES, sanitizedCases, subgroupSizeOf } from '../../sanitize/wgsl/cases.js';
 import type { Driver } from '../../sanitize/wgsl/driver.js';
+import { USUAL_SUBGROUP_SIZE } from '../../sanitize/wgsl/subgroup-layout.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { matrixTypesOf } from './formula.js';
 import type { Instrumented } from './instrumentation.js';
@@ -24,12 +25,15 @@ const WIDE = 8;
 
 const aligned = (level: Level): Level => ({ ...level, n: roundUp(level.n ?? 1, WIDE), k: roundUp(level.k ?? 1, WIDE) });
 
-export function sanitizedLevels(space: CaseSpace): Level[] {
+/** `depth` is a k at which the loops of a hand-written kernel turn more often than its tile suggests. */
+export function sanitizedLevels(space: CaseSpace, depth?: number): Level[] {
   const { kernel, sizer, quick } = space;
   const { mr, nr } = kernel.tile;
   const { design, types, written } = kernel as FusedWgslKernel;
   const kr = kernel.tile.kr * design.split;
   const usesSubgroups = kernel.features.includes('subgroups') || /subgroup|quad/.test(written?.text ?? '');
+  // Subgroup matrices run at the adapter's own size, whatever a case says.
+  const subgroupSizes = design.form === 'matrix' ? [USUAL_SUBGROUP_SIZE] : SUBGROUP_SIZES;
   const ops = `load-tile+matmul+row-add+col-mul+add-outer+add-unicast+store+store:${matrixTypesOf(kernel).at(-1)}`;
   const small = { m: 3, n: 5, k: kr + 1 };
   const turns = { ...small, k: 2 * kr + 1 };
@@ -37,7 +41,7 @@ export function sanitizedLevels(space: CaseSpace): Level[] {
   const corner = { m: mr + 1, n: nr + 1, k: 1, ops };
   const [a, b, c, alignments] = layoutFactors(kernel, 'a', 'b', 'c', 'align');
   const further = () => [
-    ...sanitizedCases({ mr, nr, kr }, usesSubgroups && design.form !== 'matrix' ? SUBGROUP_SIZES : []),
+    ...sanitizedCases({ mr, nr, kr }, usesSubgroups ? subgroupSizes : []),
     ...[corner, { ...small, k: 0 }].flatMap((level) => [level, aligned(level)]),
     ...b.map((layout, index) => merge(small, layout, a[index % a.length], c[index % c.length])),
     // Each other order of A and B has its own loads, wide and narrow. Only a whole tile keeps every invocation busy.
@@ -53,7 +57,8 @@ export function sanitizedLevels(space: CaseSpace): Level[] {
   // A generated k loop has no arithmetic that depends on the data, so one family, through the activations, will do.
   const activations = types.acc === 'f32' ? 'matmul+gelu+store+load-tile+tanh+store' : 'matmul+store';
   const values = written ? valueLevels(space).levels : quick ? [] : [{ ...small, data: 'large', ops: activations }];
-  const levels = [turns, aligned(turns), ...(quick ? [] : further()), ...values];
+  const deep = depth ? [{ ...small, k: depth - 1 }, ...(quick ? [] : [{ m: mr, n: nr, k: depth }])] : [];
+  const levels = [turns, aligned(turns), ...(quick ? [] : further()), ...deep, ...values];
   return levels.map((level) => sizer.at({ ...level, run: 'sanitized' }));
 }
 

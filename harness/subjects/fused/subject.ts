@@ -128,6 +128,7 @@ export async function openFusedSubject(
     kernel,
     plan: (options) => ({
       ...planFused(kernel, backend, options, instrumentation.suite),
+      notChecked: instrumentation.notChecked?.() ?? [],
       warnings: instrumentation.warnings,
     }),
     formula(testCase) {

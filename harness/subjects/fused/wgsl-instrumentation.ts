@@ -14,6 +14,7 @@ import type { Instrumentation } from './instrumentation.js';
 import { sanitizedLevels, tellingBranches, underSanitizer } from './sanitized.js';
 import { layoutFactors } from './suites.js';
 import { withTightLimits } from './tight-limits.js';
+import { depthOf } from './written-depth.js';
 
 /** Each shape has operands too large for a tight binding. The last has more row and column operands than bindings. */
 function tightLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
@@ -25,9 +26,16 @@ function tightLevels({ kernel, sizer, quick }: CaseSpace): Level[] {
 
 export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Instrumentation {
   const { written } = kernel as FusedWgslKernel;
+  let measured: ReturnType<typeof depthOf> | undefined;
+  const depth = () => {
+    measured ??= depthOf(kernel as FusedWgslKernel, 2 * kernel.tile.kr + 1);
+    return measured;
+  };
+  const why = 'Races were not looked for with three turns of every loop: the least k for that is too large.';
   return {
     traits: ['run', 'subgroup', 'shader', 'limits'],
-    suite: (space) => [...sanitizedLevels(space), ...tightLevels(space)],
+    suite: (space) => [...sanitizedLevels(space, depth().k), ...tightLevels(space)],
+    notChecked: () => (depth().isAffordable ? [] : [{ name: 'wgsl-sanitizer', why }]),
     warnings: written && extensionWarnings(written.text, (offset) => placeAt(written.file, written.text, offset)),
     trialOf(job, prepare) {
       const { testCase } = job;
