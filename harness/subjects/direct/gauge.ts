@@ -90,7 +90,8 @@ export class Gauge {
   /** The longest k that one turn of each loop with a barrier takes in. */
   #measureTile(): Tile {
     const { tile } = this.kernel;
-    const duties = (k: number) => this.featsAt(this.#sizer.at({ k }))?.filter(({ kind, duty }) => kind === 'turns' && duty).length;
+    const duties = (k: number) =>
+      this.featsAt(this.#sizer.at({ k }))?.filter(({ kind, duty }) => kind === 'turns' && duty).length;
     return { ...tile, kr: greatestWith(tile.kr, (k) => duties(k) === duties(1)) ?? tile.kr };
   }
 }

@@ -61,6 +61,11 @@ const STRICT_AND_LOOSE = {
   'contract.precision.a was unset, and is now "f16"': [{}, { contract: { precision: { a: 'f16' } } }],
   'contract.nan was "propagate", and is now "unspecified"': [{ contract: { nan: 'propagate' } }, {}],
   'contract.repeatable was true, and is now false': [{}, { contract: { repeatable: false } }],
+  'contract.subgroups was unset, and is now [16,128]': [WGSL, { ...WGSL, contract: { subgroups: [16, 128] } }],
+  'contract.subgroups was [16,64], and is now [16,32]': [64, 32].map((size) => ({
+    ...WGSL,
+    contract: { subgroups: [16, size] },
+  })),
   'contract.races was "none", and is now "same-value"': [WGSL, { ...WGSL, contract: { races: 'same-value' } }],
   'contract.limits.maxBindGroups was unset, and is now 8': [
     WGSL,

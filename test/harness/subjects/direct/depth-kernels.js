@@ -76,7 +76,7 @@ export const DEEP_RACES = {
       constants: { STEP: '30 * 50' },
     }),
   'a turn of k from a define': (wrong) =>
-    shader(`var<workgroup> stage: array<f32, STEP>;${stagedRow('STEP', barrierUnless(wrong))}`, {
+    shader(`var<workgroup> stage: array<f32, {{STEP}}>;${stagedRow('{{STEP}}', barrierUnless(wrong))}`, {
       ...BY_ROWS,
       defines: { STEP: 96 },
     }),
