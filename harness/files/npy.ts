@@ -12,7 +12,11 @@ export interface NpyArray {
   lengths: number[];
   /** In row-major order, whichever order the file has. */
   values: Values;
+  /** For integers that are held as `f64`: the size of each in the file. */
+  itemBytes?: number;
 }
+
+export const showLengths = (lengths: readonly number[]): string => lengths.join('×') || 'a scalar';
 
 /** The most elements in all the arrays of one file or folder. */
 export const MAX_ELEMENTS = 2 ** 26;
@@ -120,7 +124,8 @@ export function readNpy(bytes: Uint8Array, file: string, room = MAX_ELEMENTS): N
   if (readWide && !values.every(Number.isSafeInteger)) {
     throw new UsageError(`${file} holds an integer past 2^53, which no operand can take.`);
   }
-  return { type: type ?? 'f64', lengths, values: fortran ? fromFortranOrder(values, lengths) : values };
+  const ordered = fortran ? fromFortranOrder(values, lengths) : values;
+  return type ? { type, lengths, values: ordered } : { type: 'f64', lengths, values: ordered, itemBytes: size };
 }
 
 /** A type that NumPy lacks is written as one that holds all its values. */

@@ -1,7 +1,9 @@
 // A set of named arrays, as an .npz archive or a folder of .npy files holds it.
 
 import { zipSync } from 'fflate';
-import { UsageError } from '../../src/errors.js';
+import { UnavailableError, UsageError } from '../../src/errors.js';
+import type { KernelInfo } from '../../src/kernel/info.js';
+import type { Varied } from '../../src/manifest/direct/kernel.js';
 import { MAX_ELEMENTS, type NpyArray, readNpy, writeNpy } from './npy.js';
 
 /** The most bytes of one set, packed or unpacked. */
@@ -23,6 +25,39 @@ export interface DataSet {
   arrays: Record<string, NpyArray>;
   /** In a dump, the case that it came from. */
   origin?: { case: string; seed: number };
+  /** Set if the arrays are the bytes of a model's weight, around which every other input is drawn. */
+  weight?: GivenWeight;
+  /** For a model's file, in place of the arrays: the set of each kernel, or why it takes no weight. */
+  byKernel?: Map<string, DataSet | string>;
+}
+
+export interface GivenWeight {
+  name: string;
+  type: string;
+  n: number;
+  k: number;
+  /** The m of each case. */
+  rows: number[];
+  /** The least n that the kernel takes. */
+  leastN: number;
+  varied: Varied;
+  notes: string[];
+}
+
+/** Falls back on a name in another case, such as `A` for `a`. */
+export function findArray({ arrays }: DataSet, name: string): NpyArray | undefined {
+  if (Object.hasOwn(arrays, name)) return arrays[name];
+  const matches = Object.keys(arrays).filter((each) => each.toLowerCase() === name.toLowerCase());
+  return matches.length === 1 ? arrays[matches[0]] : undefined;
+}
+
+export const kernelKey = ({ name, origin }: KernelInfo): string => origin?.manifest ?? name;
+
+/** The data that one kernel runs on. */
+export function dataFor(data: DataSet, kernel: KernelInfo): DataSet {
+  const own = data.byKernel?.get(kernelKey(kernel)) ?? data;
+  if (typeof own === 'string') throw new UnavailableError(own);
+  return own;
 }
 
 function readOrigin(member: ZipMember, file: string): DataSet['origin'] {
@@ -60,7 +95,7 @@ export function readMembers(members: ZipMember[], file: string): DataSet {
   return { file, arrays: Object.fromEntries(arrays), origin: record && readOrigin(record, file) };
 }
 
-export function writeNpz({ arrays, origin }: Omit<DataSet, 'file'>): Uint8Array {
+export function writeNpz({ arrays, origin }: Pick<DataSet, 'arrays' | 'origin'>): Uint8Array {
   const members = Object.entries(arrays).map(([name, array]) => [`${name}.npy`, writeNpy(array)]);
   const record = JSON.stringify({ version: RECORD_VERSION, ...origin });
   if (origin) members.push([RECORD_FILE, new TextEncoder().encode(record)]);

@@ -3,13 +3,20 @@
 import { UsageError } from '../../src/errors.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { OperandRole } from '../../src/kernel/ops/table.js';
+import { AXES } from '../../src/kernel/sizes.js';
+import { decodedSides, type Storage } from '../../src/manifest/fields/storage.js';
 import { decode, encode } from '../../src/tensor/codec.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
 import { blockLengthOf, bytesFor, INTEGER_RANGES, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import { countOf } from '../../src/tensor/lengths.js';
+import { type Case, sizesOf, variedOf } from '../model/case.js';
 import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../model/problem.js';
 import { forEachStretch, type Values, valuesFor } from '../model/values.js';
-import type { NpyArray } from './npy.js';
-import type { DataSet } from './npz.js';
+import { BYTES, decodedName } from './fields/arrays.js';
+import { arraysOfFields, takeFields } from './fields/given.js';
+import { checkBlocks, checkQuantizable, checkValues } from './limits.js';
+import { MAX_ELEMENTS, type NpyArray, showLengths as show } from './npy.js';
+import { type DataSet, findArray, MAX_DATA_BYTES } from './npz.js';
 
 type BatchedShape = Shape & { batch: number };
 
@@ -17,12 +24,12 @@ type BatchedShape = Shape & { batch: number };
 const BLOCKS = '.blocks';
 
 /** A dump's arrays besides the inputs. They record the failure, and a replay computes them anew. */
-const DUMPED = /\.(found|expected|low|high|blocks)$/;
+const DUMPED = /\.(found|expected|low|high|blocks|bytes|decoded)$/;
 const NAMED_AS_RESULT = /expect|result|gold|truth|answer|want|(^|[._])(c|y|ref|reference|out|output)($|[._])/i;
 
-const show = (lengths: readonly number[]): string => lengths.join('×') || 'a scalar';
-
-const inputsOf = (formula: Formula) => [...rolesOf(formula)].filter(([, role]) => role !== 'output');
+/** Those that are not decoded from fields. */
+const inputsOf = (formula: Formula) =>
+  [...rolesOf(formula)].filter(([name, role]) => role !== 'output' && !Object.hasOwn(formula.storage?.decode ?? {}, name));
 
 /** As NumPy would hold it: a vector has one axis, and a single matrix no batch axis. */
 function lengthsOf(role: OperandRole, rule: OperandRule, shape: BatchedShape): number[] {
@@ -32,13 +39,11 @@ function lengthsOf(role: OperandRole, rule: OperandRule, shape: BatchedShape): n
   return batch > 1 ? [batch, rows, cols] : [rows, cols];
 }
 
-/** Falls back on a name in another case, such as `A` for `a`. */
-function arrayNamed({ file, arrays }: DataSet, name: string): NpyArray {
-  const names = Object.keys(arrays);
-  const matches = names.includes(name) ? [name] : names.filter((each) => each.toLowerCase() === name.toLowerCase());
-  if (matches.length === 1) return arrays[matches[0]];
+function arrayNamed(data: DataSet, name: string): NpyArray {
+  const array = findArray(data, name);
+  if (array) return array;
   const fix = `Name each, as in numpy.savez(file, ${name}=…).`;
-  throw new UsageError(`${file} has no array named ${name}, only ${names.join(', ')}. ${fix}`);
+  throw new UsageError(`${data.file} has no array named ${name}, only ${Object.keys(data.arrays).join(', ')}. ${fix}`);
 }
 
 /** From the arrays `a`, which is [batch×]m×k, and `b`, which is [batch×]k×n. */
@@ -110,18 +115,6 @@ function quantized(values: Values, rule: OperandRule, role: OperandRole, shape: 
   return { exact, bytes };
 }
 
-function checkValues(values: Values, exact: Values, { type, range }: OperandRule, label: string): void {
-  const refuse = (isWrong: (index: number) => boolean, cause: string) => {
-    const index = values.findIndex((_, at) => isWrong(at));
-    if (index >= 0) throw new UsageError(`${label} holds ${values[index]} at flat index ${index}, ${cause}.`);
-  };
-  const changed = (at: number) => values[at] !== exact[at];
-  if (isInteger(type)) refuse(changed, `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`);
-  refuse((at) => Number.isFinite(values[at]) && !Number.isFinite(exact[at]), `which overflows ${type}`);
-  if (range)
-    refuse((at) => exact[at] < range[0] || exact[at] > range[1], `outside the kernel's range of ${range.join(' to ')}`);
-}
-
 /** To pass over an expected result would let the user believe that the kernel had matched it. */
 function refuseResults({ file, arrays, origin }: DataSet, unused: Iterable<string>, { m, n }: Shape): void {
   const shapedAsResult = (name: string) => m > 1 && n > 1 && show(arrays[name].lengths.slice(-2)) === show([m, n]);
@@ -131,11 +124,13 @@ function refuseResults({ file, arrays, origin }: DataSet, unused: Iterable<strin
   throw new UsageError(`${file}: ${result} is no input of this kernel, and looks like an expected result. ${fix}`);
 }
 
-/** Floats are rounded to their operands' types, with a note. Integers must fit. */
-export function problemFromData(data: DataSet, formula: Formula): { problem: Problem; notes: string[] } {
-  const shape = shapeOfData(data);
+/** Floats are rounded to their operands' types, with a note. Integers must fit. Fields need the case that is theirs. */
+export function problemFromData(data: DataSet, formula: Formula, testCase?: Case): { problem: Problem; notes: string[] } {
+  const { storage } = formula;
+  const shape = testCase ? sizesOf(testCase) : shapeOfData(data);
   const problem: Problem = { ...shape, formula, values: {}, blocks: {} };
   const notes: string[] = [];
+  const used: NpyArray[] = [];
   const isDump = data.origin !== undefined || ['c.found', 'c.low'].some((name) => name in data.arrays);
   const dumped = (name: string) => (isDump ? DUMPED.test(name) : name.endsWith(BLOCKS));
   const unused = new Set(Object.keys(data.arrays).filter((name) => !dumped(name)));
@@ -150,19 +145,50 @@ export function problemFromData(data: DataSet, formula: Formula): { problem: Pro
       const { exact, bytes } = quantized(values, rule, role, shape, data.arrays[name + BLOCKS]);
       problem.values[name] = exact;
       problem.blocks[name] = bytes;
+      checkBlocks(bytes, rule, label);
     } else problem.values[name] = rounded(values, rule.type);
     const exact = problem.values[name];
     if (exact !== values || rule.range) checkValues(values, exact, rule, label);
     if (exact !== values && values.some((value, index) => Math.abs(value - exact[index]) > 0))
       notes.push(`${label} is rounded to ${rule.type}`);
-    for (const each of unused) if (data.arrays[each] === array) unused.delete(each);
+    if (rule.quantized && !data.origin) checkQuantizable(exact, shape.k, rule.quantized, label);
+    used.push(array);
   }
+  if (storage) {
+    problem.varied = variedOf(storage.vary, testCase?.traits ?? {});
+    const taken = takeFields(problem, storage, data);
+    notes.push(...taken.notes);
+    used.push(...taken.used);
+  }
+  const stated = storage ? [...AXES, ...Object.keys(storage.vary)] : [];
+  for (const each of unused) if (used.includes(data.arrays[each]) || stated.includes(each)) unused.delete(each);
   refuseResults(data, unused, shape);
   if (unused.size > 0) notes.push(`${data.file}: this kernel has no input named ${[...unused].join(' or ')}`);
   return { problem, notes };
 }
 
-/** Each input under its own name, and for each output NAME.found, NAME.expected, NAME.low and NAME.high. */
+/** What follows from the bytes is left out where `--data` could not read it back. */
+function withFields(arrays: Record<string, NpyArray>, problem: Problem, storage: Storage): Record<string, NpyArray> {
+  const decoded = decodedSides(storage).flatMap((side) => {
+    const lengths = lengthsOf(side === 'a' ? 'left' : 'right', problem.formula.operands[side], problem);
+    const array: NpyArray = { type: 'f64', lengths, values: problem.values[side] };
+    return array.values.length === countOf(lengths) ? [[decodedName(storage, side), array]] : [];
+  });
+  const fields = arraysOfFields(problem, storage);
+  const loose = Object.entries(fields).filter(([name]) => !storage.fields[name].buffer);
+  const fits = (set: Record<string, NpyArray>) => {
+    const sum = (of: (array: NpyArray) => number) => Object.values(set).reduce((total, array) => total + of(array), 0);
+    const bytes = sum(({ type, values }) => bytesFor(type, values.length));
+    return sum(({ values }) => values.length) <= MAX_ELEMENTS && bytes <= MAX_DATA_BYTES;
+  };
+  const sets = [{ ...arrays, ...fields, ...Object.fromEntries(decoded) }, { ...arrays, ...fields }];
+  return sets.find(fits) ?? { ...arrays, ...Object.fromEntries(loose) };
+}
+
+/**
+ * Each input and field under its own name, NAME.bytes for each of the problem's buffers, and for each output
+ * NAME.found, NAME.expected, NAME.low and NAME.high.
+ */
 export function arraysOfProblem(
   problem: Problem,
   expected: readonly Expectation[],
@@ -183,5 +209,7 @@ export function arraysOfProblem(
       arrays[`${operand}.${part}`] = { type: 'f64', lengths, values };
     }
   }
-  return arrays;
+  for (const [name, values] of Object.entries(problem.buffers ?? {}))
+    arrays[name + BYTES] = { type: 'u8', lengths: [values.length], values };
+  return problem.formula.storage ? withFields(arrays, problem, problem.formula.storage) : arrays;
 }

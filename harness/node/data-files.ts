@@ -1,7 +1,7 @@
 // The files behind `--data` and `--dump`.
 
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { UsageError } from '../../src/errors.js';
 import { digestOf } from '../../src/node/cache.js';
 import { causeOf, readLimited } from '../../src/node/read-file.js';
@@ -27,15 +27,15 @@ function folderMembers(path: string): ZipMember[] | undefined {
 export function readData(path: string): DataSet {
   const members = folderMembers(path);
   if (!members) return readNpz(readLimited(path, MAX_DATA_BYTES), path);
-  const archive = members.find(({ name }) => /\.npz$/i.test(name));
+  const archive = members.find(({ name }) => /\.(?:npz|gguf|safetensors)$/i.test(name));
   if (!archive || members.some(({ name }) => /\.npy$/i.test(name))) return readMembers(members, path);
   throw new UsageError(
-    `${path} holds no .npy arrays. Name one of its .npz files, such as ${join(path, archive.name)}.`,
+    `${path} holds no .npy arrays. Name one of its ${extname(archive.name)} files, such as ${join(path, archive.name)}.`,
   );
 }
 
 /** Returns the new file's path. Its name ends in a digest of the case and the seed, and no file is ever replaced. */
-export function writeDump(folder: string, kernel: string, dump: Required<Omit<DataSet, 'file'>>): string {
+export function writeDump(folder: string, kernel: string, dump: Required<Pick<DataSet, 'arrays' | 'origin'>>): string {
   const shape = /m=(\d+),n=(\d+),k=(\d+)/.exec(dump.origin.case)?.slice(1).join('x');
   const digest = digestOf(dump.origin.case, String(dump.origin.seed)).slice(0, 8);
   const stem = join(folder, `${kernel.replace(/[^\w-]+/g, '_').slice(0, 100)}-${shape}-${digest}`);
