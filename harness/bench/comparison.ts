@@ -74,4 +74,16 @@ export const gigaRate = (count: number, ms: number): number => count / ms / 1e6;
 
 export const shapeLabel = ({ m, n, k }: Shape): string => `${m}x${n}x${k}`;
 
-export const typeLabel = ({ a, b }: KernelTypes): string => (a === b ? a : `${a}/${b}`);
+/** The types of A and B as reports name them. */
+export type TypeNames = Record<'a' | 'b', string>;
+
+export const typeLabel = ({ a, b }: TypeNames): string => (a === b ? a : `${a}/${b}`);
+
+/** An operand that is decoded goes by the name of its format, or by `fields`. */
+export const typeNamesOf = ({ types, formats }: Pick<KernelInfo, 'types' | 'formats'>): TypeNames => ({
+  a: formats?.a ?? types.a,
+  b: formats?.b ?? types.b,
+});
+
+export const typeOfEntry = ({ candidate, types }: Entry): string =>
+  typeLabel(candidate.kind === 'kernel' ? typeNamesOf(candidate.kernel) : types);

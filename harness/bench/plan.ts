@@ -6,9 +6,10 @@ import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
 import { nearestSize } from '../../src/kernel/sizes.js';
 import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
+import { allSettings } from '../cases/settings.js';
 import { modelShapes } from '../files/shapes.js';
 import { groupBy } from '../group-by.js';
-import { type Entry, flopsOf, type Part, shapeLabel, typeLabel } from './comparison.js';
+import { type Entry, flopsOf, type Part, shapeLabel, type TypeNames, typeLabel, typeOfEntry } from './comparison.js';
 import { PEER_NAMES, PEERS } from './peers/list.js';
 
 /** Names that stand for whichever kernel the library chooses for each shape. */
@@ -40,7 +41,7 @@ const HOT_DEPTH = 256;
 export const defaultShapes = (software: boolean): BenchShape[] => (software ? SOFTWARE_SHAPES : modelShapes());
 
 /** A label is `f32`, or `f32/q4_0` where A and B differ, for which `q4_0` will do. */
-export const hasType = (types: KernelTypes, labels: readonly string[]): boolean =>
+export const hasType = (types: TypeNames, labels: readonly string[]): boolean =>
   labels.includes(typeLabel(types)) || labels.includes(types.b);
 
 export function shippedTypes(backend: BackendKind): KernelTypes[] {
@@ -78,7 +79,7 @@ function entriesAt(selection: Selection, backend: BackendKind, shape: Shape, thr
     .filter((peer) => threads === 1 || PEERS[peer].threaded)
     .flatMap((peer) =>
       PEERS[peer].types[backend].flatMap((type): Entry[] => {
-        const types = own.find((entry) => typeLabel(entry.types) === type)?.types;
+        const types = own.find((entry) => typeOfEntry(entry) === type)?.types;
         return types ? [{ ...common, name: peer, types, candidate: { kind: 'peer', peer } }] : [];
       }),
     );
@@ -91,7 +92,7 @@ export function productComparisons(selection: Selection, backend: BackendKind, s
   const shapes = new Map((selection.shapes ?? defaultShapes(software)).map((shape) => [shapeLabel(shape), shape]));
   return [...shapes.values()].flatMap((shape) => {
     const entries = threadCounts.flatMap((threads) => entriesAt(selection, backend, shape, threads));
-    return groupBy(entries, ({ types }) => typeLabel(types));
+    return groupBy(entries, typeOfEntry);
   });
 }
 
@@ -108,7 +109,7 @@ export function microComparison(kernel: KernelInfo, software: boolean): Entry[] 
     ['store', { ...full, k: 0 }],
   ];
   if (kernel.abi === 'direct') {
-    const rules = (kernel as DirectKernel).shape;
+    const [{ rules }] = allSettings(kernel);
     const admitted = parts.map(([part, { m, n, k }]) =>
       entryOf(kernel, { m: nearestSize(rules.m, m), n: nearestSize(rules.n, n), k: nearestSize(rules.k, k) }, part),
     );

@@ -6,7 +6,8 @@ import { missingFeatures } from '../../src/fused/run-ops.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { jobFor } from '../judge/judge.js';
-import type { Host } from '../model/subject.js';
+import type { Host, Job } from '../model/subject.js';
+import { bytesOfFields } from '../subjects/direct/operands.js';
 import { arithmeticOf, Ceilings } from './ceilings.js';
 import { type Arithmetic, type Entry, flopsOf } from './comparison.js';
 import { INPUT_SETS } from './measure.js';
@@ -29,6 +30,17 @@ export interface OpenEntry extends Prepared {
 
 /** A software adapter would take minutes over more. */
 const MOST_SOFTWARE_FLOPS = 2.2e9;
+
+/** A decoded B takes many times the room of its fields, and only the reference needs it. The fields are written once. */
+function lightened(job: Job): Job {
+  const { problem, expected } = job;
+  const { storage } = problem.formula;
+  if (!storage) return job;
+  const buffers = Object.fromEntries(Object.keys(storage.buffers).map((name) => [name, bytesOfFields(job, storage, name)]));
+  const isSpare = expected.length > 0 && storage.decode.b !== undefined;
+  const spared = isSpare && { values: { ...problem.values, b: new Float64Array() }, terms: undefined };
+  return { ...job, problem: { ...problem, buffers, ...spared } };
+}
 
 function remembered<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   if (!map.has(key)) map.set(key, make());
@@ -71,7 +83,7 @@ export class Resources {
       kernel.abi === 'fused'
         ? await owning(async (own) => prepareFused(backend, kernel, entry, await workload(), own))
         : await prepareSubject(kernel, this.host, seed, (subject) =>
-            INPUT_SETS.map((inputs) => jobFor(subject, benchCase(entry), { seed: seed + inputs })),
+            INPUT_SETS.map((inputs) => lightened(jobFor(subject, benchCase(entry), { seed: seed + inputs }))),
           );
     return { ...prepared, backend, arithmetic: arithmeticOf(kernel), chosen: isAuto ? kernel.name : undefined };
   }

@@ -2,10 +2,11 @@
 
 import { bytesFor } from '../../src/tensor/element-type.js';
 import { groupBy } from '../group-by.js';
-import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeLabel } from './comparison.js';
+import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeOfEntry } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';
 import type { BenchShape } from './plan.js';
 import { candidateLabel, type MachineCeilings, type MicroResult, type Ratios, type Result } from './results.js';
+import { bytesMoved } from './workload.js';
 
 export interface Measurement {
   entry: Entry;
@@ -49,9 +50,8 @@ function peakOf({ entry, outcome: { ceiling, adapter }, revectorized }: Timed, m
   return entry.threads * Math.max(ceiling.gflops, plain * (revectorized ? REVECTORIZED_WIDTH : 1));
 }
 
-function memoryFractions({ entry: { shape, types }, outcome }: Timed, ms: number, peakFraction: number) {
-  const { m, n, k } = shape;
-  const bytes = bytesFor(types.a, m * k) + bytesFor(types.b, k * n) + bytesFor(types.acc, m * n);
+function memoryFractions({ entry, outcome }: Timed, ms: number, peakFraction: number) {
+  const bytes = bytesMoved(entry);
   const ladder = outcome.ceiling?.bandwidth ?? [];
   // Operands that fit in a cache are fed at that cache's speed, or at worst at any slower level's.
   const outgrown = ladder.findLastIndex((level) => level.bytes <= bytes);
@@ -65,8 +65,8 @@ function memoryFractions({ entry: { shape, types }, outcome }: Timed, ms: number
 function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]): Result {
   const { entry, revectorized } = measurement;
   const { m, n, k, name: shapeName } = entry.shape as BenchShape;
-  const { name: kernel, backend, threads, candidate, types } = entry;
-  const identity = { kernel, backend, peer: candidate.kind === 'peer', type: typeLabel(types), m, n, k, threads };
+  const { name: kernel, backend, threads, candidate } = entry;
+  const identity = { kernel, backend, peer: candidate.kind === 'peer', type: typeOfEntry(entry), m, n, k, threads };
   const untimed = { ...identity, gflops: null, peakFraction: null, verified: false, shapeName, revectorized };
   if (!isTimed(measurement))
     return { ...untimed, problem: 'why' in measurement.outcome ? measurement.outcome.why : undefined };

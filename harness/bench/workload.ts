@@ -1,12 +1,14 @@
 // The operands of a timed product, in two sets that share the weights, and the check of what comes out.
 
-import { isInteger } from '../../src/tensor/element-type.js';
+import { bytesFor, isInteger } from '../../src/tensor/element-type.js';
 import { generateProblem } from '../cases/data/generate.js';
+import { allSettings, directSpecOf, sizeTraits, takesSizes } from '../cases/settings.js';
 import { judgeObservation } from '../judge/judge.js';
 import type { Case } from '../model/case.js';
 import type { Formula, Problem, Step } from '../model/problem.js';
 import { isLarge } from '../reference/checksums.js';
 import { expect } from '../reference/expect.js';
+import { bufferSizes, callFor } from '../subjects/direct/traits.js';
 import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
 
@@ -16,7 +18,21 @@ export const BIAS_AND_CLAMP = [
   { op: 'scalar-min', x: 1024 },
 ] as const satisfies Step[];
 
-export const benchCase = ({ shape: { m, n, k } }: Entry): Case => ({ suite: 'matmul', m, n, k, traits: {} });
+/** A kernel with `vary` runs under the first setting that takes the shape. */
+export function benchCase({ shape: { m, n, k }, candidate }: Entry): Case {
+  const settings = candidate.kind === 'kernel' ? allSettings(candidate.kernel) : [];
+  const setting = settings.find((one) => takesSizes(one, { m, n, k, batch: 1 }));
+  return { suite: 'matmul', m, n, k, traits: sizeTraits(1, setting?.varied) };
+}
+
+/** The bytes that one call must read and write. Fields count as they are stored. */
+export function bytesMoved(entry: Entry): number {
+  const { shape, types, candidate } = entry;
+  const spec = candidate.kind === 'kernel' ? directSpecOf(candidate.kernel) : undefined;
+  if (spec?.storage)
+    return [...bufferSizes(spec, callFor(spec, benchCase(entry))).values()].reduce((sum, bytes) => sum + bytes);
+  return bytesFor(types.a, shape.m * shape.k) + bytesFor(types.b, shape.k * shape.n) + bytesFor(types.acc, shape.m * shape.n);
+}
 
 function formulaOf({ backend, types: { a, b, acc }, part }: Entry): Formula {
   const epilogue = part === 'bias-clamp' ? BIAS_AND_CLAMP : [];

@@ -8,6 +8,7 @@ import { checkReportPath, writeReport } from '../../node/output-files.js';
 import { nodePlatform } from '../../node/platform.js';
 import { narrowed, selectKernels, type Warn } from '../../node/select-kernels.js';
 import { PAGE_SIGNATURE } from '../../report/formats.js';
+import { typeNamesOf } from '../comparison.js';
 import { AUTO_KERNELS, type AutoName, type BenchLevel, hasType, shippedTypes } from '../plan.js';
 import { renderBenchHtml } from '../report/html.js';
 import type { BenchReport } from '../results.js';
@@ -32,9 +33,9 @@ async function selectCandidates(names: string[], request: BenchRequest, warn: Wa
   const others = names.filter((name) => !isAuto(name));
   const selected = others.length > 0 || names.length === 0 ? await selectKernels(others, request.backend, warn) : [];
   const autoTypes = autos.length > 0 ? backendsOf(request).flatMap(shippedTypes) : [];
-  checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => info.types)]);
+  checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => typeNamesOf(info))]);
   const { type } = request;
-  const entries = type ? narrowed(selected, `--type ${type}`, ({ types }) => hasType(types, type), warn) : selected;
+  const entries = type ? narrowed(selected, `--type ${type}`, (info) => hasType(typeNamesOf(info), type), warn) : selected;
   const isUsed = (backend: BackendKind) =>
     entries.some(({ info }) => info.backend === backend) || autos.some((name) => name === 'auto' || backend === 'wasm');
   return { entries, autos, backends: backendsOf(request).filter(isUsed) };

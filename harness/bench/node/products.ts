@@ -6,7 +6,7 @@ import type { KernelTypes } from '../../../src/kernel/info.js';
 import { parseShape } from '../../files/shapes.js';
 import type { Listener } from '../../node/listener.js';
 import { listedShapes, type ShapeFileOptions } from '../../node/shape-file.js';
-import { typeLabel } from '../comparison.js';
+import { type TypeNames, typeLabel } from '../comparison.js';
 import { type BenchShape, hasType } from '../plan.js';
 
 export interface ProductRequest extends ShapeFileOptions {
@@ -25,7 +25,7 @@ export function shapesOf(request: ProductRequest, listener: Listener): BenchShap
 
 export const backendsOf = ({ backend }: ProductRequest): BackendKind[] => (backend ? [backend] : ['wasm', 'wgsl']);
 
-export function checkTypes(labels: readonly string[], offered: readonly KernelTypes[]): void {
+export function checkTypes(labels: readonly string[], offered: readonly TypeNames[]): void {
   const unknown = labels.find((label) => !offered.some((types) => hasType(types, [label])));
   if (unknown === undefined) return;
   const known = [...new Set(offered.map(typeLabel))].join(', ');
