@@ -4,7 +4,6 @@ import type { BackendKind } from '../../src/backend.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
 import { nearestSize } from '../../src/kernel/sizes.js';
-import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { allSettings } from '../cases/settings.js';
 import { modelShapes } from '../files/shapes.js';

@@ -36,7 +36,9 @@ function lightened(job: Job): Job {
   const { problem, expected } = job;
   const { storage } = problem.formula;
   if (!storage) return job;
-  const buffers = Object.fromEntries(Object.keys(storage.buffers).map((name) => [name, bytesOfFields(job, storage, name)]));
+  const buffers = Object.fromEntries(
+    Object.keys(storage.buffers).map((name) => [name, bytesOfFields(job, storage, name)]),
+  );
   const isSpare = expected.length > 0 && storage.decode.b !== undefined;
   const spared = isSpare && { values: { ...problem.values, b: new Float64Array() }, terms: undefined };
   return { ...job, problem: { ...problem, buffers, ...spared } };

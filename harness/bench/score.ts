@@ -1,6 +1,5 @@
 // Turns the times of comparisons into rates, fractions of the machine's ceilings, and ratios between entries.
 
-import { bytesFor } from '../../src/tensor/element-type.js';
 import { groupBy } from '../group-by.js';
 import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeOfEntry } from './comparison.js';
 import { pairedRatio, summarize } from './measure.js';

@@ -31,7 +31,9 @@ export function bytesMoved(entry: Entry): number {
   const spec = candidate.kind === 'kernel' ? directSpecOf(candidate.kernel) : undefined;
   if (spec?.storage)
     return [...bufferSizes(spec, callFor(spec, benchCase(entry))).values()].reduce((sum, bytes) => sum + bytes);
-  return bytesFor(types.a, shape.m * shape.k) + bytesFor(types.b, shape.k * shape.n) + bytesFor(types.acc, shape.m * shape.n);
+  return (
+    bytesFor(types.a, shape.m * shape.k) + bytesFor(types.b, shape.k * shape.n) + bytesFor(types.acc, shape.m * shape.n)
+  );
 }
 
 function formulaOf({ backend, types: { a, b, acc }, part }: Entry): Formula {

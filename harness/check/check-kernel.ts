@@ -3,7 +3,7 @@
 import { UnavailableError } from '../../src/errors.js';
 import type { BuildOptions, KernelInfo, Shape } from '../../src/kernel/info.js';
 import { findingsOf } from '../explain/findings.js';
-import type { DataSet } from '../files/npz.js';
+import { type DataSet, dataFor } from '../files/npz.js';
 import { blamesKernel } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { RunOptions } from '../isolation/session.js';
@@ -132,12 +132,12 @@ async function judgeIds(
 
 async function runSeeds(check: Check): Promise<string | undefined> {
   const { judge, kernel, report, options } = check;
-  const own = options.data && (await judge.ask('caseForData', { data: options.data }));
+  const own = options.data && (await judge.ask('casesForData', { data: options.data }));
   report.notes.push(...(own?.notes ?? []));
   const repeat = options.repeat ?? 1;
   for (let round = 0; round < repeat; round++) {
     const seed = options.seed + round;
-    const planned = await planIds(judge, kernel, report, { ...options, seed }, options.cases ?? (own && [own.id]));
+    const planned = await planIds(judge, kernel, report, { ...options, seed }, options.cases ?? own?.ids);
     if (typeof planned === 'string') return planned;
     const ids = options.select?.(kernel, planned) ?? planned;
     const total = report.cases + ids.length * (repeat - round);
@@ -197,8 +197,9 @@ export async function checkKernel(
   try {
     const kernel = await entry.load();
     report.digest = kernel.origin?.digest;
+    const data = options.data && dataFor(options.data, entry.info);
     report.adapter = await judge.open(kernel);
-    const check = { judge, kernel, report, options };
+    const check = { judge, kernel, report, options: { ...options, data } };
     const reason = await runSeeds(check);
     if (reason && report.cases === 0) Object.assign(report, { status: 'unavailable', reason, inapplicable: true });
     else await cover(check);

@@ -40,7 +40,10 @@ function parseShard(text: string): Shard {
   throw new InvalidArgumentError('It must be I/N with I from 1 to N, as in 2/4.');
 }
 
-const parsed = <T>(flags: string, parse: (text: string) => T, help: string) => new Option(flags, help).argParser(parse);
+const MOST_ROWS = 2 ** 20;
+
+const parsed = <T>(flags: string, parse: (text: string, earlier: T) => T, help: string) =>
+  new Option(flags, help).argParser(parse);
 
 const TIMEOUT_HELP = 'for one case, before the allowance for its work (default: 2); outside Linux the default is 10';
 
@@ -52,6 +55,12 @@ export const shared = {
   repeat: () => parsed('--repeat <n>', wholeNumber(1, MOST_REPEATS), 'run on this many seeds, counting up'),
   explore: () => parsed('--explore <seconds>', positiveNumber, 'after the suites, search each kernel for this long'),
   order: () => new Option('--order <axes>', 'the columns of a shape list with no header (default: mnk)'),
+  rows: () =>
+    parsed(
+      '--rows <m,m>',
+      listOf(wholeNumber(1, MOST_ROWS)),
+      "the m of each product with a model's weights (default: 1,128; with --data 1,8)",
+    ),
   strict: () => new Option('--strict', 'exit 1 on a warning that --allow does not name'),
   hostCode: () => new Option('--host-code', 'let a folder select host kernels, which run JavaScript with your rights'),
   json: () => new Option('--json', 'print one JSON document'),

@@ -37,7 +37,8 @@ export function checkBlocks(bytes: Uint8Array, { type, range, scaleRange }: Oper
     const [scale] = decode('f16', bytes.subarray(at, at + 2), 1);
     if (scaleRange) check(scale, scaleRange, 'scale');
     if (!range || scale === 0) continue;
-    for (const value of decode(type, bytes.subarray(at, at + size), blockLengthOf(type))) check(value / scale, range, 'code');
+    for (const value of decode(type, bytes.subarray(at, at + size), blockLengthOf(type)))
+      check(value / scale, range, 'code');
   }
 }
 
@@ -51,7 +52,9 @@ export function checkQuantizable(values: Values, k: number, block: number | 'row
       for (let at = first; at < Math.min(first + length, row + k); at++) most = Math.max(most, Math.abs(values[at]));
       if (most === 0 || (most >= least && most <= greatest)) continue;
       const cause = `The kernel may quantize it, and no step suits a block outside 2^${Math.log2(least)} to ${greatest}`;
-      throw new UsageError(`${label} has a greatest magnitude of ${most} in the block at flat index ${first}. ${cause}.`);
+      throw new UsageError(
+        `${label} has a greatest magnitude of ${most} in the block at flat index ${first}. ${cause}.`,
+      );
     }
   }
 }

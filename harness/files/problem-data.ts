@@ -7,7 +7,7 @@ import { AXES } from '../../src/kernel/sizes.js';
 import { decodedSides, type Storage } from '../../src/manifest/fields/storage.js';
 import { decode, encode } from '../../src/tensor/codec.js';
 import type { ElementType } from '../../src/tensor/element-type.js';
-import { blockLengthOf, bytesFor, INTEGER_RANGES, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import { blockLengthOf, bytesFor, isBlock } from '../../src/tensor/element-type.js';
 import { countOf } from '../../src/tensor/lengths.js';
 import { type Case, sizesOf, variedOf } from '../model/case.js';
 import { type Expectation, extentOf, type Formula, type OperandRule, type Problem, rolesOf } from '../model/problem.js';
@@ -29,7 +29,9 @@ const NAMED_AS_RESULT = /expect|result|gold|truth|answer|want|(^|[._])(c|y|ref|r
 
 /** Those that are not decoded from fields. */
 const inputsOf = (formula: Formula) =>
-  [...rolesOf(formula)].filter(([name, role]) => role !== 'output' && !Object.hasOwn(formula.storage?.decode ?? {}, name));
+  [...rolesOf(formula)].filter(
+    ([name, role]) => role !== 'output' && !Object.hasOwn(formula.storage?.decode ?? {}, name),
+  );
 
 /** As NumPy would hold it: a vector has one axis, and a single matrix no batch axis. */
 function lengthsOf(role: OperandRole, rule: OperandRule, shape: BatchedShape): number[] {
@@ -125,7 +127,11 @@ function refuseResults({ file, arrays, origin }: DataSet, unused: Iterable<strin
 }
 
 /** Floats are rounded to their operands' types, with a note. Integers must fit. Fields need the case that is theirs. */
-export function problemFromData(data: DataSet, formula: Formula, testCase?: Case): { problem: Problem; notes: string[] } {
+export function problemFromData(
+  data: DataSet,
+  formula: Formula,
+  testCase?: Case,
+): { problem: Problem; notes: string[] } {
   const { storage } = formula;
   const shape = testCase ? sizesOf(testCase) : shapeOfData(data);
   const problem: Problem = { ...shape, formula, values: {}, blocks: {} };
@@ -181,7 +187,10 @@ function withFields(arrays: Record<string, NpyArray>, problem: Problem, storage:
     const bytes = sum(({ type, values }) => bytesFor(type, values.length));
     return sum(({ values }) => values.length) <= MAX_ELEMENTS && bytes <= MAX_DATA_BYTES;
   };
-  const sets = [{ ...arrays, ...fields, ...Object.fromEntries(decoded) }, { ...arrays, ...fields }];
+  const sets = [
+    { ...arrays, ...fields, ...Object.fromEntries(decoded) },
+    { ...arrays, ...fields },
+  ];
   return sets.find(fits) ?? { ...arrays, ...Object.fromEntries(loose) };
 }
 

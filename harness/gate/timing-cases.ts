@@ -4,7 +4,9 @@ import type { AdapterInfo } from '../../src/backend.js';
 import { leastCommonMultiple, roundUp } from '../../src/integers.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { Sizes } from '../../src/kernel/sizes.js';
-import { AXES, admits, nearestSize, sizeRulesOf } from '../../src/kernel/sizes.js';
+import { AXES, admits, nearestSize } from '../../src/kernel/sizes.js';
+import type { Varied } from '../../src/manifest/direct/kernel.js';
+import { allSettings, type Setting, sizeTraits } from '../cases/settings.js';
 import { caseId } from '../model/case.js';
 
 /**
@@ -17,9 +19,21 @@ const SHAPES = {
   gpu: { whole: { m: 1024, n: 1024, k: 1024 }, ragged: { m: 509, n: 515, k: 521 } },
 };
 
-/** The size nearest to `wish` that all the kernels take. */
-function commonSize(kernels: readonly KernelInfo[], axis: keyof Sizes, wish: number): number | undefined {
-  const rules = kernels.map((kernel) => sizeRulesOf(kernel)[axis]);
+/** The first setting of `vary` that both versions have. A number that only one of them varies has its first value. */
+function commonSettings(old: KernelInfo, now: KernelInfo): { settings: Setting[]; varied: Varied } | undefined {
+  const [before, after] = [old, now].map(allSettings);
+  const names = Object.keys(before[0].varied).filter((name) => Object.hasOwn(after[0].varied, name));
+  for (const one of before) {
+    const other = after.find(({ varied }) => names.every((name) => varied[name] === one.varied[name]));
+    if (other)
+      return { settings: [one, other], varied: Object.fromEntries(names.map((name) => [name, one.varied[name]])) };
+  }
+  return undefined;
+}
+
+/** The size nearest to `wish` that every setting takes. */
+function commonSize(settings: readonly Setting[], axis: keyof Sizes, wish: number): number | undefined {
+  const rules = settings.map((setting) => setting.rules[axis]);
   const multipleOf = rules.map((rule) => rule.multipleOf).reduce(leastCommonMultiple);
   const min = roundUp(Math.max(...rules.map((rule) => rule.min)), multipleOf);
   const max = Math.floor(Math.min(...rules.map((rule) => rule.max ?? Infinity)) / multipleOf) * multipleOf;
@@ -37,10 +51,12 @@ export function timingCases(
   const { whole, ragged } = SHAPES[adapter ? (adapter.software ? 'software' : 'gpu') : 'wasm'];
   const { mr, nr, kr } = old.tile;
   const tiled = { m: roundUp(whole.m, mr), n: roundUp(whole.n, nr), k: roundUp(whole.k, kr) };
+  const common = commonSettings(old, now);
+  if (!common) return [];
   const ids = (shapes ?? [tiled, ragged]).flatMap((shape) => {
-    const [m, n, k, batch] = AXES.map((axis) => commonSize([old, now], axis, { ...shape, batch: 1 }[axis]));
+    const [m, n, k, batch] = AXES.map((axis) => commonSize(common.settings, axis, { ...shape, batch: 1 }[axis]));
     if (!m || !n || k === undefined || !batch) return [];
-    return [caseId({ suite: 'speed', m, n, k, traits: { data: 'exact', ...(batch > 1 && { batch: String(batch) }) } })];
+    return [caseId({ suite: 'speed', m, n, k, traits: { data: 'exact', ...sizeTraits(batch, common.varied) } })];
   });
   return [...new Set(ids)];
 }

@@ -12,7 +12,7 @@ import type { JudgeSession, RunOptions } from './session.js';
 /** Each lost worker costs seconds, so a kernel's run stops, failed, after this many. */
 const MOST_LOSSES = { timeout: 2, trap: 10 };
 
-type Question = 'plan' | 'aim' | 'branches' | 'refusals' | 'caseForData' | 'formula' | 'explain' | 'tensors';
+type Question = 'plan' | 'aim' | 'branches' | 'refusals' | 'casesForData' | 'formula' | 'explain' | 'tensors';
 
 const adapterOf = (id: string) => /,adapter=([^,]*)/.exec(id)?.[1] ?? 'full';
 

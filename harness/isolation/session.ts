@@ -5,12 +5,12 @@ import { UsageError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { readDataTraits, withOwnNumbers, withPhases } from '../cases/data/traits.js';
 import { type AimRequest, Tracker } from '../coverage/tracker.js';
+import { casesForData } from '../files/data-cases.js';
 import { type DataPiece, withPiece } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
-import { problemFromData, shapeOfData } from '../files/problem-data.js';
 import { cluesOf } from '../hypotheses/values.js';
 import { type Examination, examine } from '../judge/judge.js';
-import { type Case, caseId, parseCaseId, type Traits } from '../model/case.js';
+import { type Case, caseId, parseCaseId } from '../model/case.js';
 import type { Host, PlanOptions, Subject } from '../model/subject.js';
 import type { Verdict } from '../model/verdict.js';
 import { openSubject } from '../subjects/open-subject.js';
@@ -130,13 +130,11 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       heldData = withPiece(heldData, piece);
     },
 
-    /** The case that runs a user's operands. A dump brings the ops and strides of the case that it came from. */
-    async caseForData(request: { data: DataSet }) {
-      const data = heldData ?? request.data;
-      const { batch, ...shape } = shapeOfData(data);
-      const { batch: _, ...traits } = data.origin ? parseCaseId(data.origin.case).traits : ({} as Traits);
-      const testCase = { suite: 'data', ...shape, traits: batch > 1 ? { ...traits, batch: String(batch) } : traits };
-      return { id: caseId(testCase), notes: problemFromData(data, (await subject()).formula(testCase)).notes };
+    /** The cases that run a user's operands. */
+    async casesForData(request: { data: DataSet }) {
+      const opened = await subject();
+      const { cases, notes } = casesForData(heldData ?? request.data, opened.kernel, (one) => opened.formula(one));
+      return { ids: cases.map(caseId), notes };
     },
 
     formula: async (testCase: Case) => (await subject()).formula(testCase),

@@ -2,8 +2,8 @@
 
 import { KernelError } from '../../src/errors.js';
 import { generateProblem } from '../cases/data/generate.js';
+import { problemOfData } from '../files/data-cases.js';
 import type { DataSet } from '../files/npz.js';
-import { problemFromData } from '../files/problem-data.js';
 import { type Case, caseId, choiceOf } from '../model/case.js';
 import type { Trace } from '../model/coverage.js';
 import type { Expectation } from '../model/problem.js';
@@ -13,6 +13,7 @@ import type { Verdict } from '../model/verdict.js';
 import { bandsOf } from '../reference/bands.js';
 import { withBlockTerms } from '../reference/block-terms.js';
 import { expectLarge, isLarge } from '../reference/checksums.js';
+import { expectByColumns, isUndecoded } from '../reference/columns.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
 import { cellCount } from '../reference/operands.js';
@@ -40,11 +41,11 @@ export interface Examination {
 export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
-  const problem = withBlockTerms(
-    data
-      ? problemFromData(data, formula).problem
-      : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed),
-  );
+  const stored = data
+    ? problemOfData(data, formula, testCase, seed)
+    : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed);
+  if (isUndecoded(stored)) return { testCase, problem: stored, expected: expectByColumns(stored) };
+  const problem = withBlockTerms(stored);
   return { testCase, problem, expected: isLarge(problem) || cellCount(problem) > MOST_AT_ONCE ? [] : expect(problem) };
 }
 

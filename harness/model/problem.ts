@@ -78,6 +78,8 @@ export interface Problem extends Shape {
   varied?: Readonly<Record<string, number>>;
   /** Every stored field, dense and in the order of its indices. */
   fields?: Record<string, FieldValues>;
+  /** The bytes of those buffers of fields that are ready-made, as a model's are. */
+  buffers?: Record<string, Uint8Array>;
   /** For each computed field that its type could not hold, the greatest relative error. */
   fieldErrors?: Record<string, number>;
   terms?: Record<string, Terms>;

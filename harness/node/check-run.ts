@@ -10,6 +10,7 @@ import { parseCaseId } from '../model/case.js';
 import type { Report } from '../model/report.js';
 import { readData } from './data-files.js';
 import type { Listener } from './listener.js';
+import { isModelFile } from './model-file.js';
 import { nodePlatform } from './platform.js';
 import { listedShapes, type ShapeFileOptions } from './shape-file.js';
 
@@ -21,6 +22,8 @@ export interface RunRequest
   case?: string[];
   /** The path of the user's operands. */
   data?: string;
+  /** The weight to take, if `data` is a model's file. */
+  tensor?: string;
   /** Lets a folder select host kernels. */
   hostCode?: boolean;
   strict?: boolean;
@@ -33,7 +36,7 @@ export const strictnessOf = ({ strict, allow = [] }: RunRequest): Pick<Report, '
 
 export type Runner = (entries: readonly KernelEntry[], options: RunChecksOptions) => Promise<Report>;
 
-/** Checks the request, and reads the files that it names. */
+/** Checks the request, and reads the files that it names, but for a model's weights, which depend on the kernels. */
 export function runOptionsOf(request: RunRequest, listener: Listener): RunChecksOptions {
   const {
     seed = freshSeed(),
@@ -51,8 +54,11 @@ export function runOptionsOf(request: RunRequest, listener: Listener): RunChecks
   checkSuiteNames({ suites });
   if (request.shapes && suites && !suites.includes('models'))
     throw new UsageError('--shapes run in the suite models, which --suite leaves out.');
-  const shapes = listedShapes(request, listener);
-  const data = request.data === undefined ? undefined : readData(request.data);
+  const isModel = isModelFile(request.data);
+  if (request.tensor !== undefined && !isModel)
+    throw new UsageError("--tensor goes with --data and a model's .gguf or .safetensors file.");
+  const shapes = listedShapes({ ...request, rows: isModel ? undefined : request.rows }, listener);
+  const data = request.data === undefined || isModel ? undefined : readData(request.data);
   if (shard && shard.count > 1 && request.seed === undefined)
     listener.note('shards can be merged only if all were given the same --seed.');
   return { seed, suites, cases, repeat, quick, bail, explore, timeout, shapes, data, jobs, shard };

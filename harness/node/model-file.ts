@@ -95,7 +95,9 @@ function mlxGroupBeside(path: string): number | undefined {
 
 export function openModel(path: string): Model {
   if (/\.json$/i.test(path))
-    throw new UsageError(`${path} only lists the shards. Name one of the .safetensors files, and all of them are read.`);
+    throw new UsageError(
+      `${path} only lists the shards. Name one of the .safetensors files, and all of them are read.`,
+    );
   const shards = shardsOf(path);
   const present = shards.filter((shard) => shard === path || existsSync(shard));
   const tensors = present.flatMap(tensorsIn);
@@ -126,7 +128,13 @@ function remarksOn({ weight, parts }: Fit, kernel: KernelInfo, wasNamed: boolean
   ].filter((remark) => typeof remark === 'string');
 }
 
-function dataOf(model: Model, kernel: KernelInfo, fit: Fit, options: ModelOptions, read: (part: ModelTensor) => NpyArray): DataSet {
+function dataOf(
+  model: Model,
+  kernel: KernelInfo,
+  fit: Fit,
+  options: ModelOptions,
+  read: (part: ModelTensor) => NpyArray,
+): DataSet {
   const { name, type, n, k } = fit.weight;
   const { rules, varied } = fit.setting;
   if (n * k > MAX_WEIGHT_ELEMENTS) {
@@ -153,7 +161,11 @@ async function described({ info, load }: KernelEntry): Promise<KernelInfo | unde
 }
 
 /** Chooses a weight for each kernel. Only a shipped kernel that nobody named may be left without one. */
-export async function readWeights(path: string, entries: readonly KernelEntry[], options: ModelOptions): Promise<DataSet> {
+export async function readWeights(
+  path: string,
+  entries: readonly KernelEntry[],
+  options: ModelOptions,
+): Promise<DataSet> {
   const model = openModel(path);
   const named = options.tensor === undefined ? undefined : weightNamed(model, options.tensor);
   const held = new Map<string, NpyArray>();

@@ -32,7 +32,8 @@ export function listedShapes({ shapes, order, rows }: ShapeFileOptions, listener
   if (shapes === undefined && order) throw new UsageError('--order goes with --shapes.');
   if (rows && !isModelFile(shapes)) throw new UsageError("--rows goes with a model's .gguf or .safetensors file.");
   if (shapes === undefined) return undefined;
-  if (order && isModelFile(shapes)) throw new UsageError("--order goes with a list of shapes, not with a model's file.");
+  if (order && isModelFile(shapes))
+    throw new UsageError("--order goes with a list of shapes, not with a model's file.");
   const list = isModelFile(shapes) ? readModelShapes(shapes, rows) : readShapes(shapes, order);
   for (const note of list.notes) listener.note(note);
   return list.shapes;

@@ -5,6 +5,7 @@ import type { Report } from '../model/report.js';
 import { checkRun, type Runner, type RunRequest, runOptionsOf, strictnessOf } from './check-run.js';
 import { dumpFailures } from './dump.js';
 import { keepWarnings, type Listener } from './listener.js';
+import { isModelFile, readWeights } from './model-file.js';
 import { checkOutputFolder } from './output-files.js';
 import { selectKernels } from './select-kernels.js';
 
@@ -21,6 +22,7 @@ export async function runTest(names: readonly string[], request: TestRequest, li
   const { warn, warnings } = keepWarnings(listener);
   const entries = await selectKernels(names, backend, warn, request.hostCode);
   const options = runOptionsOf(request, listener);
+  if (isModelFile(request.data)) options.data = await readWeights(request.data, entries, request);
   const report = await checkRun(entries, options, listener, runner);
   if (dump) for (const line of await dumpFailures(dump, entries, report, options)) onDump?.(line);
   return concluded({ ...report, ...strictnessOf(request), notes: [...warnings, ...report.notes] });

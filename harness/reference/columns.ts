@@ -62,22 +62,29 @@ export function expectByColumns(problem: Problem): Expectation[] {
   const { type } = formula.operands.b;
   const width = Math.ceil(BAND_ELEMENTS / k);
   const stores: Expectation[] = [];
+  const cells = () => new Float64Array(m * n);
   for (let from = 0; from < n; from += width) {
     const band = partOf(problem, range(m), 0, from, Math.min(from + width, n));
     if (storage) {
       band.varied = { ...band.varied, [FIRST_COLUMN]: from };
       decodeSide(band, storage, 'b');
     } else {
-      band.blocks = { ...band.blocks, b: band.blocks.b.subarray(bytesFor(type, from * k)) };
+      band.blocks = {
+        ...band.blocks,
+        b: band.blocks.b.subarray(bytesFor(type, from * k), bytesFor(type, (from + band.n) * k)),
+      };
       band.values.b = fromColumns(type, band.blocks.b, band.n, k);
     }
+    const place = (whole: Float64Array, part: Float64Array) => {
+      for (let row = 0; row < m; row++) whole.set(part.subarray(row * band.n, (row + 1) * band.n), row * n + from);
+    };
     for (const [at, part] of expect(withBlockTerms(band)).entries()) {
-      const cells = () => new Float64Array(m * n);
       stores[at] ??= { operand: part.operand, value: cells(), low: cells(), high: cells() };
-      for (const key of ['value', 'low', 'high'] as const) {
-        for (let row = 0; row < m; row++)
-          stores[at][key].set(part[key].subarray(row * band.n, (row + 1) * band.n), row * n + from);
-      }
+      const store = stores[at];
+      for (const key of ['value', 'low', 'high'] as const) place(store[key], part[key]);
+      if (!part.gap) continue;
+      store.gap ??= { low: cells(), high: cells() };
+      for (const key of ['low', 'high'] as const) place(store.gap[key], part.gap[key]);
     }
   }
   return stores;

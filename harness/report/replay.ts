@@ -1,6 +1,7 @@
 // The command that runs a failing case again.
 
 import type { KernelInfo } from '../../src/kernel/info.js';
+import { parseCaseId } from '../model/case.js';
 import { spellOut } from './printable.js';
 
 /** Inside double quotes, a POSIX shell or PowerShell gives these a meaning. PowerShell takes curly quotes for straight. */
@@ -24,13 +25,15 @@ export function shellWordOn(platform: string | undefined, word: string): string 
 
 export const shellWord = (word: string): string => shellWordOn(globalThis.process?.platform, word);
 
-type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string } };
+type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string; weight?: { name: string } } };
 
 export function replayCommand(kernel: KernelInfo, seed: number, id: string, options: RunFlags): string {
   const target = (kernel.origin?.manifest ?? kernel.name).replace(/^-/, './-');
   const words = ['tilecheck', 'test', target, '--seed', String(seed)];
   if (options.data) words.push('--data', options.data.file);
   else if (id) words.push('--case', id);
+  const weight = options.data?.weight;
+  if (weight) words.push('--tensor', weight.name, ...(id ? ['--rows', String(parseCaseId(id).m)] : []));
   if (options.timeout !== undefined) words.push('--timeout', String(options.timeout));
   if (options.inBrowser) words.push('--browser');
   return words.map(shellWord).join(' ');

@@ -28,7 +28,10 @@ function writeSparse(path, size, pieces) {
 }
 
 /** Each tensor is `[name, type, lengths, bytes?, offset?]`, with its lengths outermost first. */
-export function writeGguf(tensors, { path = join(scratchFolder(), 'model.gguf'), version = 3, keys = [], alignment = 32 } = {}) {
+export function writeGguf(
+  tensors,
+  { path = join(scratchFolder(), 'model.gguf'), version = 3, keys = [], alignment = 32 } = {},
+) {
   let end = 0;
   const placed = tensors.map(([name, type, lengths, bytes, offset = end]) => {
     const [code, length, size] = GGUF_TYPES[type];
@@ -37,7 +40,13 @@ export function writeGguf(tensors, { path = join(scratchFolder(), 'model.gguf'),
     return { entry, offset, bytes };
   });
   const counts = [u64(tensors.length), u64(keys.length)];
-  const header = Buffer.concat([Buffer.from('GGUF'), u32(version), ...counts, ...keys.flat(), ...placed.flatMap(({ entry }) => entry)]);
+  const header = Buffer.concat([
+    Buffer.from('GGUF'),
+    u32(version),
+    ...counts,
+    ...keys.flat(),
+    ...placed.flatMap(({ entry }) => entry),
+  ]);
   const start = roundUp(header.length, alignment);
   return writeSparse(path, start + end, [[0, header], ...placed.map(({ offset, bytes }) => [start + offset, bytes])]);
 }
@@ -62,7 +71,14 @@ export const randomOf = (type, count) => encode(type, randomValues(count));
 
 export function randomQ4k(count) {
   const bytes = randomBytes((count / 256) * 144);
-  for (let at = 0; at < bytes.length; at += 144) bytes.set(encode('f16', randomValues(2).map((value) => value / 64)), at);
+  for (let at = 0; at < bytes.length; at += 144)
+    bytes.set(
+      encode(
+        'f16',
+        randomValues(2).map((value) => value / 64),
+      ),
+      at,
+    );
   return bytes;
 }
 
@@ -100,7 +116,13 @@ export const q4kKernel = (wrongFrom = 2 ** 30) =>
       const least = g < 4 ? load<u8>(s + 4) & 63 : (load<u8>(s + 4) >> 4) | ((load<u8>(s) >> 6) << 4);
       const q = ((load<u8>(block + 16 + (g >> 1) * 32 + (p & 31)) as i32) >> ((g & 1) * 4)) & 15;
       const value = half(block) * f32(scale) * f32(q) - (j < ${wrongFrom} ? half(block + 2) * f32(least) : 0);`,
-    { types: { b: 'q4_k' }, epilogue: [{ op: 'col-add', x: 'bias' }, { op: 'scalar-max', x: 'low' }] },
+    {
+      types: { b: 'q4_k' },
+      epilogue: [
+        { op: 'col-add', operand: 'bias' },
+        { op: 'scalar-max', operand: 'low' },
+      ],
+    },
     'max(sum + load<f32>(bias + 4 * j), low)',
   );
 

@@ -35,7 +35,9 @@ async function selectCandidates(names: string[], request: BenchRequest, warn: Wa
   const autoTypes = autos.length > 0 ? backendsOf(request).flatMap(shippedTypes) : [];
   checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => typeNamesOf(info))]);
   const { type } = request;
-  const entries = type ? narrowed(selected, `--type ${type}`, (info) => hasType(typeNamesOf(info), type), warn) : selected;
+  const entries = type
+    ? narrowed(selected, `--type ${type}`, (info) => hasType(typeNamesOf(info), type), warn)
+    : selected;
   const isUsed = (backend: BackendKind) =>
     entries.some(({ info }) => info.backend === backend) || autos.some((name) => name === 'auto' || backend === 'wasm');
   return { entries, autos, backends: backendsOf(request).filter(isUsed) };

@@ -2,7 +2,6 @@
 
 import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
-import type { KernelTypes } from '../../../src/kernel/info.js';
 import { parseShape } from '../../files/shapes.js';
 import type { Listener } from '../../node/listener.js';
 import { listedShapes, type ShapeFileOptions } from '../../node/shape-file.js';

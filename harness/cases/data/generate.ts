@@ -71,9 +71,11 @@ class Generator {
     testCase: Case,
     seed: number,
     reach?: number,
+    private readonly tiles: Problem['values'] = {},
   ) {
     this.#random = createRandom(seed, streamOf(testCase));
     this.#draft = new ProblemDraft(formula, testCase, this.#random);
+    Object.assign(this.#draft.problem.values, tiles);
     this.#traits = readDataTraits(formula, testCase);
     this.#headroom = headroomFor(formula, this.#traits.family);
     this.#acc = FORMATS[formula.acc];
@@ -103,6 +105,7 @@ class Generator {
   #operandsFor(step: Step, index: number): void {
     const effect = effectOf(step);
     if (effect === 'restart') this.#startSum();
+    if (step.op === 'load-tile' && step.tile in this.tiles) this.#typical = largestMagnitude(this.tiles[step.tile]) / 4;
     if (step.op === 'matmul') this.#product(step);
     else if (this.#traits.family === 'ramp') this.#ramps(step);
     else if (effect === 'clamp') this.#limits(index);
@@ -258,12 +261,13 @@ class Generator {
   }
 }
 
-export function generateProblem(formula: Formula, testCase: Case, seed: number): Problem {
-  let problem = new Generator(formula, testCase, seed).run();
+/** `tiles` are given values for `load-tile` steps, against which the rest is drawn. */
+export function generateProblem(formula: Formula, testCase: Case, seed: number, tiles?: Problem['values']): Problem {
+  let problem = new Generator(formula, testCase, seed, undefined, tiles).run();
   // A field that is computed from operands, such as a row's sum in f16, must stay finite too.
   for (const reach of REDUCED_REACHES) {
     if (Object.values(problem.fieldErrors ?? {}).includes(Infinity))
-      problem = new Generator(formula, testCase, seed, reach).run();
+      problem = new Generator(formula, testCase, seed, reach, tiles).run();
   }
   return problem;
 }

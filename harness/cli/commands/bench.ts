@@ -22,6 +22,7 @@ export function define(program: Command): void {
     .option('--shape <MxNxK>', 'time this product (may be repeated)', collect)
     .option('--shapes <file>', 'time these shapes in place of the built-in model shapes')
     .addOption(shared.order())
+    .addOption(shared.rows())
     .option('--type <types>', 'only kernels of these types, such as f32,i8,q4_0 (default for auto: f32)', names)
     .option('--threads <counts>', 'wasm threads; several, as in 1,2, are compared (default: 1)', threadCounts)
     .addOption(level.choices(['micro', 'product']))

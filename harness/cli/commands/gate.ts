@@ -24,6 +24,7 @@ export function define(program: Command): void {
     .option('--shape <MxNxK>', 'time this shape in place of the default two (may be repeated)', collect)
     .option('--shapes <file>', 'check these shapes in place of the built-in model shapes')
     .addOption(shared.order())
+    .addOption(shared.rows())
     .addOption(shared.seed())
     .addOption(shared.repeat().default(3))
     .addOption(shared.explore())

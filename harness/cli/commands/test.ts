@@ -10,7 +10,10 @@ type TestFlags = TestRequest & ReportFlags & { watch?: boolean; browser?: boolea
 
 export function define(program: Command): void {
   const oneCase = new Option('--case <id>', 'only this case (may be repeated)').argParser(collect);
-  const data = new Option('--data <file>', 'run operands from an .npz or a folder of .npy files');
+  const data = new Option(
+    '--data <file>',
+    "run operands from an .npz, a folder of .npy files, or a model's .gguf or .safetensors",
+  );
   const command = kernelCommand(program, 'test', 'check kernels against the reference')
     .option('--suite <name>', 'only this suite (may be repeated)', names)
     .addOption(oneCase.conflicts(['suite', 'shapes']))
@@ -26,7 +29,9 @@ export function define(program: Command): void {
     .addOption(shared.timeout())
     .option('--shapes <file>', 'run these shapes in place of the built-in model shapes')
     .addOption(shared.order())
+    .addOption(shared.rows())
     .addOption(data.conflicts(['suite', 'case', 'shapes']))
+    .option('--tensor <name>', "the model's weight to run (default: the first that the kernel takes)")
     .option('--dump <dir>', 'write each reported failure as an .npz')
     .addOption(new Option('--browser', 'run in a headless Chrome or Chromium').conflicts('dump'))
     .addOption(shared.jobs())

@@ -14,6 +14,7 @@ export function define(program: Command): void {
     .option('--shape <MxNxK>', 'tune for this product (may be repeated)', collect)
     .option('--shapes <file>', 'tune for these shapes')
     .addOption(shared.order())
+    .addOption(shared.rows())
     .option('--type <types>', 'such as f32,i8,q4_0 (default: f32)', names)
     .option('--dry-run', 'save nothing')
     .addOption(shared.seed())

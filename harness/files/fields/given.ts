@@ -16,11 +16,9 @@ import {
   fieldsIn,
   fieldsOfSide,
   rangeOf,
-  type Side,
   type Storage,
 } from '../../../src/manifest/fields/storage.js';
-import { encode } from '../../../src/tensor/codec.js';
-import { type ElementType, INTEGER_RANGES, isInteger } from '../../../src/tensor/element-type.js';
+import { type ElementType, INTEGER_RANGES } from '../../../src/tensor/element-type.js';
 import { countOf } from '../../../src/tensor/lengths.js';
 import { type Problem, storageScope } from '../../model/problem.js';
 import { decodesInBands } from '../../reference/columns.js';
@@ -51,7 +49,9 @@ export function takeBuffer(problem: Problem, storage: Storage, buffer: string, b
   const scope = storageScope(problem, storage);
   const needed = exactBytesOf(storage, buffer, scope);
   if (bytes.length < needed || bytes.length > roundUp(needed, 4))
-    throw new UsageError(`${data.file}: the buffer ${buffer} has ${bytes.length} bytes, but this kernel needs ${needed}.`);
+    throw new UsageError(
+      `${data.file}: the buffer ${buffer} has ${bytes.length} bytes, but this kernel needs ${needed}.`,
+    );
   const fields = Object.entries(readBuffer(storage, buffer, scope, bytes));
   const drawn = fields.filter(([name]) => isDrawn(storage, name));
   for (const [name, values] of drawn) checkField(problem, storage, name, values, data);
@@ -130,7 +130,8 @@ export function takeFields(problem: Problem, storage: Storage, data: DataSet): {
 
   // What follows from the fields need not be given. If it is, and says otherwise, the user must hear which counted.
   const fields = problem.fields ?? {};
-  const overruled = (name: string) => notes.push(`${data.file}: ${name} differs from what the rest gives, and is not used`);
+  const overruled = (name: string) =>
+    notes.push(`${data.file}: ${name} differs from what the rest gives, and is not used`);
   const decoded = decodedSides(storage).map((side) => [decodedName(storage, side), problem.values[side]] as const);
   for (const [name, values] of [...Object.entries(fields), ...decoded]) {
     const array = findArray(data, name);
@@ -161,5 +162,7 @@ export function arraysOfFields(problem: Problem, storage: Storage): Record<strin
     const field = storage.fields[name];
     return { type: dumpedType(field.type), lengths: extentsOf(field, scope), values };
   };
-  return Object.fromEntries(Object.entries(problem.fields ?? {}).map(([name, values]) => [name, arrayOf(name, values)]));
+  return Object.fromEntries(
+    Object.entries(problem.fields ?? {}).map(([name, values]) => [name, arrayOf(name, values)]),
+  );
 }

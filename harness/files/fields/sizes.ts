@@ -70,7 +70,11 @@ function cluesOf(data: DataSet, spec: DirectSpec, storage: Storage, raw: readonl
     const length = array.values.length * (array.itemBytes ?? bytesFor(array.type, 1));
     const extents = [bytes, ...own.flatMap((name) => storage.fields[name].over.map(([, extent]) => extent))];
     const inLines = spec.operands[buffer]?.block && array.lengths.length === 2;
-    const lines = { says: says(buffer, array.lengths), extents: [buffer === 'a' ? 'm' : 'n'], length: array.lengths[0] };
+    const lines = {
+      says: says(buffer, array.lengths),
+      extents: [buffer === 'a' ? 'm' : 'n'],
+      length: array.lengths[0],
+    };
     return [...(inLines ? [lines] : []), { says: `${buffer} has ${length} bytes`, extents, length, buffer }];
   });
   return [...stated, ...sides, ...fields, ...buffers];
@@ -153,7 +157,11 @@ function solve(spec: DirectSpec, storage: Storage, clues: readonly Clue[], setti
 function originClues({ origin }: DataSet, { vary }: DirectSpec): Clue[] {
   const testCase = origin && parseCaseId(origin.case);
   const stated = testCase ? { ...sizesOf(testCase), ...variedOf(vary, testCase.traits) } : {};
-  return Object.entries<number>(stated).map(([name, length]) => ({ says: `${name} is ${length}`, extents: [name], length }));
+  return Object.entries<number>(stated).map(([name, length]) => ({
+    says: `${name} is ${length}`,
+    extents: [name],
+    length,
+  }));
 }
 
 export function sizesOfFields(data: DataSet, spec: DirectSpec, storage: Storage): { sizes: Sizes; varied: Varied } {
@@ -162,7 +170,12 @@ export function sizesOfFields(data: DataSet, spec: DirectSpec, storage: Storage)
     .filter((name) => !holdsFloats(findArray(data, name) ?? data.arrays[name]))
     .slice(0, MOST_TWOFOLD_NAMES);
   const readings = range(2 ** twofold.length).map((set) =>
-    cluesOf(data, spec, storage, twofold.filter((_, at) => set & (1 << at))),
+    cluesOf(
+      data,
+      spec,
+      storage,
+      twofold.filter((_, at) => set & (1 << at)),
+    ),
   );
   if (data.origin) readings.unshift([...originClues(data, spec), ...readings[0]]);
   const settings = allSettings(spec);
@@ -174,12 +187,18 @@ export function sizesOfFields(data: DataSet, spec: DirectSpec, storage: Storage)
     if (!first) continue;
     const other = others.find(({ sizes }) => AXES.some((axis) => sizes[axis] !== first.sizes[axis]));
     if (!other) return { sizes: first.sizes, varied: first.setting.varied };
-    const [[name, value]] = Object.entries(other.setting.varied).filter(([key, own]) => own !== first.setting.varied[key]);
+    const [[name, value]] = Object.entries(other.setting.varied).filter(
+      ([key, own]) => own !== first.setting.varied[key],
+    );
     const fix = `State it, as in numpy.savez(file, ${name}=${value}, …)`;
-    throw new UsageError(`${data.file}: the arrays fit both ${name} = ${first.setting.varied[name]} and ${value}. ${fix}.`);
+    throw new UsageError(
+      `${data.file}: the arrays fit both ${name} = ${first.setting.varied[name]} and ${value}. ${fix}.`,
+    );
   }
   const [plain] = outcomes.slice(data.origin ? 1 : 0);
   const refused = plain.find((one) => typeof one === 'object');
   if (refused) return { sizes: refused.sizes, varied: refused.setting.varied };
-  throw new UsageError(`${data.file}: ${plain[0]}${settings.length > 1 ? '. No other setting of "vary" fits either' : ''}.`);
+  throw new UsageError(
+    `${data.file}: ${plain[0]}${settings.length > 1 ? '. No other setting of "vary" fits either' : ''}.`,
+  );
 }

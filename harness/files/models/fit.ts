@@ -8,7 +8,6 @@ import type { KernelInfo } from '../../../src/kernel/info.js';
 import { nearestSize } from '../../../src/kernel/sizes.js';
 import type { Varied } from '../../../src/manifest/direct/kernel.js';
 import { Scope } from '../../../src/manifest/expression.js';
-import { bufferLength } from '../../../src/manifest/fields/buffers.js';
 import { bitsOf } from '../../../src/manifest/fields/field-type.js';
 import { fieldsIn, fieldsOfSide, leastBytesOf, type Storage } from '../../../src/manifest/fields/storage.js';
 import { suggest } from '../../../src/suggest.js';
@@ -74,7 +73,12 @@ function hasType(kernel: KernelInfo, { type }: Weight): boolean {
 }
 
 /** How the kernel takes the weight, or why it does not. */
-function fitOf(kernel: KernelInfo, settings: readonly Setting[], weight: Weight, rows: readonly number[]): Fit | string {
+function fitOf(
+  kernel: KernelInfo,
+  settings: readonly Setting[],
+  weight: Weight,
+  rows: readonly number[],
+): Fit | string {
   const { n, k } = weight;
   if (!hasType(kernel, weight)) return `it is ${weight.type}, and the kernel's B is ${typeOfB(kernel)}`;
   const storage = directSpecOf(kernel)?.storage;
@@ -106,15 +110,15 @@ export function weightNamed({ file, weights, others }: Model, name: string): Wei
 /** The named weight or the first that the kernel takes, or else why there is none. `rows` may be empty, for any. */
 export function chooseWeight(model: Model, kernel: KernelInfo, rows: readonly number[], named?: Weight): Fit | string {
   const settings = allSettings(kernel);
-  const fit = (weight: Weight) => fitOf(kernel, settings, weight, rows);
-  const own = named && fit(named);
+  const attempt = (weight: Weight) => fitOf(kernel, settings, weight, rows);
+  const own = named && attempt(named);
   if (typeof own === 'object') return own;
   const layoutOf = ({ type, n, k, parts }: Weight) => [type, n, k, ...parts.map(({ bytes }) => bytes)].join();
   const distinct = groupBy(inOrderOfChoice(model.weights), layoutOf).map(([weight]) => weight);
   const fits: Fit[] = [];
   let why = own;
   for (const weight of distinct) {
-    const found = fit(weight);
+    const found = attempt(weight);
     if (typeof found === 'object' && !named) return found;
     if (typeof found === 'object' && fits.push(found) === 3) break;
     if (typeof found === 'string' && hasType(kernel, weight)) why ??= `as for ${quote(weight.name)}, ${found}`;

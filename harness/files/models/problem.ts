@@ -42,7 +42,8 @@ function takeMatrix(problem: Problem, bytes: Uint8Array, label: string): void {
     if (rule.range) checkValues(values, values, rule, label);
     for (let at = 0; at < values.length; at++) finite &&= Number.isFinite(values[at]);
   }
-  if (!finite) throw new UsageError(`${label} holds a NaN or an infinity, so it is damaged. Choose another with --tensor.`);
+  if (!finite)
+    throw new UsageError(`${label} holds a NaN or an infinity, so it is damaged. Choose another with --tensor.`);
 }
 
 /** The sample's fields that are no part of the weight. One that has a value for each column is given the nearest to 0. */
@@ -80,12 +81,23 @@ function drawEpilogue(problem: Problem, testCase: Case, seed: number): void {
   const operands = { ...formula.operands, [SUMS]: { type: formula.acc } };
   const product: Problem = { ...problem, formula: { ...formula, operands, steps: [matmul, { op: 'store', c: SUMS }] } };
   const [{ value }] = (isUndecoded(problem) ? expectByColumns : expect)(product);
-  const epilogue: Formula = { ...formula, operands, storage: undefined, steps: [{ op: 'load-tile', tile: SUMS }, ...rest] };
+  const epilogue: Formula = {
+    ...formula,
+    operands,
+    storage: undefined,
+    steps: [{ op: 'load-tile', tile: SUMS }, ...rest],
+  };
   const { values } = generateProblem(epilogue, testCase, seed, { [SUMS]: value });
   for (const [name] of missing) problem.values[name] = values[name];
 }
 
-export function problemOnWeight(given: DataSet, weight: GivenWeight, formula: Formula, testCase: Case, seed: number): Problem {
+export function problemOnWeight(
+  given: DataSet,
+  weight: GivenWeight,
+  formula: Formula,
+  testCase: Case,
+  seed: number,
+): Problem {
   const { storage } = formula;
   const data = { ...given, file: `${quote(weight.name)} in ${given.file}` };
   const sample = generateProblem(formula, { ...testCase, n: weight.leastN }, seed);

@@ -118,7 +118,9 @@ export function modelOf(file: string, tensors: readonly ModelTensor[], mlxGroup?
   }
   const mlx = model.weights.find(({ type, parts }) => type === 'mlx' && partNamed(parts, /biases$/));
   if (mlx && mlxGroup === undefined)
-    model.notes.push(`no config.json beside it gives MLX's group size, so ${quote(mlx.name)} is taken to have k = ${mlx.k}`);
+    model.notes.push(
+      `no config.json beside it gives MLX's group size, so ${quote(mlx.name)} is taken to have k = ${mlx.k}`,
+    );
   return model;
 }
 
@@ -137,7 +139,8 @@ export function productsOf(model: Model, rows: readonly number[]): { shapes: Nam
   const shapes = distinct.flatMap(([{ name, n, k }]) => rows.map((m) => ({ name, m, n, k })));
   const lookups = model.weights.flatMap(({ name, isLookup }) => (isLookup ? [[name, 'embedding']] : []));
   const leftOut = groupBy([...lookups, ...model.others], ([, kind]) => kind).map(
-    (group) => `left out as ${/^[aeiou]/.test(group[0][1]) ? 'an' : 'a'} ${group[0][1]}: ${some(group.map(([name]) => name))}`,
+    (group) =>
+      `left out as ${/^[aeiou]/.test(group[0][1]) ? 'an' : 'a'} ${group[0][1]}: ${some(group.map(([name]) => name))}`,
   );
   const stacks = multiplied.flatMap(({ name, stacked }) => (stacked > 1 ? [name] : []));
   const notes = [

@@ -62,6 +62,8 @@ function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }: Job, 
 
 /** The bytes of a buffer of fields. */
 export function bytesOfFields(job: Job, storage: Storage, name: string): Uint8Array {
+  const { buffers = {} } = job.problem;
+  if (Object.hasOwn(buffers, name)) return buffers[name];
   return writeBuffer(storage, name, storageScope(job.problem, storage), job.problem.fields ?? {}, dirtOf(job));
 }
 

@@ -27,16 +27,28 @@ const GROUPS = {
   args: ['a', 'q', 'meta', 'total', 'c'],
 };
 
-const FIELDS = { a: array([2, 64]), q: array([3, 64], (at) => at % 16, 'u8'), scale: array([3, 2], () => 0.5), row: array([3, 2]) };
+const FIELDS = {
+  a: array([2, 64]),
+  q: array([3, 64], (at) => at % 16, 'u8'),
+  scale: array([3, 2], () => 0.5),
+  row: array([3, 2]),
+};
 
 function take(arrays, keys = GROUPS) {
   const [kernel, data] = [loadedFunction(keys), { file: 'own.npz', arrays }];
   const { cases, notes } = casesForData(data, kernel, () => formulaOf(kernel));
-  return { id: caseId(cases[0]), notes: notes.join('\n'), problem: problemOfData(data, formulaOf(kernel), cases[0], 1) };
+  return {
+    id: caseId(cases[0]),
+    notes: notes.join('\n'),
+    problem: problemOfData(data, formulaOf(kernel), cases[0], 1),
+  };
 }
 
 const refuses = (arrays, pattern, keys) =>
-  assert.throws(() => take(arrays, keys), (error) => (error instanceof UsageError && pattern.test(error.message)) || assert.unreachable(error.stack));
+  assert.throws(
+    () => take(arrays, keys),
+    (error) => (error instanceof UsageError && pattern.test(error.message)) || assert.unreachable(error.stack),
+  );
 
 test('fields give the sizes and the setting, and the rest is worked out', () => {
   const { id, problem } = take(FIELDS);
@@ -48,7 +60,11 @@ test('fields give the sizes and the setting, and the rest is worked out', () => 
 test('bytes and packed words mean the same as their fields', () => {
   const meta = array([24], (at) => [0, 0x38, 0xee, 1][at % 4], 'u8');
   const words = { ...array([3, 8], (at) => (at % 2 ? 0xfedcba98 : 0x76543210), 'f64'), itemBytes: 4 };
-  for (const arrays of [{ q: words, meta }, { 'q.bytes': words, 'meta.bytes': meta }, { q: FIELDS.q, meta }]) {
+  for (const arrays of [
+    { q: words, meta },
+    { 'q.bytes': words, 'meta.bytes': meta },
+    { q: FIELDS.q, meta },
+  ]) {
     const { id, problem } = take({ a: FIELDS.a, ...arrays });
     assert.equal([id, problem.values.b], [take(FIELDS).id, take(FIELDS).problem.values.b]);
     assert.is(problem.buffers.meta[2], 0xee);
@@ -61,7 +77,12 @@ test('what cannot be worked out is asked for', () => {
   refuses({ a: block, b: block }, /do not tell m and n and k/, both);
   assert.is(take({ a: block, b: block, k: array([], () => 512) }, both).id, 'data/m=2,n=2,k=512');
   const { q: _, ...fields } = GROUPS.fields;
-  const keys = { ...GROUPS, fields: { scale: fields.scale }, decode: { b: 'scale[j, floor(p / G)]' }, args: ['a', 'meta', 'c'] };
+  const keys = {
+    ...GROUPS,
+    fields: { scale: fields.scale },
+    decode: { b: 'scale[j, floor(p / G)]' },
+    args: ['a', 'meta', 'c'],
+  };
   refuses({ a: FIELDS.a, meta: array([30], () => 0, 'u8') }, /both G = 16 and 32/, keys);
   refuses({ a: array([2, 256]), b: array([256, 2]) }, /no array named b.d.*b.bytes/, { types: { b: 'q4_k' } });
 });

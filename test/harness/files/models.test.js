@@ -12,16 +12,28 @@ import { withBlockTerms } from '#harness/reference/block-terms.js';
 import { expectByColumns, fromColumns, isUndecoded } from '#harness/reference/columns.js';
 import { decodeSide } from '#harness/reference/decode.js';
 import { expect } from '#harness/reference/expect.js';
-import { formulaOf } from '#harness/subjects/direct/traits.js';
 import { REPORT_FORMATS } from '#harness/report/formats.js';
+import { formulaOf } from '#harness/subjects/direct/traits.js';
 import { UsageError } from '#src/errors.js';
 import { loadedFunction } from '../../support/described.js';
 import { writeFiles } from '../../support/direct-kernels.js';
 import { scratchFolder } from '../../support/folders.js';
-import { randomBytes, randomOf, randomQ4k, text, u32, u64, writeGguf, writeSafetensors } from '../../support/model-files.js';
+import {
+  randomBytes,
+  randomOf,
+  randomQ4k,
+  text,
+  u32,
+  u64,
+  writeGguf,
+  writeSafetensors,
+} from '../../support/model-files.js';
 
 const refuses = (work, pattern) =>
-  assert.throws(work, (error) => (error instanceof UsageError && pattern.test(error.message)) || assert.unreachable(error.stack));
+  assert.throws(
+    work,
+    (error) => (error instanceof UsageError && pattern.test(error.message)) || assert.unreachable(error.stack),
+  );
 
 function shapesIn(shapes, rows = [2]) {
   const notes = [];
@@ -37,7 +49,11 @@ async function problemOn(path, keys, options = {}) {
   return { data, problem: problemOfData(data, formulaOf(kernel), { suite: 'data', m: 2, n, k, traits }, 1) };
 }
 
-const rejection = (promise) => promise.then(() => 'accepted', ({ message }) => message);
+const rejection = (promise) =>
+  promise.then(
+    () => 'accepted',
+    ({ message }) => message,
+  );
 
 for (const version of [2, 3]) {
   test(`GGUF ${version} gives its distinct products, and names what it leaves out`, () => {
@@ -56,9 +72,16 @@ for (const version of [2, 3]) {
       ['stem.weight', 'f16', [64, 3, 16, 16]],
       ['output.weight', 'f16', [1001, 256]],
     ];
-    const { sizes, notes } = shapesIn(writeGguf(tensors, { version, keys, alignment: 64, path: join(scratchFolder(), 'M.GGUF') }));
+    const { sizes, notes } = shapesIn(
+      writeGguf(tensors, { version, keys, alignment: 64, path: join(scratchFolder(), 'M.GGUF') }),
+    );
     assert.equal(sizes, ['2x256x256', '2x96x256', '2x1001x256']);
-    for (const pattern of [/embedding: "token_embd/, /vector: "blk.0.attn_norm/, /convolution: .* and 1 more/, /stack.*exps/])
+    for (const pattern of [
+      /embedding: "token_embd/,
+      /vector: "blk.0.attn_norm/,
+      /convolution: .* and 1 more/,
+      /stack.*exps/,
+    ])
       assert.match(notes, pattern);
     assert.ok(shapesIn(writeGguf(tensors.slice(0, -1))).sizes.includes('2x1000x256'), 'a tied table is the head');
   });
@@ -95,7 +118,9 @@ test('packed safetensors give their true sizes, and their scales are no weights'
 test('one shard stands for all, and a missing one is named', () => {
   const folder = scratchFolder();
   writeSafetensors([['one.weight', 'F16', [4, 32]]], join(folder, 'm-00001-of-00003.safetensors'));
-  const { sizes, notes } = shapesIn(writeSafetensors([['two.weight', 'F16', [8, 32]]], join(folder, 'm-00003-of-00003.safetensors')));
+  const { sizes, notes } = shapesIn(
+    writeSafetensors([['two.weight', 'F16', [8, 32]]], join(folder, 'm-00003-of-00003.safetensors')),
+  );
   assert.equal(sizes, ['2x4x32', '2x8x32']);
   assert.match(notes, 'm-00002-of-00003.safetensors is missing');
 });
@@ -103,7 +128,8 @@ test('one shard stands for all, and a missing one is named', () => {
 test('a cut or lying header is refused with its cause', () => {
   const one = ['w', 'f32', [4, 8]];
   const gguf = (...parts) => writeFiles({ 'm.gguf': Buffer.concat([Buffer.from('GGUF'), ...parts]) });
-  const json = (header, size = 64) => writeFiles({ 'm.safetensors': Buffer.concat([text(header), Buffer.alloc(size)]) });
+  const json = (header, size = 64) =>
+    writeFiles({ 'm.safetensors': Buffer.concat([text(header), Buffer.alloc(size)]) });
   const entry = (shape, span) => JSON.stringify({ dtype: 'F32', shape, data_offsets: span });
   const huge = writeGguf([['w', 'f32', [2 ** 15, 2 ** 16]]], { keys: [[text('k'), u32(9), u32(8), u64(2 ** 29)]] });
   const faults = [
@@ -114,7 +140,20 @@ test('a cut or lying header is refused with its cause', () => {
     [gguf(u32(3), u64(1), u64(0), text('w'), u32(2 ** 31)), /dimensions/],
     [gguf(u32(3), u64(1), u64(0), text('w'), u32(1), u64(2 ** 40)), /claims to be/],
     [huge, /past the limit/],
-    [writeGguf([one], { keys: [[text('k'), u32(9), ...Array(50).fill([u32(9), u64(1)]).flat()]] }), /nested/],
+    [
+      writeGguf([one], {
+        keys: [
+          [
+            text('k'),
+            u32(9),
+            ...Array(50)
+              .fill([u32(9), u64(1)])
+              .flat(),
+          ],
+        ],
+      }),
+      /nested/,
+    ],
     [writeGguf([[...one, undefined, 2 ** 40]]), /ends at byte/],
     [writeGguf([one, ['v', 'f32', [4, 8], undefined, 32]]), /overlap/],
     [writeGguf([one, one]), /second tensor/],
@@ -141,13 +180,19 @@ test('--rows and --tensor need a model, and no report replaces one', () => {
   const listener = { note() {} };
   refuses(() => runOptionsOf({ rows: [1] }, listener), /--rows goes with/);
   refuses(() => runOptionsOf({ tensor: 'w', shapes: 'm.gguf' }, listener), /--tensor goes with/);
-  for (const path of [writeGguf([['w', 'f32', [4, 8]]]), writeSafetensors([['<!doctype html><testsuites', 'F32', [4, 8]]])])
+  for (const path of [
+    writeGguf([['w', 'f32', [4, 8]]]),
+    writeSafetensors([['<!doctype html><testsuites', 'F32', [4, 8]]]),
+  ])
     for (const format of REPORT_FORMATS) refuses(() => checkReportPath(format, path), /would overwrite/);
 });
 
 test('a row of the file is a column of B, also past 4 GiB and in a stack', async () => {
   const bytes = Buffer.from(Float32Array.from({ length: 96 }, (_, at) => at).buffer);
-  const path = writeGguf([['big', 'f16', [2 ** 16, 2 ** 16]], ['experts', 'f32', [2, 3, 16], bytes]]);
+  const path = writeGguf([
+    ['big', 'f16', [2 ** 16, 2 ** 16]],
+    ['experts', 'f32', [2, 3, 16], bytes],
+  ]);
   const { problem, data } = await problemOn(path, {});
   assert.equal([...problem.values.b.subarray(0, 6)], [0, 16, 32, 1, 17, 33]);
   assert.is(problem.values.b.length, 48);
@@ -155,9 +200,16 @@ test('a row of the file is a column of B, also past 4 GiB and in a stack', async
 });
 
 test('a wrong type or name says what would do', async () => {
-  const path = writeGguf([['up\n\u001b', 'q4_0', [4, 256]], ['down', 'q4_k', [4, 256]], ['norm', 'f32', [4]]]);
+  const path = writeGguf([
+    ['up\n\u001b', 'q4_0', [4, 256]],
+    ['down', 'q4_k', [4, 256]],
+    ['norm', 'f32', [4]],
+  ]);
   const on = (b, tensor) => rejection(problemOn(path, { types: { b } }, { tensor }));
-  assert.match(await on('q4_k', 'up\n\u001b'), /"up\\n\\u001b".* it is q4_0, and the kernel's B is q4_k. These would do: "down"/);
+  assert.match(
+    await on('q4_k', 'up\n\u001b'),
+    /"up\\n\\u001b".* it is q4_0, and the kernel's B is q4_k. These would do: "down"/,
+  );
   assert.match(await on('f16'), /B is f16. The file has weights of q4_0 \(.*\), q4_k \("down"\)/);
   assert.match(await on('q4_k', 'dwon'), 'Did you mean "down"');
   assert.match(await on('q4_k', 'norm'), 'it is a vector');
