@@ -7,12 +7,14 @@ import type { KernelEntry } from '../check/check-kernel.js';
 import { uniqueNames } from '../model/labels.js';
 import { alignColumns } from '../report/columns.js';
 import { printable } from '../report/printable.js';
+import { listFormats } from './list-formats.js';
 import type { Listener } from './listener.js';
 import { selectKernels } from './select-kernels.js';
 
 export interface ListRequest {
   backend?: BackendKind;
   source?: boolean;
+  formats?: boolean;
   json?: boolean;
 }
 
@@ -23,19 +25,24 @@ async function sourceOf({ info, load }: KernelEntry): Promise<string> {
 }
 
 export async function listKernels(names: readonly string[], request: ListRequest, listener: Listener): Promise<string> {
+  if (request.formats) {
+    if (request.source || request.backend)
+      throw new UsageError('--formats lists no kernels, so it takes neither --source nor --backend.');
+    return listFormats(names, request.json);
+  }
   const entries = await selectKernels(names, request.backend, names.length > 0 ? listener.warn : undefined);
   const sources = request.source ? await Promise.all(entries.map(sourceOf)) : [];
-  const kernels = entries.map(({ info: { name, backend, abi, tile, types, features, origin } }, index) => {
-    return { name, backend, abi, tile, types, features, manifest: origin?.manifest, source: sources[index] };
+  const kernels = entries.map(({ info: { name, backend, abi, tile, types, formats, features, origin } }, index) => {
+    return { name, backend, abi, tile, types, formats, features, manifest: origin?.manifest, source: sources[index] };
   });
   if (request.json) return JSON.stringify({ schema: 1, kernels }, null, 2);
   if (request.source) return sources.join('\n');
   const nameOf = uniqueNames(entries);
-  const rows = kernels.map(({ backend, tile, types, features }, index) => [
+  const rows = kernels.map(({ backend, tile, types, formats, features }, index) => [
     printable(nameOf(entries[index].info)),
     backend,
     `${tile.mr}×${tile.nr}`,
-    `${types.a}·${types.b} → ${types.c}`,
+    `${formats?.a ?? types.a}·${formats?.b ?? types.b} → ${types.c}`,
     features.join(', '),
   ]);
   return alignColumns([['kernel', 'backend', 'tile', 'types', 'needs'], ...rows]).join('\n');

@@ -4,7 +4,14 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertKernel } from '#harness/node/index.js';
 
-const DIRECT = ['assemblyscript', 'batched-quantized', 'embedded-shader', 'preprocessed', 'tutorial-shader'];
+const DIRECT = [
+  'assemblyscript',
+  'batched-quantized',
+  'embedded-shader',
+  'own-format',
+  'preprocessed',
+  'tutorial-shader',
+];
 /** built.slow.js checks c-int8 and fused, and CI lints the workflows. Rust's wasm32 target is not needed to run the tests. */
 const OTHERS = ['c-int8', 'ci', 'fused', 'library', 'rust'];
 
@@ -16,9 +23,10 @@ test('no example is forgotten', () => {
 test('the direct kernels pass', async () => {
   const folders = DIRECT.map((name) => `examples/${name}`);
   const { kernels } = await assertKernel(folders, { seed: 1, quick: true, suites: ['matmul', 'sanitized'] });
+  assert.ok(kernels.length >= DIRECT.length);
   assert.equal(
-    kernels.map(({ notChecked }) => notChecked),
-    DIRECT.map(() => []),
+    kernels.flatMap(({ notChecked }) => notChecked),
+    [],
   );
 });
 

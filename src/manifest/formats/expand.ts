@@ -1,7 +1,9 @@
 // Turns a format that `types` names into the manifest's own fields.
 
+import { suggest } from '../../suggest.js';
 import type { ManifestDocument } from '../document.js';
 import type { Value } from '../expression.js';
+import { FIELD_TYPE_PATTERN, type FieldType, isFloatField } from '../fields/field-type.js';
 import type { Side } from '../fields/storage.js';
 import type { DirectManifest, FieldKeys, WrittenManifest } from '../schema.js';
 import { type Format, formatNamed, isFormat } from './index.js';
@@ -20,7 +22,8 @@ function keysFor(format: Format, side: Side, batched: boolean) {
     text.replace(/\b([A-Za-z_]\w*)(\s*\[)?/g, (_, name: string, bracket = '') => {
       if (!Object.hasOwn(format.fields, name)) return word(name) + bracket;
       const copy = hasCopies(format.fields[name]) ? 'h' : '';
-      return `${side}.${name}[${bracket ? copy && `${copy}, ` : `${copy}]`}`;
+      if (!bracket) return `${side}.${name}${copy && `[${copy}]`}`;
+      return `${side}.${name}[${copy && `${copy}, `}`;
     });
   const value = (given: Value) => (typeof given === 'string' ? rewrite(given) : given);
   const bytesOf = (buffer: string) =>
@@ -50,9 +53,35 @@ function keysFor(format: Format, side: Side, batched: boolean) {
   return { fields, buffers, defines, multipleOf, decode: rewrite(format.decode.b ?? '') };
 }
 
+/** A rule that the manifest states stands. One that the format cannot meet is refused where its fields are tried. */
+function withLanes({ shape }: DirectManifest, side: Side, multipleOf?: number): DirectManifest['shape'] {
+  const axis = side === 'a' ? 'm' : 'n';
+  const stated = shape?.[axis] ?? {};
+  return multipleOf && typeof stated === 'object' ? { ...shape, [axis]: { multipleOf, ...stated } } : shape;
+}
+
+/** `"b.scale": "f16"` under `types`. Only a dense array can change its width and leave the other fields in place. */
+function withFieldType(document: ManifestDocument, manifest: DirectManifest, name: string, type: string) {
+  const fields = manifest.fields ?? {};
+  const arrays = Object.keys(fields).filter((one) => one.includes('.') && fields[one].in && !fields[one].at);
+  if (!arrays.includes(name)) {
+    const message = `no format of this manifest has "${name}" as an array of its own. ${suggest(name, arrays)}`;
+    throw document.error(['types', name], message, 'key');
+  }
+  const isFloat = isFloatField(fields[name].type as FieldType);
+  if (!FIELD_TYPE_PATTERN.test(type) || isFloatField(type as FieldType) !== isFloat)
+    throw document.error(
+      ['types', name],
+      `this field holds ${isFloat ? 'floats' : 'integers'}, so it cannot be ${type}.`,
+    );
+  return { ...manifest, fields: { ...fields, [name]: { ...fields[name], type } } };
+}
+
 export function withFormats(document: ManifestDocument, written: WrittenManifest): DirectManifest {
-  const named = Object.entries(written.types ?? {}).filter(([, type]) => isFormat(type));
-  const plain = Object.entries(written.types ?? {}).filter(([, type]) => !isFormat(type));
+  const types = Object.entries(written.types ?? {});
+  const ofOperands = types.filter(([name]) => !name.includes('.'));
+  const named = ofOperands.filter(([, type]) => isFormat(type));
+  const plain = ofOperands.filter(([, type]) => !isFormat(type));
   let manifest = { ...written, types: written.types && Object.fromEntries(plain) } as DirectManifest;
   for (const [side, name] of named) {
     if (side !== 'a' && side !== 'b')
@@ -65,6 +94,7 @@ export function withFormats(document: ManifestDocument, written: WrittenManifest
     const own = mapEntries(manifest.buffers, (buffer, keys) => [buffer, { ...buffers[buffer], ...keys }]);
     manifest = {
       ...manifest,
+      shape: withLanes(manifest, side, format.columnsMultipleOf),
       fields: { ...fields, ...manifest.fields },
       decode: { ...manifest.decode, [side]: decode },
       buffers: { ...buffers, ...own },
@@ -72,5 +102,6 @@ export function withFormats(document: ManifestDocument, written: WrittenManifest
       formats: { ...manifest.formats, [side]: { name, block: format.block, multipleOf } },
     };
   }
+  for (const [name, type] of types) if (name.includes('.')) manifest = withFieldType(document, manifest, name, type);
   return manifest;
 }

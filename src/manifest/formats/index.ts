@@ -12,6 +12,8 @@ export interface Format extends Required<Pick<DirectManifest, 'fields' | 'decode
   block?: { length: number; bytes: number };
   /** k is a multiple of this. With `block` it is the block's length. */
   multipleOf?: number | string;
+  /** n is a multiple of this, where columns share a word. */
+  columnsMultipleOf?: number;
   /** Values such as `b_group`, which a manifest may set under `defines` or `vary`. */
   defines?: Record<string, number>;
   /** A buffer that has a field with an `at` states its `bytes`, which are the distance between a batch's matrices. */
@@ -29,6 +31,7 @@ export const formatNamed = (name: string): Format => parse(texts[name], undefine
 
 /** The keys that mean the same as `"types": { "b": name }`, for one matrix with no strides. */
 export function keysOfFormat(name: string) {
-  const { block, multipleOf = block?.length, defines, fields, decode, buffers } = formatNamed(name);
-  return { defines, shape: multipleOf === undefined ? undefined : { k: { multipleOf } }, fields, decode, buffers };
+  const { block, multipleOf = block?.length, columnsMultipleOf, defines, fields, decode, buffers } = formatNamed(name);
+  const shape = multipleOf && { ...(columnsMultipleOf && { n: { multipleOf: columnsMultipleOf } }), k: { multipleOf } };
+  return { defines, shape: shape || undefined, fields, buffers, decode };
 }

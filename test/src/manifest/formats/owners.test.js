@@ -2,6 +2,7 @@
 //
 // A JSON file here has the samples of one project. `buffers` are random bytes, or what the owner's quantizer made of
 // random numbers. `values` are f32s, column by column, from the function named under `by`. Both are in base 64.
+// `group` is the group size, for a format that lets it vary.
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
