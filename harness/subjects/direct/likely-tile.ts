@@ -8,13 +8,15 @@ import { nearestSize, SHAPE_AXES } from '../../../src/kernel/sizes.js';
 import { callOf, scopeOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec, DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { passesOf } from '../../../src/manifest/direct/passes.js';
-import { cover, type Level, pairs } from '../../cases/levels.js';
+import { cover, type Level, merge, pairs, product, specialLevels } from '../../cases/levels.js';
 import { mine } from '../../cases/mined/constants.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { orElse } from '../../or-else.js';
 
 /** The most that registers hold. Crossing these remainders crosses those of every smaller tile. */
 const REGISTER_TILE = { m: 8, n: 16, k: 8 };
+/** For a kernel that states none, and whose dispatch shows none. */
+const USUAL_TILE = { m: 4, n: 8 };
 const WIDEST_SWEPT = 64;
 const WIDEST_WORKGROUP = 1024;
 const MOST_CELLS = 2 ** 16;
@@ -53,7 +55,7 @@ export function withLikelyTile(spec: DirectSpec): DirectSpec {
   const shown = dispatchedTiles(spec).at(-1);
   const guesses = !shown && tile.mr * tile.nr === 1;
   const widest = guesses ? widestOf(mine(spec).constants, WIDEST_SWEPT) : 1;
-  const widened = (axis: 'm' | 'n', side: string, stated: number, likely = Math.min(widest, REGISTER_TILE[axis])) =>
+  const widened = (axis: 'm' | 'n', side: string, stated: number, likely = Math.min(widest, USUAL_TILE[axis])) =>
     // The panels of a packed operand are as wide as the stated tile.
     operands[side].layout.order === 'packed' ? stated : Math.max(stated, Math.min(likely, shape[axis].max ?? likely));
   const [mr, nr] = [widened('m', 'a', tile.mr, shown?.mr), widened('n', 'b', tile.nr, shown?.nr)];
@@ -62,7 +64,7 @@ export function withLikelyTile(spec: DirectSpec): DirectSpec {
 }
 
 /** Every remainder of the likely widths, after a whole one: those of a register tile crossed, and the widest in turn. */
-export function widerLevels({ kernel, sizer, layouts, quick, random }: CaseSpace): Level[] {
+export function widerLevels({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): Level[] {
   const widest = quick ? 1 : widestOf(mine(kernel).constants, WIDEST_SWEPT);
   const sweep = (axis: 'm' | 'n' | 'k', width: number) =>
     width >= sizer.widths[axis]
@@ -73,7 +75,12 @@ export function widerLevels({ kernel, sizer, layouts, quick, random }: CaseSpace
       : sizer.factor(axis, [2 * sizer.widths[axis] - 1, sizer.widths[axis] + 1]);
   if (SHAPE_AXES.every((axis) => widest < Math.max(2, sizer.widths[axis]))) return [];
   const [m, n, k] = SHAPE_AXES.map((axis) => sweep(axis, Math.min(widest, REGISTER_TILE[axis])));
-  const alongK = cover([m, n, sweep('k', widest), ...layouts], random);
+  // Whole tiles and an edge on every axis meet each layout and each kind of number.
+  const ragged = merge(...[m, n, k].map((sizes) => sizes[sizes.length - 1]));
+  const alongK = [
+    ...cover([m, n, sweep('k', widest), ...layouts], random),
+    ...product([ragged], specialLevels([...layouts, ...numbers.all])),
+  ];
   if (dispatchedTiles(kernel as DirectSpec).length > 0) return alongK;
   return [...pairs([m, n, k], random), ...alongK, ...cover([sweep('m', widest), sweep('n', widest), k], random)];
 }
