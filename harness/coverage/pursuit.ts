@@ -121,7 +121,8 @@ function* byChoices(space: SearchSpace, base: Case): Pursuit {
   }
 }
 
-export function* pursue(space: SearchSpace, formula: Formula, base: Case): Pursuit {
+/** Unless it is `thorough`, it only follows what moves at the first small turn. */
+export function* pursue(space: SearchSpace, formula: Formula, base: Case, thorough: boolean): Pursuit {
   const reading = yield { testCase: base, isGuess: false };
   if (!reading) return;
   const redrawn = yield {
@@ -130,10 +131,12 @@ export function* pursue(space: SearchSpace, formula: Formula, base: Case): Pursu
   };
   // Other sizes bring other numbers, so a line through a comparison of data is mostly chance.
   const isData = !redrawn || !Object.is(gapOf(redrawn), gapOf(reading));
+  if (isData && !thorough) return;
   if (isData) yield* byChoices(space, base);
   yield* bySizes(space, base, false, isData);
   yield* followAll(space, yield* linesOf(scalarKnobs(formula, base)), isData);
   yield* followAll(space, yield* linesOf(paddingKnobs(space, base)), isData);
+  if (!thorough) return;
   yield* bySizes(space, base, true, isData);
   if (!isData) yield* byChoices(space, base);
 }

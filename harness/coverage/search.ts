@@ -64,6 +64,7 @@ export class Search {
     this.#allow(seconds);
     yield* this.#pursueAll(({ cheapest }) => cheapest);
     yield* this.#vary();
+    if (!this.#isThorough()) return;
     yield* this.#pursueAll(({ nearest }) => nearest);
     yield* this.#vary();
   }
@@ -82,6 +83,11 @@ export class Search {
     this.#allow(seconds / 2);
     yield* this.#pursueAll(({ latest }) => latest);
     yield* this.#vary();
+  }
+
+  /** Many comparisons of a right kernel go only one way. With no code left behind any, the short search keeps brief. */
+  #isThorough(): boolean {
+    return !this.request.ledger.isWhole || this.request.suite === 'explore';
   }
 
   #allow(seconds: number): void {
@@ -104,6 +110,14 @@ export class Search {
     if (kernel.backend !== 'wgsl') return plain;
     const whole = interpreted(plain);
     return traits.subgroup || space.secondsOf(whole) <= space.secondsOf(plain) + WHOLE_SECONDS ? whole : plain;
+  }
+
+  /** Whole if there is time for that, and else a sample of its workgroups. */
+  #sanitized(testCase: Case): Case {
+    const { kernel, space } = this.request;
+    const whole = interpreted(this.#recorded(testCase));
+    const isSampled = kernel.abi === 'direct' && space.secondsOf(whole) > this.#guessSeconds;
+    return isSampled ? withTraits(whole, { run: 'sampled' }) : whole;
   }
 
   /** Takes the case's time from what is left, if it can run and is new. */
@@ -143,7 +157,7 @@ export class Search {
         started.add(target);
         const base = this.#recorded(baseOf(target));
         const formula = formulaOf(base);
-        if (formula) runners.push({ target, pursuit: pursue(space, formula, base) });
+        if (formula) runners.push({ target, pursuit: pursue(space, formula, base, this.#isThorough()) });
       }
       const batch: Case[] = [];
       runners = runners.filter((runner) => ledger.targets.has(runner.target.id) && this.#advance(runner, batch));
@@ -182,8 +196,7 @@ export class Search {
         const { nan: _, ...own } = shape.traits;
         return { ...shape, traits: { ...drawn, ...own, data } };
       });
-      const sanitized =
-        kernel.backend === 'wgsl' ? [gain, shapes[0]].map((one) => interpreted(this.#recorded(one))) : [];
+      const sanitized = kernel.backend === 'wgsl' ? [gain, shapes[0]].map((one) => this.#sanitized(one)) : [];
       return [shapes[0], ...sanitized, ...shapes.slice(1), ...others];
     });
     const longest = Math.max(0, ...lists.map(({ length }) => length));

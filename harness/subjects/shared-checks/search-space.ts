@@ -1,7 +1,6 @@
 // A kernel's case space, as the search for unreached code uses it.
 
-import { roundUp } from '../../../src/integers.js';
-import type { KernelInfo } from '../../../src/kernel/info.js';
+import { ceilDiv, roundUp } from '../../../src/integers.js';
 import { AXES, nearestSize } from '../../../src/kernel/sizes.js';
 import type { Level } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
@@ -16,19 +15,22 @@ const GAP_SECONDS = 4e-9;
 const INTERPRETED = { seconds: 2e-7, steps: 6 };
 
 const GLANCE_SECONDS = 0.004;
+const SAMPLE = { seconds: 0.01, tiles: 5 };
 
-function interpretedSeconds({ backend, tile: { mr, nr, kr } }: KernelInfo, testCase: Case): number {
+function runSeconds({ kernel: { backend, tile }, costs }: CaseSpace, testCase: Case): number {
   const { m, n, k, traits } = testCase;
-  if (traits.run !== 'sanitized') return backend === 'wgsl' ? GLANCE_SECONDS : 0;
-  const cells = batchOf(testCase) * roundUp(m, mr) * roundUp(n, nr);
-  return cells * (roundUp(k, kr) + INTERPRETED.steps) * INTERPRETED.seconds;
+  const tiles = batchOf(testCase) * ceilDiv(m, tile.mr) * ceilDiv(n, tile.nr);
+  const eachTile = tile.mr * tile.nr * (roundUp(k, tile.kr) + INTERPRETED.steps) * INTERPRETED.seconds;
+  if (traits.run === 'sampled') return SAMPLE.seconds + Math.min(tiles, SAMPLE.tiles) * eachTile;
+  if (traits.run === 'sanitized') return costs.secondsOf(testCase) + tiles * eachTile;
+  return costs.secondsOf(testCase) + (backend === 'wgsl' ? GLANCE_SECONDS : 0);
 }
 
 const traitsOf = (level: Level): Traits =>
   Object.fromEntries(Object.entries(level).map(([key, value]) => [key, String(value)]));
 
 export function searchSpaceOf(space: CaseSpace, paddings: readonly string[] = []): SearchSpace {
-  const { kernel, sizer, layouts, numbers, costs } = space;
+  const { sizer, layouts, numbers, costs } = space;
   const gapsOf = ({ m, n, k, traits }: Case) =>
     paddings.reduce((sum, key) => sum + (traits[key] === 'huge' ? 2 ** 16 : Number(traits[key]) || 0), 0) *
     Math.max(m, n, k);
@@ -42,7 +44,6 @@ export function searchSpaceOf(space: CaseSpace, paddings: readonly string[] = []
       return sizer.caseOf(testCase.suite, { ...testCase.traits, ...Object.fromEntries(fitted) });
     },
     draw: (random) => sizer.caseOf('', drawLevel({ ...space, random })),
-    secondsOf: (one) =>
-      costs.canRun(one) ? costs.secondsOf(one) + interpretedSeconds(kernel, one) + gapsOf(one) * GAP_SECONDS : Infinity,
+    secondsOf: (one) => (costs.canRun(one) ? runSeconds(space, one) + gapsOf(one) * GAP_SECONDS : Infinity),
   };
 }
