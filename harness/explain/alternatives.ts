@@ -1,4 +1,4 @@
-// The kernels that a manifest's author may have meant: its usual mistakes undone, and its contract loosened.
+// The kernels that a manifest's author may have meant: its usual mistakes undone.
 
 import { ACROSS, broadcastAs, tagged } from '../../src/kernel/ops/table.js';
 import type { DirectKernel, DirectOperand, DirectWasmKernel } from '../../src/manifest/direct/kernel.js';
@@ -7,19 +7,26 @@ import { inPass, mapPasses, passesOf } from '../../src/manifest/direct/passes.js
 import { isMatrix } from '../../src/manifest/direct/spec.js';
 import { namesIn, type Value } from '../../src/manifest/expression.js';
 import type { Field } from '../../src/manifest/schema.js';
-import { bytesFor, ELEMENT_TYPES, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import { bytesFor, type ElementType, isBlock } from '../../src/tensor/element-type.js';
 
 export interface Alternative {
   kernel: DirectKernel;
   /** The difference, and the manifest text that makes it. */
   description: string;
+  /** What a pass no longer covers under it, or what the caller must then do. */
+  givesUp?: string;
+  /** The axes that it limits to one tile, although the call passes their sizes. */
+  limits?: readonly ('m' | 'n')[];
+  /** Sizes that are multiples of this keep dense operands dense under it. */
+  denseAt?: number;
 }
 
 type Renaming = Readonly<Record<string, string>>;
 
 const SIZE_ORDERS = ['nmk', 'mkn', 'knm', 'nkm', 'kmn'];
 
-const json = (value: unknown): string => JSON.stringify(value).replace(/(["\]\d}])([,:])(?=["[{\d-])/g, '$1$2 ');
+export const json = (value: unknown): string =>
+  JSON.stringify(value).replace(/(["\]\d}])([,:])(?=["[{\d-]|true)/g, '$1$2 ');
 
 function mapField(field: Field, change: (value: Value) => Value): Field {
   return typeof field === 'object' ? field.map((inner) => mapField(inner, change)) : change(field);
@@ -55,7 +62,7 @@ function withValues(kernel: DirectKernel, why: string, change: (value: Value) =>
 
 type OperandChange = (operand: DirectOperand) => Partial<DirectOperand>;
 
-function withOperands(kernel: DirectKernel, names: readonly string[], change: OperandChange) {
+export function withOperands(kernel: DirectKernel, names: readonly string[], change: OperandChange) {
   const changed = names.map((name) => [name, { ...kernel.operands[name], ...change(kernel.operands[name]) }]);
   return { ...kernel, operands: { ...kernel.operands, ...Object.fromEntries(changed) } } as DirectKernel;
 }
@@ -92,7 +99,10 @@ function otherDispatches(kernel: Exclude<DirectKernel, DirectWasmKernel>): Alter
 
 function transposed(kernel: DirectKernel): Alternative[] {
   const strided = Object.entries(kernel.operands)
-    .filter(([, { role, layout, type }]) => isMatrix(role) && layout.order !== 'packed' && !isBlock(type))
+    .filter(
+      ([, { role, layout, type, decoded }]) =>
+        isMatrix(role) && layout.order !== 'packed' && !isBlock(type) && !decoded,
+    )
     .map(([name]) => name);
   const groups = [...strided.map((name) => [name]), strided.filter((name) => name < 'c'), strided];
   const distinct = new Map(groups.filter(({ length }) => length > 0).map((group) => [group.join(), group]));
@@ -148,7 +158,8 @@ function otherEpilogues(kernel: DirectKernel): Alternative[] {
   if (kernel.epilogue.some((step) => 'd' in step && step.d === 'c')) return turned;
   const epilogue = [{ op: 'add-unicast', d: 'c' } as const, ...kernel.epilogue];
   const description = 'the old C added: { "op": "add-unicast", "operand": "c" } first in "epilogue"';
-  return [...turned, { kernel: { ...kernel, epilogue }, description }];
+  const givesUp = 'a caller who wants only the product must clear C first';
+  return [...turned, { kernel: { ...kernel, epilogue }, description, givesUp }];
 }
 
 /** A micro-kernel computes one tile along an axis, or at most one if it is told the size. */
@@ -162,7 +173,12 @@ function oneTile(kernel: DirectWasmKernel): Alternative[] {
       const shape = axes.map((axis) => [axis, { min: told(axis) ? 1 : sizes[axis], max: sizes[axis], multipleOf: 1 }]);
       const written = axes.map((axis) => [axis, told(axis) ? { max: sizes[axis] } : sizes[axis]]);
       const description = `one tile to a call: "shape": ${json(Object.fromEntries(written))}`;
-      return { kernel: { ...kernel, shape: { ...kernel.shape, ...Object.fromEntries(shape) } }, description };
+      return {
+        kernel: { ...kernel, shape: { ...kernel.shape, ...Object.fromEntries(shape) } },
+        description,
+        givesUp: `the caller must loop over the tiles along ${axes.join(' and ')}, and nothing checks that loop`,
+        limits: axes.filter(told),
+      };
     });
 }
 
@@ -192,36 +208,4 @@ export function alternativesTo(kernel: DirectKernel): Alternative[] {
       otherSizeOrders(turned).map((next) => ({ ...next, description: `${description}, and ${next.description}` })),
     );
   return [...dispatches, ...single, ...both];
-}
-
-/** Looser contracts that only a second run can confirm. Other excuses are named in the message of their fault. */
-export function excusesFor(kernel: DirectKernel): Alternative[] {
-  const excuse = (key: 'range' | 'precision' | 'align', names: string[], value: unknown, shown?: unknown) => ({
-    kernel: withOperands(kernel, names, () => ({ [key]: value })),
-    description: `"contract": { "${key}": ${json(shown ?? Object.fromEntries(names.map((name) => [name, value])))} }`,
-  });
-  const sides = (fits: (operand: DirectOperand) => boolean) =>
-    [['b'], ['a'], ['a', 'b']].filter((names) => names.every((name) => fits(kernel.operands[name])));
-  const ranges = [
-    [-127, 127],
-    [0, 127],
-    [-64, 63],
-  ].flatMap((range) =>
-    sides(({ type, range: given }) => !given && (type === 'i8' || (type === 'u8' && range[0] === 0))).map((names) =>
-      excuse('range', names, range),
-    ),
-  );
-  const precisions = (['f32', 'f16', 'bf16'] as const).flatMap((narrow) =>
-    sides(
-      ({ type, precision }) =>
-        !precision &&
-        !isInteger(type) &&
-        (isBlock(type) ? narrow !== 'f32' : ELEMENT_TYPES[type].bits > ELEMENT_TYPES[narrow].bits),
-    ).map((names) => excuse('precision', names, narrow)),
-  );
-  const alignments = [4, 8, 16, 64].flatMap((bytes) => {
-    const names = Object.keys(kernel.operands).filter((name) => kernel.operands[name].align < bytes);
-    return names.length > 0 ? [excuse('align', names, bytes, bytes)] : [];
-  });
-  return [...alignments, ...ranges, ...precisions];
 }

@@ -10,8 +10,12 @@ import type { Fault, Verdict } from '../model/verdict.js';
 /** Wrong values are one symptom whatever is blamed for them: shrinking shows whether the blame is needed. */
 export const symptomOf = ({ kind }: Fault): string => (kind === 'state' || kind === 'portability' ? 'mismatch' : kind);
 
+const casesWith = (symptom: string | undefined, verdicts: readonly Verdict[]): Case[] =>
+  verdicts.filter(({ fault }) => (fault && symptomOf(fault)) === symptom).map(({ id }) => parseCaseId(id));
+
 export class Inquiry {
   readonly #verdicts: Map<string, Verdict>;
+  readonly #planned: readonly Verdict[];
   #deadline = 0;
 
   constructor(
@@ -20,6 +24,7 @@ export class Inquiry {
     verdicts: readonly Verdict[],
     readonly run: RunOptions,
   ) {
+    this.#planned = verdicts;
     this.#verdicts = new Map(verdicts.map((verdict) => [verdict.id, verdict]));
   }
 
@@ -37,8 +42,12 @@ export class Inquiry {
 
   /** The cases run so far that failed with this symptom or, with none, passed. */
   cases(symptom?: string): Case[] {
-    const verdicts = [...this.#verdicts.values()].filter(({ fault }) => (fault && symptomOf(fault)) === symptom);
-    return verdicts.map(({ id }) => parseCaseId(id));
+    return casesWith(symptom, [...this.#verdicts.values()]);
+  }
+
+  /** Those of the run itself. The others were derived from one of them, and so are no fair sample. */
+  planned(symptom: string): Case[] {
+    return casesWith(symptom, this.#planned);
   }
 
   async admitted(cases: readonly Case[]): Promise<Case[]> {

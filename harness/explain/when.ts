@@ -1,72 +1,24 @@
 // The simplest condition that separates failing cases from passing ones.
+//
+// Where few cases of a run fail, most failing cases come from shrinking one of them, and share its accidents. So each
+// condition that is chosen is then attacked with cases that do not meet it, and the choice is made again if one fails.
 
-import type { Tile } from '../../src/kernel/info.js';
-import { ascending } from '../cases/sizes.js';
-import { batchOf, type Case } from '../model/case.js';
-
-interface Condition {
-  says: string;
-  holds(testCase: Case): boolean;
-}
+import { roundDown } from '../../src/integers.js';
+import { type Case, caseId } from '../model/case.js';
+import { atLeast, type Condition, conditionsOf, measureOf, SMALL_SIZE } from './conditions.js';
+import { cheapestFirst, secondsOf } from './cost.js';
+import { type Inquiry, symptomOf } from './inquiry.js';
+import { Sizing } from './sizing.js';
 
 const MOST_CONDITIONS = 3;
 /** A condition is stated only if failures that ignored it would all meet it less often than this. */
 const BY_CHANCE = 1e-3;
-
-function sizeConditions(failing: readonly Case[], tile: Tile): Condition[] {
-  const axes: [string, (testCase: Case) => number, number][] = [
-    ['m', ({ m }) => m, tile.mr],
-    ['n', ({ n }) => n, tile.nr],
-    ['k', ({ k }) => k, tile.kr],
-    ['batch', batchOf, 1],
-  ];
-  return axes.flatMap(([axis, sizeOf, width]) => {
-    const sizes = ascending(failing.map(sizeOf));
-    const [least, greatest] = [sizes[0], sizes[sizes.length - 1]];
-    const on = (says: string, holds: (size: number) => boolean): Condition => ({
-      says: `${axis} ${says}`,
-      holds: (one) => holds(sizeOf(one)),
-    });
-    const remainders = ascending([width, 2, 4, 2 * width])
-      .filter((divisor) => divisor > 1)
-      .flatMap((divisor) => [
-        on(`mod ${divisor} = ${least % divisor}`, (size) => size % divisor === least % divisor),
-        on(`mod ${divisor} ≠ 0`, (size) => size % divisor !== 0),
-      ]);
-    return [
-      on(`= ${least}`, (size) => size === least),
-      // Of two that fit equally, the earlier is stated, and an edge of the tile is the likelier cause.
-      ...(width > 2 ? [on(`mod ${width} ≠ 0`, (size) => size % width !== 0)] : []),
-      ...remainders,
-      on(`≥ ${least}`, (size) => size >= least),
-      on(`≤ ${greatest}`, (size) => size <= greatest),
-    ];
-  });
-}
-
-function describeTrait(key: string, values: readonly string[]): string {
-  const list = values.join(' or ');
-  if (key.startsWith('x.')) return `${key.slice(2)} = ${list}`;
-  if (key.startsWith('ld') && values.length > 1) return `${key} is larger than dense`;
-  if (key === 'before' && values.length > 2) return 'another call comes first';
-  if (key !== 'clamp') return `${key} is ${list}`;
-  if (values.includes('low') === values.includes('high')) return 'a clamp bites';
-  return `the ${values.includes('low') ? 'lower' : 'upper'} clamp bites`;
-}
-
-/** Only departures from the simplest choice count. A choice that merely hides a fault does not explain it. */
-function traitConditions(failing: readonly Case[]): Condition[] {
-  const opsOf = ({ traits }: Case) => (traits.ops ?? '').split('+').flatMap((token) => [token.split(':')[0], token]);
-  const ops = [...new Set(opsOf(failing[0]))]
-    .filter((op) => op !== '')
-    .map((op): Condition => ({ says: `the ops include ${op}`, holds: (one) => opsOf(one).includes(op) }));
-  const others = Object.keys(failing[0].traits).flatMap((key): Condition[] => {
-    const values = [...new Set(failing.map(({ traits }) => traits[key]))].sort();
-    if (['ops', 'batch', 'draw'].includes(key) || values.some((value) => !value || value === 'exact')) return [];
-    return [{ says: describeTrait(key, values), holds: ({ traits }) => values.includes(traits[key]) }];
-  });
-  return [...ops, ...others, { says: 'the old C holds NaN', holds: ({ traits }) => traits.old !== 'finite' }];
-}
+/** With this many failing cases of the run itself, a condition needs no further test. */
+const FAIR_SAMPLE = 50;
+/** A threshold that gives way this often depends on another axis, and is not stated. */
+const MOST_RETREATS = 3;
+/** For one case that attacks a condition, unless the smallest failing case takes half of that. */
+const ATTACK_SECONDS = 0.1;
 
 /** The cases that could have shown the fault as the failing ones did, and whose own shape is all that ran. */
 function comparable(failing: readonly Case[], passing: readonly Case[]): [readonly Case[], readonly Case[]] {
@@ -77,29 +29,74 @@ function comparable(failing: readonly Case[], passing: readonly Case[]): [readon
   return [sets[0], sets[1].filter((one) => means.has(meansOf(one)))];
 }
 
-/** `condition` is empty if none stands out. */
-export function describeWhen(allFailing: readonly Case[], allPassing: readonly Case[], tile: Tile) {
-  const [failing, passing] = comparable(allFailing, allPassing);
-  const candidates = [...sizeConditions(failing, tile), ...traitConditions(failing)];
-  const necessary = candidates.filter(({ holds }) => failing.every(holds));
+/** Greedily, by the passing cases that each rules out. With `tested`, those chosen will be attacked. */
+function choose(candidates: readonly Condition[], failures: number, passing: readonly Case[], tested: boolean) {
   const chosen: Condition[] = [];
   let unexplained = passing;
-  while (chosen.length < MOST_CONDITIONS && necessary.length > 0 && unexplained.length > 0) {
-    const remaining = necessary.map(({ holds }) => unexplained.filter(holds));
+  while (chosen.length < MOST_CONDITIONS && candidates.length > 0 && unexplained.length > 0) {
+    const remaining = candidates.map(({ holds }) => unexplained.filter(holds));
     const counts = remaining.map(({ length }) => length);
     const best = counts.indexOf(Math.min(...counts));
+    const removed = unexplained.length - counts[best];
     // Hypergeometric: the failures placed at random among the cases that are still unexplained.
-    const [inside, total] = [remaining[best].length + failing.length, unexplained.length + failing.length];
-    const chance = failing.reduce((product, _, drawn) => (product * (inside - drawn)) / (total - drawn), 1);
-    const separates = remaining[best].length === 0 && chosen.length === 0;
-    const matters = unexplained.length - remaining[best].length >= 0.1 * unexplained.length;
-    if (!separates && !(chance < BY_CHANCE && matters)) break;
-    chosen.push(necessary[best]);
+    let chance = 1;
+    for (let drawn = 0; drawn < failures; drawn++)
+      chance *= (counts[best] + failures - drawn) / (unexplained.length + failures - drawn);
+    const separates = counts[best] === 0 && chosen.length === 0;
+    const isTelling = chance < BY_CHANCE || (tested && candidates[best].isRare);
+    if (!separates && !(isTelling && removed >= 0.1 * unexplained.length)) break;
+    chosen.push(candidates[best]);
     unexplained = remaining[best];
   }
-  const condition = chosen.map(({ says }) => says).join(' and ');
-  const [such, others] = [failing.length + unexplained.length, passing.length - unexplained.length];
-  const counts = `${failing.length} of ${such} such cases, 0 of ${others} others`;
+  return chosen;
+}
+
+/** A large threshold is known only to lie at or below the least case that failed, so it is rounded down. */
+function cautious(condition: Condition, sizing: Sizing, passing: readonly Case[], isRagged: boolean): Condition {
+  if (!condition.threshold) return condition;
+  const { axes, least } = condition.threshold;
+  const power = 2 ** Math.floor(Math.log2(least));
+  const isSharp = passing.some((one) => measureOf(axes, one) === least - 1) && (!isRagged || least - power <= 1);
+  if (least <= SMALL_SIZE || isSharp) return condition;
+  const digit = 10 ** (Math.floor(Math.log10(least)) - 1);
+  return atLeast(sizing, axes, Math.min(roundDown(0.97 * least, digit), isRagged ? power : least));
+}
+
+/** `condition` is empty if none stands out. Without `mayRun`, no further case is run. */
+export async function describeWhen(inquiry: Inquiry, symptom: string, mayRun: boolean, dirty = 'the old C') {
+  const sizing = new Sizing(inquiry.kernel);
+  const tested = mayRun && inquiry.planned(symptom).length < FAIR_SAMPLE;
+  const withstood = new Set<string>();
+  const retreats = new Map<string, number>();
+  const subjectOf = ({ says, threshold }: Condition) => threshold?.axes.join() ?? says.replace(/ (is|=|≤) .*/, '');
+  for (;;) {
+    const [failing, passing] = comparable(inquiry.cases(symptom), inquiry.cases());
+    const candidates = conditionsOf(failing, passing, sizing, dirty).filter(
+      (one) =>
+        !tested ||
+        withstood.has(one.says) ||
+        (!inquiry.timeIsUp && (retreats.get(subjectOf(one)) ?? 0) < MOST_RETREATS),
+    );
+    const chosen = choose(candidates, failing.length, passing, tested);
+    const next = tested ? chosen.find(({ says }) => !withstood.has(says)) : undefined;
+    if (!next) return sentenceOf(chosen, sizing, failing, passing);
+    const [cheapest] = cheapestFirst(failing);
+    const attacks = next.against(cheapest, Math.max(ATTACK_SECONDS, 2 * secondsOf(cheapest)));
+    const distinct = new Map(attacks.filter((one) => !next.holds(one)).map((one) => [caseId(one), one]));
+    const refuted = await inquiry.first([...distinct.values()], (fault) => symptomOf(fault) === symptom);
+    if (refuted) retreats.set(subjectOf(next), (retreats.get(subjectOf(next)) ?? 0) + 1);
+    else if (!inquiry.timeIsUp) withstood.add(next.says);
+  }
+}
+
+function sentenceOf(chosen: readonly Condition[], sizing: Sizing, failing: readonly Case[], passing: readonly Case[]) {
+  const meeting = (conditions: readonly Condition[]) =>
+    passing.filter((one) => conditions.every(({ holds }) => holds(one)));
+  const stated = chosen.map((one) => cautious(one, sizing, passing, meeting(chosen).length > 0));
+  const condition = stated.map(({ says }) => says).join(' and ');
+  const unexplained = meeting(stated).length;
+  const such = failing.length + unexplained;
+  const counts = `${failing.length} of ${such} such cases, 0 of ${passing.length - unexplained} others`;
   if (condition) return { condition, sentence: `Fails only when ${condition} (${counts}).` };
   if (passing.length === 0) return { condition, sentence: such > 1 ? 'No comparable case passes.' : '' };
   return { condition, sentence: `Fails in ${failing.length} of ${such} comparable cases.` };

@@ -48,6 +48,10 @@ export function* kSteps(scene: Scene): Iterable<Hypothesis> {
     const inB = (wrap: (p: number) => number) =>
       remapped(problem, step.b, (matrix, p, c, _, n) => matrix[wrap(p) * n + c]);
     yield weighted(`The k steps from ${limit} on are dropped.`, (p) => (p < limit ? 1 : 0));
+    yield weighted(
+      `Only the last block of ${limit} k steps counts: each block overwrites the sum of those before it.`,
+      (p, k) => (Math.floor(p / limit) === Math.floor((k - 1) / limit) ? 1 : 0),
+    );
     yield weighted(`Only k mod ${limit} steps are taken.`, (p, k) => (p < k % limit ? 1 : 0));
     yield {
       says: `The k index into A wraps at ${limit}.`,

@@ -10,7 +10,7 @@ import { type Hypothesis, outputOf, type Scene, unnarrowedOutput, withMatrixFor,
 
 type Round = (value: number) => number;
 
-const roundHalfAway: Round = (value) => Math.sign(value) * Math.round(Math.abs(value));
+export const roundHalfAway: Round = (value) => Math.sign(value) * Math.round(Math.abs(value));
 
 const OTHER_TIES: readonly [string, Round][] = [
   ['rounds ties away from zero, not to even', roundHalfAway],

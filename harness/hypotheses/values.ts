@@ -2,20 +2,31 @@
 
 import type { Tile } from '../../src/kernel/info.js';
 import type { Examination } from '../judge/judge.js';
+import { MOST_AT_ONCE, type Values } from '../model/values.js';
+import { isLarge } from '../reference/checksums.js';
 import { errorShare } from '../reference/error-share.js';
+import { excerptOf } from './excerpt.js';
+import { fieldPlaces } from './field-places.js';
+import { fieldValues } from './field-values.js';
 import type { Hypothesis, Scene } from './hypothesis.js';
 import { kSteps } from './k-steps.js';
 import { numbers } from './numbers.js';
 import { ops } from './ops.js';
 import { places } from './places.js';
+import { quantizing } from './quantizing.js';
 import { rounding } from './rounding.js';
 import { type Positions, positionsOf } from './where.js';
 
+type Family = (scene: Scene) => Iterable<Hypothesis>;
+
 /** Of two that both fit, the earlier is the one stated. */
-const HYPOTHESES: readonly ((scene: Scene) => Iterable<Hypothesis>)[] = [kSteps, ops, rounding, places, numbers];
+const HYPOTHESES: readonly Family[] = [kSteps, ops, rounding, fieldValues, places, fieldPlaces, numbers, quantizing];
 
 /** These misplace values, whatever they are. On data that are mostly zeros they fit by chance. */
-const STRUCTURAL: typeof HYPOTHESES = [kSteps, places];
+const STRUCTURAL: readonly Family[] = [kSteps, places];
+
+/** These treat every cell alike, so a few cells of a large output can tell of them. */
+const CELL_BY_CELL: readonly Family[] = [kSteps, ops];
 
 /** Each hypothesis costs a reference run, and there are a few hundred. */
 export const MOST_PRODUCTS = 2 ** 19;
@@ -23,7 +34,31 @@ export const MOST_PRODUCTS = 2 ** 19;
 export interface Clues {
   /** Absent if the case is too large to try them. */
   fitting?: { key: string; says: string; structural: boolean }[];
-  positions: Positions;
+  /** Only some kinds of hypothesis were tried, on a few cells. */
+  partial?: boolean;
+  /** Absent if not every wrong cell is known. */
+  positions?: Positions;
+}
+
+function fittingIn(scene: Scene, found: Values, families: readonly Family[], only?: readonly string[]) {
+  const reproduces = ({ predict, everywhere }: Hypothesis) => {
+    const cells = everywhere ? [...found.keys()] : scene.wrong;
+    for (const predicted of predict()) {
+      const fits = (cell: number) =>
+        errorShare(found[cell], predicted, cell) <= 1 &&
+        (Number.isNaN(predicted.value[cell]) || predicted.high[cell] - predicted.low[cell] < Infinity);
+      if (cells.every(fits)) return true;
+    }
+    return false;
+  };
+  return families.flatMap((family) =>
+    [...family(scene)].flatMap((one) => {
+      const { says, key = says } = one;
+      return (!only || only.includes(key)) && reproduces(one)
+        ? [{ key, says, structural: STRUCTURAL.includes(family) }]
+        : [];
+    }),
+  );
 }
 
 /** With `only`, just the hypotheses that other cases have left standing. */
@@ -34,26 +69,16 @@ export function cluesOf(
 ): Clues | undefined {
   if (!mismatch || !observation) return undefined;
   const { problem, testCase } = job;
-  const positions = positionsOf(problem, tile, mismatch.wrong);
   const { expected, wrong } = mismatch;
-  if (!expected || problem.batch * problem.m * problem.n * (problem.k + 16) > MOST_PRODUCTS * (only ? 8 : 1))
-    return { positions };
+  const allKnown = expected || (!isLarge(problem) && wrong.length < MOST_AT_ONCE);
+  const positions = allKnown ? positionsOf(problem, tile, wrong) : undefined;
+  if (!expected || only?.length === 0) return { positions };
   const found = observation.outputs[expected.operand].values;
   const scene = { testCase, problem, tile, expected, wrong };
-  const reproduces = ({ predict, everywhere }: Hypothesis) => {
-    const cells = everywhere ? [...found.keys()] : mismatch.wrong;
-    for (const predicted of predict()) {
-      const fits = (cell: number) =>
-        errorShare(found[cell], predicted, cell) <= 1 &&
-        (Number.isNaN(predicted.value[cell]) || predicted.high[cell] - predicted.low[cell] < Infinity);
-      if (cells.every(fits)) return true;
-    }
-    return false;
-  };
-  const fitting = HYPOTHESES.flatMap((family) =>
-    [...family(scene)].map((one) => ({ ...one, structural: STRUCTURAL.includes(family) })),
-  )
-    .map((hypothesis) => ({ ...hypothesis, key: hypothesis.key ?? hypothesis.says }))
-    .filter((hypothesis) => (!only || only.includes(hypothesis.key)) && reproduces(hypothesis));
-  return { fitting: fitting.map(({ key, says, structural }) => ({ key, says, structural })), positions };
+  const isAffordable = ({ problem: { batch, m, n, k } }: Scene) =>
+    batch * m * n * (k + 16) <= MOST_PRODUCTS * (only ? 8 : 1);
+  if (isAffordable(scene)) return { fitting: fittingIn(scene, found, HYPOTHESES, only), positions };
+  const excerpt = excerptOf(scene, found);
+  if (!excerpt || !isAffordable(excerpt.scene)) return { positions };
+  return { fitting: fittingIn(excerpt.scene, excerpt.found, CELL_BY_CELL, only), partial: true, positions };
 }

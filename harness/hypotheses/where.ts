@@ -9,38 +9,36 @@ export type Positions = Record<string, Record<string, { cells: number; wrong: nu
 const LANES = 4;
 
 export function positionsOf({ batch, m, n }: Problem, { mr, nr }: Tile, wrong: readonly number[]): Positions {
-  const sortings: Record<string, (r: number, c: number, matrix: number) => string | number> = {
-    row: (r) => r % mr,
-    [nr > LANES && nr % LANES === 0 ? 'lane' : 'column']: (_, c) => c % LANES,
-    column: (_, c) => c % nr,
-    bottom: (r) =>
-      r >= m - (m % mr)
-        ? 'in the partial tiles at the bottom edge'
-        : r < mr
-          ? 'in the first row of tiles'
-          : 'below the first row of tiles',
-    right: (_, c) =>
-      c >= n - (n % nr)
-        ? 'in the partial tiles at the right edge'
-        : c < nr
-          ? 'in the first column of tiles'
-          : 'right of the first column of tiles',
-    batch: (_, __, matrix) =>
-      matrix === 0 ? 'in the first matrix of the batch' : 'after the first matrix of the batch',
-  };
-  const isWrong = new Set(wrong);
-  const positions: Positions = {};
-  for (const [sorting, classOf] of Object.entries(sortings)) {
-    const classes: Positions[string] = {};
-    for (let cell = 0; cell < Math.min(batch * m * n, 2 ** 18); cell++) {
-      const name = classOf(Math.floor(cell / n) % m, cell % n, Math.floor(cell / (m * n)));
-      classes[name] ??= { cells: 0, wrong: 0 };
-      classes[name].cells++;
-      if (isWrong.has(cell)) classes[name].wrong++;
-    }
-    positions[sorting] = classes;
+  const [matrices, rows, cols] = [batch, m, n].map((length) => new Uint32Array(length));
+  for (const cell of wrong) {
+    matrices[Math.floor(cell / (m * n))]++;
+    rows[Math.floor(cell / n) % m]++;
+    cols[cell % n]++;
   }
-  return positions;
+  const sorted = (wrongAt: Uint32Array, classOf: (index: number) => string | number) => {
+    const classes: Positions[string] = {};
+    for (const [index, count] of wrongAt.entries()) {
+      const name = classOf(index);
+      classes[name] ??= { cells: 0, wrong: 0 };
+      classes[name].cells += (batch * m * n) / wrongAt.length;
+      classes[name].wrong += count;
+    }
+    return classes;
+  };
+  return {
+    row: sorted(rows, (r) => r % mr),
+    ...(nr > LANES && nr % LANES === 0 && { lane: sorted(cols, (c) => c % LANES) }),
+    column: sorted(cols, (c) => c % nr),
+    bottom: sorted(rows, (r) => {
+      if (r >= m - (m % mr)) return 'in the partial tiles at the bottom edge';
+      return r < mr ? 'in the first row of tiles' : 'below the first row of tiles';
+    }),
+    right: sorted(cols, (c) => {
+      if (c >= n - (n % nr)) return 'in the partial tiles at the right edge';
+      return c < nr ? 'in the first column of tiles' : 'right of the first column of tiles';
+    }),
+    batch: sorted(matrices, (matrix) => `${matrix === 0 ? 'in' : 'after'} the first matrix of the batch`),
+  };
 }
 
 /** The classes that hold every wrong cell, if that is too neat to be chance. */

@@ -1,4 +1,4 @@
-// Puts a stray access into words: which operand, where in it, and the contract that would excuse it.
+// Puts a stray access into words: which operand, and where in it.
 
 import { counted } from '../counted.js';
 import { Footprint, type Region } from '../model/regions.js';
@@ -8,9 +8,6 @@ export interface StrayAccess {
   bytes: number;
   writes: boolean;
 }
-
-/** A load further out than this is a wrong address, not a vector that overhangs. */
-const MOST_OVERREAD_SUGGESTED = 256;
 
 const count = (bytes: number) => counted(bytes, 'byte');
 
@@ -63,21 +60,11 @@ function offence(region: Region, { address, bytes, writes }: StrayAccess): strin
   return `reaching ${count(past)} past the end of ${indices.join(', ')} of ${name}, into the gap after it`;
 }
 
-function excuse(region: Region, { address, bytes, writes }: StrayAccess): string {
-  if (writes || region.writable || region.overread === undefined) return '';
-  for (let needed = region.overread + 1; needed <= MOST_OVERREAD_SUGGESTED; needed++) {
-    if (!new Footprint(region, needed).covers(address, address + bytes)) continue;
-    const declared = region.overread > 0 ? ` (it has ${region.overread})` : '';
-    return `. If those bytes never affect a result, "overread": ${needed} in the contract allows this load${declared}`;
-  }
-  return '';
-}
-
 /** A sentence that lacks only its subject. */
 export function describeAccess(access: StrayAccess, regions: readonly Region[]): string {
   const action = `${access.writes ? 'writes' : 'reads'} ${count(access.bytes)} at`;
   const region = nearest(regions, access.address);
   if (!region || access.address >= 2 ** 32) return `${action} address ${access.address}, outside every operand`;
   const where = region.address === 0 ? `address ${access.address}` : position(region, access.address - region.address);
-  return `${action} ${where}, ${offence(region, access)}${excuse(region, access)}`;
+  return `${action} ${where}, ${offence(region, access)}`;
 }

@@ -17,10 +17,13 @@ const END_BYTES = 1 << 18;
 /** Finite in every float type, for the scratch of a case whose old C is finite. */
 const FINITE_DIRT = 0x4b;
 
-/** The byte for memory whose contents a kernel must not rely on. */
-export const dirtOf = ({ testCase }: Job): number => (testCase.traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD);
+/** The byte for memory whose contents a kernel must not rely on. A diagnosis clears it to see whether one does. */
+export function dirtOf({ testCase: { traits } }: Pick<Job, 'testCase'>): number {
+  if (traits.scratch === 'clear') return 0;
+  return traits.old === 'finite' ? FINITE_DIRT : INPUT_GUARD;
+}
 
-export const SCRATCH_TRAITS = { scratch: ['ends', 'whole'] };
+export const SCRATCH_TRAITS = { scratch: ['ends', 'whole', 'clear'] };
 
 export function stageScratch(spec: DirectSpec, name: string, call: Call, job: Job, margins: Margins): Staged {
   const { traits } = job.testCase;
