@@ -142,8 +142,8 @@ function traitConditions(failing: readonly Case[], passing: readonly Case[], dir
     const values = valuesIn(failing);
     if (['ops', 'batch', 'draw'].includes(key) || values.some((value) => !value || value === 'exact')) return [];
     // A sampled shape may be far too large to run in any other way.
- const instead = values.includes('sampled') ? [] : valuesIn(passing);
- const against = (one: Case) => instead.map((value) => withTrait(one, key, value));
+    const instead = values.includes('sampled') ? [] : valuesIn(passing);
+    const against = (one: Case) => instead.map((value) => withTrait(one, key, value));
     const holds = ({ traits }: Case) => values.includes(traits[key]);
     return [{ says: describeTrait(key, values), holds, against, isRare: key.startsWith('x.') }];
   });

@@ -8,7 +8,13 @@ const SECONDS_PER_PRODUCT = 5e-9;
 
 export const workOf = (one: Case): number => batchOf(one) * one.m * one.n * (one.k + 1);
 
-export const secondsOf = (one: Case): number => harnessSeconds(one) + SECONDS_PER_PRODUCT * workOf(one);
+/** Only a few workgroups of such a case run, however large it is. */
+const MOST_SAMPLED_SECONDS = 0.05;
+
+export function secondsOf(one: Case): number {
+  const seconds = harnessSeconds(one) + SECONDS_PER_PRODUCT * workOf(one);
+  return one.traits.run === 'sampled' ? Math.min(seconds, MOST_SAMPLED_SECONDS) : seconds;
+}
 
 /** It is too slow to be run by the hundred. */
 export const isCostly = (one: Case): boolean => secondsOf(one) > 0.01;

@@ -161,7 +161,12 @@ const ACTIVATION_ERRORS = [0.0001, 0.001, 0.01, 0.05];
 function activationErrors(kernel: DirectKernel): Alternative[] {
   if (!hasEffect(kernel.epilogue, 'activation')) return [];
   return ACTIVATION_ERRORS.filter((error) => error > (kernel.contract.activationError ?? 0)).map((error) =>
-    withContract(kernel, 'activationError', error, `any error of up to ${error} in a result passes, whatever its cause`),
+    withContract(
+      kernel,
+      'activationError',
+      error,
+      `any error of up to ${error} in a result passes, whatever its cause`,
+    ),
   );
 }
 

@@ -2,16 +2,15 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { hintFor } from '#harness/explain/hints.js';
 import { loadKernel } from '#src/node/load-kernel.js';
+import { thinPlans } from '../../support/diagnosis.js';
 import { SEED, variant, withJudge } from '../../support/direct-kernels.js';
 
 async function hint(name, change) {
   const kernel = await loadKernel(variant(name, change));
   return withJudge(kernel, async (judge) => {
+    thinPlans(judge, 7);
     const { ids } = await judge.ask('plan', { seed: SEED, quick: true });
-    const verdicts = await judge.judge(
-      ids.filter((_, index) => index % 7 === 0),
-      { seed: SEED },
-    );
+    const verdicts = await judge.judge(ids, { seed: SEED });
     assert.ok(verdicts.some(({ fault }) => fault));
     return hintFor(judge, kernel, verdicts, { seed: SEED });
   });
@@ -36,7 +35,15 @@ const HINTS = [
   ['good/dot_i8_1x4', { keys: { layout: { a: 'packed', b: 'packed' } } }, 'a and b packed with "group": 4'],
   ['forms/plain', { fault: 6 }, '"precision": {"b": "bf16"}'],
   ['forms/worked', { fault: 5 }, '"align": 16'],
-  ['faulty/signed_relaxed_dot', {}, '"range": {"b": [0, 127]}'],
+  ['faulty/signed_relaxed_dot', {}, '"range": {"b": [0, 127]} }, but then values of b outside 0 to 127'],
+  ['formats/silu_fast_exp', { keys: { contract: {} } }, '"activationError": 0.001'],
+  ['formats/malloc_scratch', { keys: { contract: {} } }, '"heap": 1048576'],
+  ['formats/zero_block_quantize', { keys: { contract: {} } }, '"precision": {"a": "q8_0"}'],
+  [
+    'formats/row_zero_points',
+    { keys: { args: ['n', 'm', 'k', 'x', 'rows', 'w', 'total', 'c'] } },
+    '["m", "n", "k", "x",',
+  ],
 ];
 
 for (const [name, change, expected] of HINTS) {

@@ -99,7 +99,7 @@ test('what a site was allowed before does not widen what it is allowed next', ()
   assert.is(call('f', [1022, 1022], []).kind, 'stray-read');
 });
 
-test('a finding says where in the operand, and which overread would excuse it', () => {
+test('a finding says where in the operand, and offers no excuse on one access alone', () => {
   const call = kernel(`(drop (v128.load ${P}))`);
   const matrix = (more) => operand(24, { axes: [{ name: 'row', count: 3, stride: 100 }], elementBytes: 4, ...more });
   const message = (at, more) => call('f', [1024 + at], [matrix(more)])?.message;
@@ -107,11 +107,11 @@ test('a finding says where in the operand, and which overread would excuse it', 
     message(116, { overread: 0 }),
     /x\+116 \(row 1, column 4\), reaching 8 bytes past the end of row 1 of x/,
   );
-  assert.match(message(116, { overread: 7 }), '"overread": 8');
+  assert.match(message(116, { overread: 7 }), /into the gap after it$/);
   assert.is(message(116, { overread: 8 }), undefined);
   assert.match(message(212), /reaching 4 bytes past the end of x$/);
   assert.match(message(-4, { overread: 0 }), /x-4, 4 bytes before the start of x$/);
-  assert.not.match(message(116, { writable: true, overread: 16 }), 'overread');
+  assert.match(message(116, { writable: true, overread: 16 }), 'past the end of row 1');
 });
 
 test('an offset does not wrap, and an empty fill touches nothing', () => {
