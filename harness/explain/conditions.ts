@@ -145,7 +145,7 @@ function traitConditions(failing: readonly Case[], passing: readonly Case[], dir
     const instead = values.includes('sampled') ? [] : valuesIn(passing);
     const against = (one: Case) => instead.map((value) => withTrait(one, key, value));
     const holds = ({ traits }: Case) => values.includes(traits[key]);
-    return [{ says: describeTrait(key, values), holds, against, isRare: key.startsWith('x.') }];
+    return [{ says: describeTrait(key, values), holds, against, isRare: /^(x|vary)\./.test(key) }];
   });
   const holdsNaN: Condition = {
     says: `${dirty} holds NaN`,

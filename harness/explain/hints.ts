@@ -50,9 +50,9 @@ class Search {
     this.#seeds = range(Math.max(FEWEST_SEEDS, more)).map((later) => run.seed + later);
   }
 
-  async #passes(ids: readonly string[], seeds = [this.run.seed]): Promise<boolean> {
+  async #passes(ids: readonly string[], seeds = [this.run.seed], record = false): Promise<boolean> {
     for (const seed of seeds) {
-      const verdicts = await this.judge.judge(ids, { ...this.run, seed, stopAtFirstFailure: true });
+      const verdicts = await this.judge.judge(ids, { ...this.run, seed, record, stopAtFirstFailure: true });
       const fault = verdicts.find((verdict) => verdict.fault)?.fault;
       if (fault?.kind === 'timeout') this.#timeouts++;
       if (fault || verdicts.length < ids.length) return false;
@@ -93,9 +93,18 @@ class Search {
     if (!(await this.#passes(await this.#taken(refitted(this.#screening, alternative))))) return undefined;
     const aimed = await this.#taken([...refitted(this.#aimed, alternative), ...denseAgain(this.#aimed, alternative)]);
     if (aimed.length === 0 || !(await this.#passes(aimed, this.#seeds))) return undefined;
+    return this.#fullRun();
+  }
+
+  /** The suites, and then the search for code that they did not reach. */
+  async #fullRun(): Promise<number | undefined> {
     this.#fullRuns++;
-    const { ids, faults = [] } = await judge.ask('plan', { seed: this.run.seed, quick: false });
-    return ids.length > 0 && faults.length === 0 && (await this.#passes(ids)) ? ids.length : undefined;
+    const { seed } = this.run;
+    const plan = await this.judge.ask('plan', { seed, quick: false });
+    if (plan.faults?.length) return undefined;
+    for (let ids: string[] | undefined = plan.ids; ids; ids = await this.judge.ask('aim', { seed }))
+      if (!(await this.#passes(ids, [seed], true))) return undefined;
+    return plan.ids.length;
   }
 
   /** The sentences that name the first alternative that passes. */

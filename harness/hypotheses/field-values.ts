@@ -13,6 +13,8 @@ import { groupsOf, outputWith, type StoredOperand, storedOperands, theFields } f
 /** How a value is misread, in words that follow "The field q is", and the ways in which that may come out. */
 type Misreading = [how: string, ...reads: ((value: number) => number)[]];
 
+const LEFT_OUT = 'left out, as if 0';
+
 const wrapped = (value: number, bits: number, signed: boolean) => {
   const least = signed ? -(2 ** (bits - 1)) : 0;
   return value - 2 ** bits * Math.floor((value - least) / 2 ** bits);
@@ -65,7 +67,7 @@ export function* fieldValues(scene: Scene): Iterable<Hypothesis> {
   for (const operand of storedOperands(scene.problem)) {
     for (const names of groupsOf(operand)) {
       const misreadings: Misreading[] = [
-        ['left out, as if 0', () => 0],
+        [LEFT_OUT, () => 0],
         ['left out, as if 1', () => 1],
         ['used with the wrong sign', (value) => -value],
       ];
@@ -76,7 +78,8 @@ export function* fieldValues(scene: Scene): Iterable<Hypothesis> {
         misreadings.push(...ofFloat(Math.max(fieldFormat(type).smallestNormal, FORMATS.f32.smallestNormal)));
       for (const [how, ...reads] of misreadings) {
         const predict = () => reads.flatMap((read) => outputWith(scene, operand, names, read));
-        yield { says: `${theFields(names)} ${how}.`, predict };
+        // A sum of zero in some cells has many other causes.
+        yield { says: `${theFields(names)} ${how}.`, predict, everywhere: how === LEFT_OUT };
       }
     }
   }

@@ -79,7 +79,7 @@ export function groupsOf({ storage, names }: StoredOperand): string[][] {
   ];
 }
 
-/** The output with other values in these fields. There is none if that changes nothing, or leaves only zeros. */
+/** The output with other values in these fields. There is none if that changes nothing. */
 export function outputWith(
   scene: Scene,
   { side, storage, fields }: StoredOperand,
@@ -99,7 +99,7 @@ export function outputWith(
     if (error instanceof FieldError) return [];
     throw error;
   }
-  return misread.values[side].every((one) => one === 0) ? [] : outputOf(scene, misread);
+  return outputOf(scene, misread);
 }
 
 /** As the subject of a sentence, with its verb. */

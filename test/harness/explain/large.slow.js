@@ -17,7 +17,7 @@ test('a limit on the volume, and blocks that overwrite each other', async () => 
 });
 
 test('a fault that shrinks to one long row is not said to need one', async () => {
-  const { m, n, diagnosis } = await largeFinding('magic_division', 'm=2,n=70001,k=3,data=exact');
+  const { m, n, diagnosis } = await largeFinding('magic_division', 'm=3,n=69999,k=3,data=exact');
   assert.equal([m, n], [1, 65537]);
   assert.match(diagnosis, /^Fails only when m·n ≥ 65537 \(/);
 });
