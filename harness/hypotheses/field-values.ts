@@ -50,7 +50,7 @@ function* ofInteger(bits: number, signed: boolean, offsets: readonly number[]): 
   yield ['read as 1 less than is stored', (value) => value - 1];
 }
 
-function* ofFloat(smallestNormal: number): Iterable<Misreading> {
+export function* ofFloat(smallestNormal: number): Iterable<Misreading> {
   const below = (read: (value: number) => number) => (value: number) =>
     Math.abs(value) < smallestNormal ? read(value) : value;
   const withLeadingOne = (value: number) => (value + (value < 0 || Object.is(value, -0) ? -1 : 1) * smallestNormal) / 2;

@@ -6,6 +6,7 @@ import { type Problem, rolesOf } from '../model/problem.js';
 import { FORMATS, type Format, roundHalfEven, roundIn, wrapIn } from '../reference/formats.js';
 import { cellCount, sidesOf } from '../reference/operands.js';
 import { poisonFor } from '../subjects/staging/guarded-buffer.js';
+import { ofFloat } from './field-values.js';
 import {
   firstMatmul,
   type Hypothesis,
@@ -107,6 +108,8 @@ function* operands(scene: Scene): Iterable<Hypothesis> {
       };
     }
     if (FORMATS[type].integer) continue;
+    for (const [how, ...reads] of ofFloat(FORMATS[type].smallestNormal))
+      yield { says: `${label} is ${how}.`, predict: () => reads.flatMap((read) => outputOf(scene, mapped(read))) };
     for (const [how, narrow] of narrowings(FORMATS[type]))
       yield { says: `${label} ${how}.`, predict: () => outputOf(scene, mapped(narrow)) };
   }

@@ -10,6 +10,7 @@ import { fieldPlaces } from './field-places.js';
 import { fieldValues } from './field-values.js';
 import type { Hypothesis, Scene } from './hypothesis.js';
 import { kSteps } from './k-steps.js';
+import { lanes } from './lanes.js';
 import { numbers } from './numbers.js';
 import { ops } from './ops.js';
 import { places } from './places.js';
@@ -20,7 +21,17 @@ import { type Positions, positionsOf } from './where.js';
 type Family = (scene: Scene) => Iterable<Hypothesis>;
 
 /** Of two that both fit, the earlier is the one stated. */
-const HYPOTHESES: readonly Family[] = [kSteps, ops, rounding, fieldValues, places, fieldPlaces, numbers, quantizing];
+const HYPOTHESES: readonly Family[] = [
+  lanes,
+  kSteps,
+  ops,
+  rounding,
+  fieldValues,
+  places,
+  fieldPlaces,
+  numbers,
+  quantizing,
+];
 
 /** These misplace values, whatever they are. On data that are mostly zeros they fit by chance. */
 const STRUCTURAL: readonly Family[] = [kSteps, places];

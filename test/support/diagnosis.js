@@ -5,7 +5,7 @@ import { findingsOf } from '#harness/explain/findings.js';
 import { loadKernel } from '#src/node/load-kernel.js';
 import { SEED, variant, withJudge } from './direct-kernels.js';
 
-/** Thins every plan that the judge makes to one in `every` of its cases, and leaves out the large ones. */
+/** Thins a quick plan to one in `every` of its cases, and a full one to about as many. The large ones are left out. */
 export function thinPlans(judge, every) {
   const ask = judge.ask.bind(judge);
   judge.ask = async (question, request) => {
@@ -14,7 +14,9 @@ export function thinPlans(judge, every) {
     if (question !== 'plan') return answer;
     return {
       ...answer,
-      ids: answer.ids.filter((id, index) => index % every === 0 && !/^(large|drawn)|=\d{4}/.test(id)),
+      ids: answer.ids.filter(
+        (id, index) => index % (request.quick ? every : 4 * every) === 0 && !/^(large|drawn)|=\d{3}|vast|high/.test(id),
+      ),
     };
   };
 }

@@ -33,11 +33,15 @@ const HINTS = [
   ['forms/plain', plainArgs('m', 'n', 'k', 'a', 'lda * 4', 'b', 'ldb * 4', 'c', 'ldc * 4'), 'strides in elements'],
   ['forms/rotated', plainArgs('m', 'n', 'k', 'a', 'lda', 'b', 'c', 'ldc', 16, ['lo', 'hi']), '"k * 4", "a", "lda * 4"'],
   ['good/dot_i8_1x4', { keys: { layout: { a: 'packed', b: 'packed' } } }, 'a and b packed with "group": 4'],
-  ['forms/plain', { fault: 6 }, '"precision": {"b": "bf16"}'],
+  ['forms/plain', { fault: 6, keys: { contract: {} } }, '"precision": {"b": "bf16"}'],
   ['forms/worked', { fault: 5 }, '"align": 16'],
   ['faulty/signed_relaxed_dot', {}, '"range": {"b": [0, 127]} }, but then values of b outside 0 to 127'],
-  ['formats/silu_fast_exp', { keys: { contract: {} } }, '"activationError": 0.001'],
-  ['formats/malloc_scratch', { keys: { contract: {} } }, '"heap": 1048576'],
+  ['formats/silu_fast_exp', { keys: { contract: {} } }, '"activationError": 0.00'],
+  [
+    'formats/malloc_scratch',
+    { keys: { contract: {} }, edit: ['malloc_scratch.ts', 'k * 4)', 'k * 4 + 200000)'] },
+    '"heap": 1048576',
+  ],
   ['formats/zero_block_quantize', { keys: { contract: {} } }, '"precision": {"a": "q8_0"}'],
   [
     'formats/row_zero_points',

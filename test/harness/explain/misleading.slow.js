@@ -24,6 +24,21 @@ test('overread is offered for a load that overhangs, and not for a wrong index',
   assert.not.match(wordsOf(await findingsFor('faulty/lda_ignored')), /overread|pass with/);
 });
 
+const MODEL_DATA = {
+  tail_times_zero: [
+    'm=5,n=2,k=3,data=spoilt',
+    'A NaN or an infinity in one row of A reaches the results of other rows',
+  ],
+  zero_row_loses_bias: ['m=5,n=2,k=3,data=zero-a', 'Where a row of A is all zero, the result is 0'],
+  e4m3_no_subnormals: ['m=5,n=19,k=33,data=codes', 'B is read with a leading 1 where it is subnormal'],
+};
+
+for (const [name, [id, says]] of Object.entries(MODEL_DATA)) {
+  test(says, async () => {
+    assert.match(wordsOf(await findingsFor(`depth/${name}`, { cases: [`data/${id}`], hints: false })), says);
+  });
+}
+
 const ROWS = 'for (let i = 0; i < m; i++) for';
 const byRows = (from, to) =>
   findingsFor('formats/row_zero_points', { keys: { tile: { mr: 2, nr: 1 } }, edit: ['row_zero_points.ts', from, to] });
