@@ -8,6 +8,7 @@ import { inPass } from '../../../src/manifest/direct/passes.js';
 import { scratchBytes } from '../../../src/manifest/direct/values.js';
 import { bindingBytes } from '../../../src/manifest/direct/wgsl-binding.js';
 import { gridOf, inUserFiles } from '../../../src/manifest/direct/wgsl-call.js';
+import { bufferLength } from '../../../src/manifest/fields/buffers.js';
 import { fieldsIn } from '../../../src/manifest/fields/storage.js';
 import type { Region } from '../../model/regions.js';
 import type { Observation, Trial } from '../../model/subject.js';
@@ -27,15 +28,25 @@ export const excusesOf = ({ contract }: DirectWgslKernel): Excuses => ({
   sameValueRaces: contract.races === 'same-value',
 });
 
-function lengthOf(kernel: DirectWgslKernel, name: string, call: Call, packers: Packers): number {
+/** Finding where a buffer with gaps ends visits each of its elements. */
+const MOST_MEASURED_BYTES = 2 ** 16;
+
+/** If the shader `asks` for the length, it must be the true one, and a call whose length is unknown is refused. */
+function lengthOf(kernel: DirectWgslKernel, name: string, call: Call, packers: Packers, asks: boolean): number {
   const { scratch, storage, operands } = kernel;
   if (Object.hasOwn(scratch, name)) return scratchBytes(kernel, scopeOf(kernel, call), name);
+  const least = bufferSizes(kernel, call).get(name) ?? 0;
   const hasGaps =
     storage?.buffers[name] &&
     storage.buffers[name].bytes === undefined &&
     !operands[name]?.block &&
     fieldsIn(storage, name).some((field) => storage.fields[field].at !== undefined);
-  return hasGaps || packers[name] ? ANY_LENGTH : (bufferSizes(kernel, call).get(name) ?? 0);
+  if (!hasGaps && !packers[name]) return least;
+  if (!asks) return ANY_LENGTH;
+  if (hasGaps && least <= MOST_MEASURED_BYTES) return bufferLength(storage, name, scopeOf(kernel, call));
+  throw new UsageError(
+    `The shader uses the length of ${name}, which only its data tell, so this case cannot be sampled.`,
+  );
 }
 
 /** The rows of a plain matrix, and otherwise all of the buffer. */
@@ -68,9 +79,15 @@ export interface BlankCall {
 
 export function blankLaunches({ kernel, passes, call, subgroups, packers = {} }: BlankCall): BlankLaunch[] {
   const made = new Map<Contents, BlankBuffer & { bytes: number }>();
-  const bufferOf = ({ name, header }: Contents) => {
+  const bufferOf = ({ name, header, resources }: Contents) => {
     if (name === undefined) return { header, bytes: header.length };
-    const bytes = lengthOf(kernel, name, call, packers);
+    const bytes = lengthOf(
+      kernel,
+      name,
+      call,
+      packers,
+      resources.some(({ lengthUsed }) => lengthUsed),
+    );
     const region = regionOf(kernel, name, call, header.length, bytes);
     const front = { name: `the header of ${name}`, address: 0, bytes: header.length, writable: region.writable };
     return { header, bytes: header.length + bytes, regions: header.length > 0 ? [front, region] : [region] };
