@@ -36,8 +36,8 @@ function checkField(problem: Problem, storage: Storage, name: string, values: Ar
   for (let at = 0; at < values.length; at++) {
     const value = values[at];
     if (value >= least && value <= greatest && (!integer || Number.isInteger(value))) continue;
-    // Only a case of the harness's own knows whether the kernel has promised to keep a NaN.
-    if (Number.isNaN(value) && !integer && data.origin) continue;
+    // Only a case of the harness's own knows whether the kernel has promised anything of a NaN or an infinity.
+    if (!Number.isFinite(value) && !integer && data.origin) continue;
     const takes = `${integer ? 'whole' : 'finite'} numbers from ${least} to ${greatest}`;
     const hint = data.weight ? ` Does the manifest describe ${data.weight.type}?` : '';
     throw new UsageError(`${data.file}: ${name} holds ${value} at flat index ${at}, but it takes ${takes}.${hint}`);

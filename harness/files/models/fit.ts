@@ -26,8 +26,10 @@ export interface Fit {
 }
 
 /** What a buffer's name says of the companion that it is for. */
-const KINDS = [/scale/i, /zero|zp|bias|min/i, /idx|index/i];
+const KINDS = [/scale/i, /zero|zp|bias|min/i, /idx|index|group/i];
 const PACKINGS = /^(?:gptq|awq|mlx)/;
+/** A tensor of these holds numbers, where one of u8 or of words may hold anything packed. */
+const NUMBER_BYTE = /^(?:i8|e4m3|e5m2)$/;
 const WIDE_FLOAT = /^b?f(?:16|32|64)$/;
 
 /** Of a stack, the first matrix. A companion that all of them share stays whole. */
@@ -40,6 +42,7 @@ function holds(storage: Storage, target: string, part: ModelTensor, scope: Scope
   const types = (isBuffer ? fieldsIn(storage, target) : [target]).map((name) => storage.fields[name].type);
   const floats = [part.type, ...types].filter((type) => WIDE_FLOAT.test(type));
   if (!isGgufBlockType(part.type) && floats.length > 0 && types.some((type) => type !== part.type)) return false;
+  if (NUMBER_BYTE.test(part.type) && types.some((type) => type !== part.type)) return false;
   if (!isBuffer) return 8 * part.bytes === bitsOf(types[0]);
   // Counting a buffer with gaps takes long, so the size without them rules most out first.
   const least = leastBytesOf(storage, target, scope);

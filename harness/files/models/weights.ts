@@ -105,7 +105,8 @@ export function modelOf(file: string, tensors: readonly ModelTensor[], mlxGroup?
   for (const tensor of tensors) {
     const stem = COMPANION.exec(tensor.name)?.[1];
     if (stem === undefined) continue;
-    owners.get(stem)?.push(tensor);
+    // The scale of the activations is no part of the weight.
+    if (!tensor.name.startsWith('.input_', stem.length)) owners.get(stem)?.push(tensor);
     groups.delete(tensor);
     model.others.set(tensor.name, 'companion of a quantized weight');
   }

@@ -233,6 +233,37 @@ test('companions of one size go to the buffers that are named for them', async (
   assert.equal([problem.varied, problem.buffers.scale, problem.buffers.bias], [{ G: 64 }, scales, biases]);
 });
 
+test('each format of several buffers takes its own tensors', async () => {
+  const f32 = (value) => Buffer.from(Float32Array.of(value).buffer);
+  const path = writeSafetensors([
+    ['awq.qweight', 'I32', [128, 1]],
+    ['awq.qzeros', 'I32', [1, 1]],
+    ['awq.scales', 'F16', [1, 8]],
+    ['gptq.g_idx', 'I32', [128]],
+    ['gptq.qweight', 'I32', [16, 8]],
+    ['gptq.qzeros', 'I32', [1, 1]],
+    ['gptq.scales', 'F16', [1, 8]],
+    ['mlx.biases', 'F16', [8, 2]],
+    ['mlx.scales', 'F16', [8, 2]],
+    ['mlx.weight', 'U32', [8, 16]],
+    ['nv.input_scale', 'F32', [], f32(3)],
+    ['nv.weight', 'U8', [8, 64]],
+    ['nv.weight_scale', 'F8_E4M3', [8, 8]],
+    ['nv.weight_scale_2', 'F32', [], f32(5)],
+  ]);
+  const formats = {
+    gptq4_gidx: { b: 'gptq.qweight', b_groups: 'gptq.g_idx', b_zeros: 'gptq.qzeros', b_scales: 'gptq.scales' },
+    awq4: { b: 'awq.qweight', b_zeros: 'awq.qzeros', b_scales: 'awq.scales' },
+    mlx4: { b: 'mlx.weight', b_scales: 'mlx.scales', b_biases: 'mlx.biases' },
+    nvfp4: { b: 'nv.weight', b_scales: 'nv.weight_scale', b_global: 'nv.weight_scale_2' },
+  };
+  for (const [b, parts] of Object.entries(formats)) {
+    const { data, problem } = await problemOn(path, { types: { b }, args: ['a', ...Object.keys(parts), 'c'] });
+    assert.is(problem.values.b.length, 8 * 128);
+    for (const [buffer, name] of Object.entries(parts)) assert.match(data.weight.notes.join(), `${buffer} from "${name}"`);
+  }
+});
+
 test('a large B, decoded in bands, has the intervals that it has decoded whole', async () => {
   const [n, k] = [530, 2048];
   const repeated = (bytes) => Buffer.alloc((bytes.length / 7) * n, bytes);
