@@ -137,6 +137,7 @@ export function problemFromData(
   const problem: Problem = { ...shape, formula, values: {}, blocks: {} };
   const notes: string[] = [];
   const used: NpyArray[] = [];
+  if (testCase?.traits.data === 'spoilt') problem.spoilt = true;
   const isDump = data.origin !== undefined || ['c.found', 'c.low'].some((name) => name in data.arrays);
   const dumped = (name: string) => (isDump ? DUMPED.test(name) : name.endsWith(BLOCKS));
   const unused = new Set(Object.keys(data.arrays).filter((name) => !dumped(name)));

@@ -7,6 +7,7 @@ import { range } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { admits, nearestSize } from '../../src/kernel/sizes.js';
 import { causeOf, fileReads, readLimited } from '../../src/node/read-file.js';
+import { decodeText } from '../../src/text/decode-text.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import { counted } from '../counted.js';
 import { BYTES } from '../files/fields/arrays.js';
@@ -84,7 +85,7 @@ function shardsOf(path: string): string[] {
 
 function mlxGroupBeside(path: string): number | undefined {
   try {
-    const text = new TextDecoder().decode(readLimited(join(dirname(path), 'config.json'), MAX_CONFIG_BYTES));
+    const text = decodeText(readLimited(join(dirname(path), 'config.json'), MAX_CONFIG_BYTES));
     const size: unknown = JSON.parse(text).quantization.group_size;
     return typeof size === 'number' && Number.isInteger(size) ? size : undefined;
   } catch {

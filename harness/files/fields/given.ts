@@ -140,9 +140,10 @@ export function takeFields(problem: Problem, storage: Storage, data: DataSet): {
     if (values.length > 0 && differ(array.values, values)) overruled(name);
   }
   for (const [buffer, bytes] of spare) {
-    const whole = bytes.length >= exactBytesOf(storage, buffer, scope);
-    const read = whole ? Object.entries(readBuffer(storage, buffer, scope, bytes)) : undefined;
+    const needed = exactBytesOf(storage, buffer, scope);
+    const read = bytes.length >= needed ? Object.entries(readBuffer(storage, buffer, scope, bytes)) : undefined;
     if (!read || read.some(([name, values]) => differ(values, fields[name]))) overruled(`the buffer ${buffer}`);
+    else problem.buffers = { ...problem.buffers, [buffer]: bytes.subarray(0, needed) };
   }
   return { notes, used: [...used].filter((array) => array !== undefined) };
 }

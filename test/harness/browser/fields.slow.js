@@ -11,7 +11,11 @@ test("a browser judges kernels with fields on a model's weight", async () => {
   ]);
   const flags = ['--data', model, '--browser', '--jobs', '1', '--json'];
   const { stdout, stderr } = await tilecheck(['test', groupKernel(), groupKernel(7), ...flags]);
-  assert.equal(JSON.parse(stdout).kernels?.map(({ status }) => status), ['pass', 'fail'], stdout + stderr);
+  assert.equal(
+    JSON.parse(stdout).kernels?.map(({ status }) => status),
+    ['pass', 'fail'],
+    stdout + stderr,
+  );
 });
 
 test.run();

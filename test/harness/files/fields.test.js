@@ -1,7 +1,12 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { casesForData, problemOfData } from '#harness/files/data-cases.js';
+import { readNpz } from '#harness/files/node/read-npz.js';
+import { writeNpz } from '#harness/files/npz.js';
+import { arraysOfProblem } from '#harness/files/problem-data.js';
+import { jobFor } from '#harness/judge/judge.js';
 import { caseId } from '#harness/model/case.js';
+import { openFunctionSubject } from '#harness/subjects/direct/function-subject.js';
 import { formulaOf } from '#harness/subjects/direct/traits.js';
 import { UsageError } from '#src/errors.js';
 import { countOf } from '#src/tensor/lengths.js';
@@ -105,5 +110,29 @@ test('the range of a block type holds its codes and scales, and a quantized A ne
   refuses(arrays, /scale 100/, ranged({ 'b.d': [-1, 1] }));
   refuses({ ...arrays, a: array([1, 32], () => 1e7) }, /no step suits/, { contract: { precision: { a: 'q8_0' } } });
 });
+
+for (const [name, keys] of Object.entries({
+  'fields with vary': GROUPS,
+  'two formats': { types: { a: 'q8_1', b: 'q5_1' } },
+  'a quantized A and q4_0': { types: { b: 'q4_0' }, contract: { precision: { a: 'q8_0' } } },
+})) {
+  test(`a dump of ${name} comes back with the same intervals, in every family`, () => {
+    const { kernel, subject } = openFunctionSubject({ run() {}, ...keys });
+    const small = subject.plan({ seed: 1, quick: false }).cases.filter(({ m, n, k }) => m * n * k < 2 ** 12);
+    const cases = new Map(small.map((one) => [`${one.traits.data} ${one.traits.batch > 1}`, one]));
+    assert.ok(cases.size > 8);
+    for (const [family, testCase] of cases) {
+      const job = jobFor(subject, testCase, { seed: 1 });
+      const origin = { case: caseId(testCase), seed: 1 };
+      const data = readNpz(writeNpz({ arrays: arraysOfProblem(job.problem, job.expected, {}), origin }), 'dump.npz');
+      const {
+        cases: [again],
+        notes,
+      } = casesForData(data, kernel, subject.formula);
+      assert.equal(jobFor(subject, again, { seed: 2, data }).expected, job.expected, family);
+      assert.not.match(notes.join(), /differs|rounded|no input/, `${family}: ${notes}`);
+    }
+  });
+}
 
 test.run();

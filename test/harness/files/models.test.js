@@ -260,7 +260,8 @@ test('each format of several buffers takes its own tensors', async () => {
   for (const [b, parts] of Object.entries(formats)) {
     const { data, problem } = await problemOn(path, { types: { b }, args: ['a', ...Object.keys(parts), 'c'] });
     assert.is(problem.values.b.length, 8 * 128);
-    for (const [buffer, name] of Object.entries(parts)) assert.match(data.weight.notes.join(), `${buffer} from "${name}"`);
+    for (const [buffer, name] of Object.entries(parts))
+      assert.match(data.weight.notes.join(), `${buffer} from "${name}"`);
   }
 });
 
