@@ -1,11 +1,12 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { orderCases } from '#harness/audit/case-order.js';
-import { collectFlags, traced } from '#harness/audit/coverage.js';
+import { traced } from '#harness/audit/coverage.js';
 import { applyEdit, editBetween } from '#harness/audit/line-edit.js';
 import { functionOf, mutantsOf } from '#harness/audit/mutants.js';
 import { wasmMutants } from '#harness/audit/wasm-mutants.js';
 import { wgslMutants } from '#harness/audit/wgsl-mutants.js';
+import { collectRecord } from '#harness/subjects/fused/wasm-recording.js';
 import { loadShipped } from '#src/fused/shipped.js';
 import { range } from '#src/integers.js';
 import { createRandom } from '#src/tensor/random.js';
@@ -92,7 +93,7 @@ test('tracing flags the stretches that ran, and no others', async () => {
   const backend = createWasmBackend();
   const flags = async (argument) => {
     await backend.run([{ module: module.bytes, entry: 'f', args: [argument] }]);
-    return [...(await collectFlags(backend, module))];
+    return [...(await collectRecord(backend, module.bytes, module.starts.length))];
   };
   assert.equal([await flags(1), await flags(0)].map(String), ['1,1,0,1', '1,0,1,1']);
 });
