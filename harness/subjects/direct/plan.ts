@@ -4,7 +4,7 @@ import type { Shape } from '../../../src/kernel/info.js';
 import { nearestSize } from '../../../src/kernel/sizes.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { createRandom } from '../../../src/tensor/random.js';
-import { numberFactors } from '../../cases/data/traits.js';
+import { numberFactors, withPhases } from '../../cases/data/traits.js';
 import { type Level, type TraitTable, traitFactors } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
 import { withFewerTiles } from '../../cases/sizes.js';
@@ -71,14 +71,17 @@ function rowsOf(
   checkAdmittedTile(spec);
   const sizer = new Sizer(spec);
   const layoutKeys = [...distanceKeys(spec), ...Object.keys({ ...varyTraits(spec), ...alignmentTraits(spec) }), 'bind'];
+  const formula = formulaOf(spec);
+  // Fields leave so little room for exact sums that a deep case may run in hundreds of phases.
+  const runsOf = (one: Case) => (spec.storage ? withPhases(formula, one).length : 1);
   const space: DirectSpace = {
     kernel: spec,
     sizer,
     traits,
     layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
-    formula: formulaOf(spec),
-    costs: { secondsOf: (one) => secondsOf(spec, one, fast, baked.length > 0), canRun, onGpu: fast },
-    numbers: numberFactors(formulaOf(spec), { nan: spec.contract.nan === 'propagate' }),
+    formula,
+    costs: { secondsOf: (one) => runsOf(one) * secondsOf(spec, one, fast, baked.length > 0), canRun, onGpu: fast },
+    numbers: numberFactors(formula, { nan: spec.contract.nan === 'propagate' }),
     quick,
     random: createRandom(seed, 'sanitized'),
     rows: BUDGETS[spec.backend].rows / (quick ? 8 : 1),

@@ -1,5 +1,6 @@
 // The patterns of ../patterns.ts, for an operand that is decoded from fields.
 
+import { namesIn } from '../../../../src/manifest/expression.js';
 import type { FieldValues } from '../../../../src/manifest/fields/field-type.js';
 import { fieldsOfSide, type Storage } from '../../../../src/manifest/fields/storage.js';
 import type { Random } from '../../../../src/tensor/random.js';
@@ -9,6 +10,24 @@ import type { FieldPlan } from './plan.js';
 
 /** Changes a field that has been drawn. It cycles through `lanes` lanes, with `inner` values of each at a time. */
 export type FieldPattern = (name: string, values: FieldValues, inner: number, lanes: number) => void;
+
+/**
+ * Where both operands are decoded and k is too deep for exact sums, one block of A in `every` keeps its scales and the
+ * rest are zero. Neighbouring rows and later phases keep the other blocks.
+ */
+export function thinnedScales(storage: Storage, plan: FieldPlan, every: number, phase: number): FieldPattern {
+  const isAlongK = (name: string) => storage.fields[name].over.some(([, extent]) => namesIn(extent).includes('k'));
+  const scales = scalesOf(storage, 'a').filter(isAlongK);
+  return (name, values, inner, lanes) => {
+    if (!scales.includes(name)) return;
+    const [period, zero] = [Math.min(every, values.length / lanes), plan.fit(name, 0)];
+    for (const at of values.keys()) {
+      const lane = Math.floor(at / inner) % lanes;
+      const block = Math.floor(at / inner / lanes) * inner + (at % inner);
+      if (block % period !== (lane + phase * lanes) % period) values[at] = zero;
+    }
+  };
+}
 
 export function fieldPattern(
   family: Family,

@@ -22,7 +22,7 @@ import { sparseness } from '../headroom.js';
 import { basisOf, type Family } from '../patterns.js';
 import { loadOf } from './estimate.js';
 import type { FieldDraw } from './field-domain.js';
-import { type FieldPattern, fieldPattern } from './patterns.js';
+import { type FieldPattern, fieldPattern, thinnedScales } from './patterns.js';
 import { FieldPlan } from './plan.js';
 
 /** The amplitude that exact data keep for a plain operand, where they can. */
@@ -135,7 +135,8 @@ export function storedProductPlan(
     let room = Math.min(exactRoom / steps, storable) / (plain ? PLAIN_AMPLITUDE : 1);
     for (let tries = 1; tries <= MOST_TRIES; tries++) {
       plan = newPlan().exact(room, headroom.finite / steps);
-      drawFields(problem, storage, plan, fieldPattern(named, storage, plan, random));
+      const thinned = !plain && every > 1 ? thinnedScales(storage, plan, every, request.phase) : undefined;
+      drawFields(problem, storage, plan, fieldPattern(named, storage, plan, random) ?? thinned);
       computeFields(problem, storage, earlyFields(storage));
       if (!problem.fieldErrors) break;
       room = Math.min(room, loadOf(plan.product)) / 16;
