@@ -9,8 +9,9 @@ export interface CallContext<Note = never> {
    * From now the call may take this long. With no argument, the caller's default applies again.
    * A worker names a time before it runs a kernel's code, so until it first has, no kernel is blamed for its death.
    * Await it before long work: a worker that never yields holds back every message that did not fit its pipe.
+   * With `mayIdle`, the code may wait for something that never comes, so time in which the worker is idle counts too.
    */
-  allow(seconds?: number): unknown;
+  allow(seconds?: number, mayIdle?: boolean): unknown;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: each method has its own types, which `Remote.call` recovers
@@ -18,7 +19,7 @@ export type Methods = Record<string, (request: any, context: CallContext<any>) =
 
 type Reply =
   | { type: 'note'; note: unknown }
-  | { type: 'allow'; seconds?: number }
+  | { type: 'allow'; seconds?: number; mayIdle?: boolean }
   | { type: 'result'; value: unknown }
   | { type: 'error'; error: PlainError };
 
@@ -73,7 +74,7 @@ export function answerCalls(port: Port, methods: Methods): void {
   const reply = (message: Reply) => port.post(message);
   const context: CallContext<unknown> = {
     note: (note) => reply({ type: 'note', note }),
-    allow: (seconds) => reply({ type: 'allow', seconds }),
+    allow: (seconds, mayIdle) => reply({ type: 'allow', seconds, mayIdle }),
   };
   port.listen(async (message) => {
     const { method, request } = message as { method: string; request: unknown };
@@ -105,6 +106,8 @@ export const DEFAULT_SECONDS = 600;
 const TICK_SECONDS = 0.1;
 /** A worker that gets no processor time is still charged this share of the clock, as when it waits on a hung GPU. */
 const LEAST_CHARGE = 0.1;
+/** Even on a busy machine, a worker with anything to do gets more than this share of the processor. */
+const IDLE_SHARE = 0.02;
 
 type NoteOf<Method> = Method extends (request: never, context: CallContext<infer Note>) => unknown ? Note : never;
 
@@ -114,7 +117,10 @@ export class Remote<Api extends Methods> {
   #onReply?: (reply: Reply) => void;
   #onLoss?: (error: Error) => void;
 
-  constructor(private readonly spawn: () => Worker) {}
+  /** The next worker is to run without the engine flags that kernels in wasm need, as a user's own program would. */
+  unflagged = false;
+
+  constructor(private readonly spawn: (unflagged: boolean) => Worker) {}
 
   get running(): boolean {
     return this.#worker !== undefined;
@@ -129,6 +135,8 @@ export class Remote<Api extends Methods> {
     return new Promise((resolve, reject) => {
       let allowed = DEFAULT_SECONDS;
       let charged = 0;
+      /** The clock and the processor time since the worker was last seen to be busy, if idle time counts. */
+      let spent: { clock: number; cpu: number } | undefined;
       let cpuBefore = worker.cpuSeconds?.();
       const finish = (settle: () => void) => {
         clearInterval(timer);
@@ -145,13 +153,17 @@ export class Remote<Api extends Methods> {
         const used = cpu === undefined || cpuBefore === undefined ? TICK_SECONDS : cpu - cpuBefore;
         cpuBefore = cpu;
         charged += Math.min(TICK_SECONDS, Math.max(used, LEAST_CHARGE * TICK_SECONDS));
-        if (charged > allowed + TICK_SECONDS)
+        spent &&= { clock: spent.clock + TICK_SECONDS, cpu: spent.cpu + used };
+        if (spent && spent.cpu > IDLE_SHARE * allowed) spent = { clock: 0, cpu: 0 };
+        if (Math.max(charged, spent?.clock ?? 0) > allowed + TICK_SECONDS)
           lose(new WorkerLost('timeout', `no result after ${Number(allowed.toPrecision(2))} s`));
       }, TICK_SECONDS * 1000);
       this.#onLoss = lose;
       this.#onReply = (reply) => {
-        if (reply.type === 'allow') [allowed, charged] = [reply.seconds ?? DEFAULT_SECONDS, 0];
-        else if (reply.type === 'note') onNote?.(reply.note as NoteOf<Api[Name]>);
+        if (reply.type === 'allow') {
+          [allowed, charged] = [reply.seconds ?? DEFAULT_SECONDS, 0];
+          spent = reply.mayIdle ? { clock: 0, cpu: 0 } : undefined;
+        } else if (reply.type === 'note') onNote?.(reply.note as NoteOf<Api[Name]>);
         else if (reply.type === 'error') finish(() => reject(revive(reply.error)));
         else finish(() => resolve(reply.value as Awaited<ReturnType<Api[Name]>>));
       };
@@ -168,7 +180,7 @@ export class Remote<Api extends Methods> {
   }
 
   #start(): Worker {
-    const worker = this.spawn();
+    const worker = this.spawn(this.unflagged);
     let reachedKernel = false;
     worker.listen((message) => {
       const reply = message as Reply;

@@ -6,7 +6,7 @@ import { outlineOf, piecesOf } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
 import type { PlanOptions } from '../model/subject.js';
 import type { Verdict } from '../model/verdict.js';
-import { type Remote, survivingLoss } from './channel.js';
+import { type Remote, survivingLoss, WorkerLost } from './channel.js';
 import type { JudgeSession, RunOptions } from './session.js';
 
 /** Each lost worker costs seconds, so a kernel's run stops, failed, after this many. */
@@ -25,7 +25,7 @@ export class IsolatedJudge {
   #sent?: DataSet;
 
   constructor(
-    private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'>,
+    private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'> & { unflagged?: boolean },
     /** Whether the kernel is made of the caller's functions, which cannot be sent to a worker or named in a command. */
     readonly inProcess = false,
   ) {}
@@ -35,6 +35,10 @@ export class IsolatedJudge {
     if (this.#closed) return Promise.reject(new Error('the judge has been closed'));
     if (kernel !== this.#kernel) this.#turnTo(undefined);
     this.#kernel = kernel;
+    // Optimizing all the wasm of an engine before it runs would take minutes.
+    const unflagged = kernel.abi === 'host' && !this.inProcess;
+    if (unflagged !== Boolean(this.remote.unflagged)) this.remote.close();
+    this.remote.unflagged = unflagged;
     if (!this.remote.running) this.#sent = undefined;
     return this.remote.call('open', kernel);
   }
@@ -47,13 +51,14 @@ export class IsolatedJudge {
 
   /** The plan, joined with those that continue it. */
   async plan(options: PlanOptions): Promise<Awaited<ReturnType<JudgeSession['plan']>>> {
-    this.#turnTo(`a survey ${options.adapter} ${options.seed}`);
-    const { continuations = [], ...plan } = await this.ask('plan', options);
+    this.#turnTo(`a survey ${options.adapter} ${options.seed} ${options.needsResults}`);
+    const { continuations = [], ...plan } = await this.#surveyed(options);
     for (const continuation of continuations) {
-      const { ids, notChecked, notes, warnings = [] } = await this.plan({ ...options, ...continuation });
+      const { ids, notChecked, notes, warnings = [], faults = [] } = await this.plan({ ...options, ...continuation });
       plan.ids.push(...ids);
       plan.notChecked.push(...notChecked);
       plan.notes.push(...notes);
+      plan.faults = [...(plan.faults ?? []), ...faults];
       plan.warnings = [...(plan.warnings ?? []), ...warnings];
     }
     return plan;
@@ -95,6 +100,20 @@ export class IsolatedJudge {
   close(): void {
     this.#closed = true;
     this.remote.close();
+  }
+
+  /** If a host kernel loses the worker while it is surveyed, the plan is the one case at which it did. */
+  async #surveyed(options: PlanOptions): ReturnType<JudgeSession['plan']> {
+    await this.#revive();
+    let last: string | undefined;
+    const onCase = (id: string) => {
+      last = id;
+    };
+    return this.remote.call('plan', await this.#withDataSent(options), onCase).catch((loss) => {
+      if (!(loss instanceof WorkerLost) || !last) throw loss;
+      const why = `The search for variants broke down at ${last} (${loss.message}), so no other case was planned.`;
+      return { ids: [last], notChecked: [{ name: 'host-variants', why }], notes: [] };
+    });
   }
 
   /** A worker gets the user's operands once. After that a request carries only their outline. */

@@ -69,7 +69,10 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
   async function run(id: string, options: RunOptions, context: CallContext<Verdict>): Promise<Examination> {
     const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
     const onRunning = (work?: number, seconds = 0) =>
-      context.allow(work === undefined ? undefined : timeout + seconds + work / SLOWEST_RATE);
+      context.allow(
+        work === undefined ? undefined : timeout + seconds + work / SLOWEST_RATE,
+        current?.kernel.abi === 'host',
+      );
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
@@ -102,9 +105,12 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       close();
     },
 
-    async plan(options: PlanOptions, context?: CallContext) {
+    async plan(options: PlanOptions, context?: CallContext<string>) {
       const opened = await subject();
-      await opened.survey?.(options, (seconds) => context?.allow(seconds));
+      await opened.survey?.(options, (seconds, testCase) => {
+        if (testCase) context?.note(caseId(testCase));
+        return context?.allow(seconds, true);
+      });
       const { cases, space, ...remarks } = opened.plan(options);
       if (current) current.tracker.space = space;
       const phased = cases.flatMap((one) => (one.k > 16 ? withPhases(opened.formula(one), one) : [one]));

@@ -1,6 +1,7 @@
 // A kernel as the judge sees it. Fused kernels, direct kernels and plain functions each have one implementation.
 
 import type { AdapterInfo, Backend, BackendKind, WasmBackend, WgslBackend } from '../../src/backend.js';
+import type { SourcePlace } from '../../src/errors.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
 import type { WasmBuild } from '../../src/manifest/direct/kernel.js';
 import type { HostKernel } from '../../src/manifest/host.js';
@@ -21,6 +22,8 @@ export interface PlanOptions {
   /** For a host kernel: the setting of its adapter, and the pipelines that the full adapter has shown. */
   adapter?: string;
   known?: readonly number[];
+  /** Its survey must reach the device, since the engine looks at what comes back. */
+  needsResults?: boolean;
 }
 
 export interface CasePlan {
@@ -100,8 +103,8 @@ export interface Subject {
   readonly kernel: KernelInfo;
   /** Present if it opens its own adapter. */
   readonly adapter?: AdapterInfo;
-  /** Comes before `plan`, and may run the kernel's code. It calls `allow` with the seconds that each run may take. */
-  survey?(options: PlanOptions, allow: (seconds?: number) => unknown): Promise<void>;
+  /** Comes before `plan`, and may run the kernel's code. Before each run it gives `allow` the seconds and the case. */
+  survey?(options: PlanOptions, allow: (seconds?: number, testCase?: Case) => unknown): Promise<void>;
   plan(options: PlanOptions): CasePlan;
   /** Throws a UsageError that says why, if the kernel does not take the case or a trait is unknown. */
   formula(testCase: Case): Formula;
@@ -134,8 +137,10 @@ export interface HostRuntime {
   openGpu(): Promise<RealGpu>;
   /** Makes `gpu` the one of `navigator`, and then loads the kernel's function. */
   load(kernel: HostKernel, gpu: GPU): Promise<HostFunction>;
-  /** The file that a stack names, with its text if that can be shown. */
-  fileAt(address: string): { file: string; text?: string };
+  /** Where a frame of a stack lies. Nothing for a frame of the harness's or the platform's own. */
+  placeOf(address: string, line: number, column: number): SourcePlace | undefined;
+  /** From now on `handler` gets every error and rejection that nothing catches. */
+  onStrayError?(handler: (error: unknown) => void): void;
   /** The function is the caller's own, so its process outlives the check. */
   sharesProcess?: boolean;
 }

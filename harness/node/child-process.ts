@@ -18,7 +18,7 @@ function cpuSecondsOf(pid: number | undefined): number {
 /** Whatever the child prints is dropped, but for its last words if it dies. */
 function spawnChild(session: URL, v8Flags: readonly string[]): Worker {
   const child = fork(new URL('./worker-process.js', import.meta.url), [session.href], {
-    execArgv: [...RELAXED_SIMD_FLAGS, ...v8Flags],
+    execArgv: [...v8Flags],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
@@ -47,5 +47,5 @@ export function startWorker<Session extends Methods>(
   session: URL,
   v8Flags: readonly string[] = OPTIMIZING_TIER_FLAGS,
 ): Remote<Session> {
-  return new Remote(() => spawnChild(session, v8Flags));
+  return new Remote((unflagged) => spawnChild(session, unflagged ? [] : [...RELAXED_SIMD_FLAGS, ...v8Flags]));
 }

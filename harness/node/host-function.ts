@@ -7,8 +7,9 @@ import type { DirectManifest, WrittenManifest } from '../../src/manifest/schema.
 import { validateManifest } from '../../src/manifest/validate.js';
 import type { OpenSubject } from '../isolation/local-judge.js';
 import type { HostFunction } from '../model/subject.js';
+import { provideGpu } from '../subjects/host/module.js';
 import { openHostSubject } from '../subjects/host/subject.js';
-import { hostRuntime, provideGpu } from './host-runtime.js';
+import { hostRuntime } from './host-runtime.js';
 
 /** It gets `gpu`, the sizes and the operands by name, and returns C. */
 export type HostEntry = (request: never) => unknown;
@@ -41,10 +42,13 @@ export function hostFunctionKernel(given: HostFunctionKernel | HostEntry): { ker
   const manifest = validateManifest(document) as DirectManifest;
   if (typeof run !== 'function') throw document.error(['run'], 'this must be the function to check.');
   const spec = describeHost(document, manifest, infoOf(document, manifest, 'wgsl'));
-  const kernel: HostKernel = { ...spec, abi: 'host', backend: 'wgsl', file: '', text: String(run), entry: name };
+  const module = { file: '', text: String(run), entry: name, missingPackages: [], opaque: [] };
+  const kernel: HostKernel = { ...spec, abi: 'host', backend: 'wgsl', ...module };
   const load = async (_: HostKernel, gpu: GPU) => {
     provideGpu(gpu);
     return run as HostFunction;
   };
-  return { kernel, open: () => openHostSubject(kernel, { ...hostRuntime, load, sharesProcess: true }) };
+  // The caller's process has its own way with errors that nothing catches.
+  const runtime = { ...hostRuntime, load, onStrayError: undefined, sharesProcess: true };
+  return { kernel, open: () => openHostSubject(kernel, runtime) };
 }

@@ -1,53 +1,68 @@
 // Loads a host kernel's module in Node, with WebGPU's globals set as in a browser.
 
 import { readFileSync } from 'node:fs';
-import { relative } from 'node:path';
+import { register } from 'node:module';
+import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
+import { KernelError, messageOf, UnavailableError } from '../../src/errors.js';
 import type { HostKernel } from '../../src/manifest/host.js';
 import { openGpu } from '../../src/node/dawn.js';
-import { suggest } from '../../src/suggest.js';
-import type { HostFunction, HostRuntime } from '../model/subject.js';
+import { acceptSharedViews } from '../../src/node/shared-views.js';
+import { placeIn } from '../../src/text/code-frame.js';
+import type { HostRuntime } from '../model/subject.js';
 import { orElse } from '../or-else.js';
+import { isPeerPackage } from '../peer-packages.js';
+import { entryIn, provideGpu } from '../subjects/host/module.js';
+import type { PeerHookData } from './peer-hooks.js';
+import { lacksPackage, peersFolder } from './peers-folder.js';
 
-/** A bundle is one long line, which no frame can show. */
-const MOST_FRAMED_LENGTH = 2 ** 21;
+const OWN_FRAME = /[\\/]harness[\\/](?:subjects|judge|isolation|node|bench)[\\/]|^node:/;
 
-/** Node 20 has no `navigator`, and later versions have one without `gpu`. */
-export function provideGpu(gpu: GPU): void {
-  if (!globalThis.navigator) Object.assign(globalThis, { navigator: { userAgent: 'Node.js' } });
-  Object.defineProperty(globalThis.navigator, 'gpu', { value: gpu, configurable: true });
+/** A minified bundle is one long line, which no frame can show. */
+const MOST_FRAMED_LENGTH = 2 ** 22;
+
+function findPeers({ missingPackages }: HostKernel): void {
+  const packages = missingPackages.filter(isPeerPackage);
+  const data: PeerHookData = { packages, parentURL: pathToFileURL(join(peersFolder(), 'package.json')).href };
+  if (packages.length > 0) register('./peer-hooks.js', import.meta.url, { data });
 }
 
-async function load({ file, entry }: HostKernel, gpu: GPU): Promise<HostFunction> {
+async function load(kernel: HostKernel, gpu: GPU) {
+  const { file } = kernel;
   provideGpu(gpu);
-  const module: Record<string, unknown> = await import(pathToFileURL(file).href).catch((error) => {
-    const missing = /^Cannot find package '([^']+)'/.exec(messageOf(error))?.[1];
-    if (missing)
-      throw new UnavailableError(`${file} needs the package ${missing}, which is not installed. Install it with npm.`);
+  findPeers(kernel);
+  // Otherwise the worker would end with no word of the cause.
+  process.exit = (code) => {
+    throw new Error(`it called process.exit(${code ?? ''})`);
+  };
+  const module = await import(pathToFileURL(file).href).catch((error) => {
+    const missing = /^Cannot find (?:package|module) '((?:@[^/']+\/)?\w[\w.-]*)[/']/.exec(messageOf(error))?.[1];
+    if (missing) throw new UnavailableError(lacksPackage(missing));
     throw new KernelError('compile', `${file} does not load: ${messageOf(error)}`, [{ file }]);
   });
-  const found = module[entry];
-  if (typeof found === 'function') return found as HostFunction;
-  const functions = Object.keys(module).filter((name) => typeof module[name] === 'function');
-  const what = entry === 'default' ? 'no default function. Name one as "entry"' : `no function "${entry}"`;
-  throw new UsageError(`${file} exports ${what}. ${suggest(entry, functions)}`);
+  return entryIn(module, kernel);
 }
 
 const texts = new Map<string, string | undefined>();
 
-function fileAt(address: string): { file: string; text?: string } {
+function placeOf(address: string, line: number, column: number) {
+  if (OWN_FRAME.test(address)) return undefined;
   const path = address.startsWith('file:') ? fileURLToPath(address) : address;
-  if (!texts.has(path))
-    texts.set(
-      path,
-      orElse(() => readFileSync(path, 'utf8'), undefined),
-    );
-  const text = texts.get(path);
-  return {
-    file: text === undefined ? path : relative('', path),
-    text: text && text.length <= MOST_FRAMED_LENGTH ? text : undefined,
-  };
+  const text = texts.has(path) ? texts.get(path) : orElse(() => readFileSync(path, 'utf8'), undefined);
+  texts.set(path, text);
+  const file = text === undefined ? path : relative('', path);
+  return text && text.length <= MOST_FRAMED_LENGTH ? placeIn(file, text, line, column) : { file, line, column };
 }
 
-export const hostRuntime: HostRuntime = { openGpu, load, fileAt };
+export const hostRuntime: HostRuntime = {
+  async openGpu() {
+    const real = await openGpu();
+    acceptSharedViews();
+    return real;
+  },
+  load,
+  placeOf,
+  onStrayError(handler) {
+    process.on('uncaughtException', handler).on('unhandledRejection', handler);
+  },
+};

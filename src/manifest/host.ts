@@ -18,6 +18,12 @@ export interface HostKernel extends DirectSpec {
   text: string;
   /** The name of the export. */
   entry: string;
+  /** The packages that it imports, and that its project lacks. */
+  missingPackages: readonly string[];
+  /** Those of its files that may import others, by names that only a run would show. */
+  opaque: readonly string[];
+  /** For a browser: the module with all that it imports, and the source map of that. */
+  bundle?: { code: string; map: string };
 }
 
 /** Reads no source. */

@@ -140,10 +140,12 @@ async function loadDirect({ document, info }: Opened, manifest: DirectManifest, 
   ]);
 }
 
-/** It reads the module's text, and runs none of it. */
-function loadHost({ document, file, info }: Opened, manifest: DirectManifest): HostKernel {
+/** It reads the module and what that imports, and runs none of it. */
+async function loadHost({ document, file, info }: Opened, manifest: DirectManifest): Promise<HostKernel> {
   const [spec, text] = [describeHost(document, manifest, info), readSource(document, file)];
-  return { ...spec, abi: 'host', backend: 'wgsl', file: resolve(file), text, entry: manifest.entry ?? 'default' };
+  const { files, ...imports } = await (await import('./module-files.js')).moduleFiles(file);
+  const module = { file: resolve(file), text, entry: manifest.entry ?? 'default', ...imports };
+  return withFiles<HostKernel>({ ...spec, abi: 'host', backend: 'wgsl', ...module }, document.file, files);
 }
 
 async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {

@@ -3,12 +3,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BackendKind } from '../../../src/backend.js';
 import { UnavailableError, UsageError } from '../../../src/errors.js';
-import { cacheFolder } from '../../../src/node/cache.js';
+import { acceptSharedViews } from '../../../src/node/shared-views.js';
 import type { Host } from '../../model/subject.js';
+import { INSTALL_PEERS, peersFolder } from '../../node/peers-folder.js';
 import { orElse } from '../../or-else.js';
 import { PEERS } from '../peers/list.js';
 import type { PeerSettings } from '../peers/peer.js';
@@ -16,8 +17,6 @@ import { benchSession } from '../session.js';
 
 const PROJECT_NAME = 'tilecheck-peers';
 const PACKAGES: Record<string, string> = Object.assign({}, ...Object.values(PEERS).map(({ packages }) => packages));
-
-const peersFolder = (): string => resolve(process.env.TILECHECK_PEERS || join(cacheFolder(), 'peers'));
 
 function manifestIn(...folder: string[]): { name?: string; version?: string } {
   const path = join(peersFolder(), ...folder, 'package.json');
@@ -32,9 +31,7 @@ const missingPackages = () =>
 export function checkPeersInstalled(): void {
   const missing = missingPackages();
   if (missing.length === 0) return;
-  throw new UnavailableError(
-    `${peersFolder()} lacks ${missing.join(', ')}. Install the peers with \`tilecheck peers\`, or \`npm run peers\` in a clone.`,
-  );
+  throw new UnavailableError(`${peersFolder()} lacks ${missing.join(', ')}. ${INSTALL_PEERS}`);
 }
 
 /** Returns a line for the user. */
@@ -58,6 +55,7 @@ export function installPeers(): string {
 async function exposeWebGpu(): Promise<void> {
   const { gpu } = await (await import('../../../src/node/dawn.js')).findAdapter();
   Object.assign(globalThis, (await import('webgpu')).globals);
+  acceptSharedViews();
   Object.defineProperty(globalThis, 'navigator', { value: { gpu, userAgent: 'Node.js' }, configurable: true });
 }
 

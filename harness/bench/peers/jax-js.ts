@@ -1,5 +1,6 @@
 // jax-js as a peer: a jitted matmul, for which it generates wasm or WGSL.
 
+import { PEER_PACKAGES } from '../../peer-packages.js';
 import { hostTime } from '../measure.js';
 import { type Peer, withBetterLayout } from './peer.js';
 
@@ -23,7 +24,7 @@ interface Jax {
 }
 
 export const jaxJs: Peer = {
-  packages: { '@jax-js/jax': '0.1.25' },
+  packages: PEER_PACKAGES['jax-js'],
   types: { wasm: ['f32'], wgsl: ['f32'] },
   threaded: false,
 

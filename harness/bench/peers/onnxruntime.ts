@@ -1,5 +1,6 @@
 // onnxruntime-web as a peer: a one-node model, whose weights it packs when the session starts.
 
+import { PEER_PACKAGES } from '../../peer-packages.js';
 import { hostTime } from '../measure.js';
 import { matmulModel, ZERO_POINT } from './onnx-model.js';
 import type { Peer, PeerOperands, PeerProduct } from './peer.js';
@@ -63,18 +64,6 @@ async function download(device: GPUDevice, buffer: GPUBuffer, count: number): Pr
   return values;
 }
 
-/** Dawn's Node binding refuses a view of shared memory, which is where ONNX Runtime keeps all its data. */
-function copySharedViews(): void {
-  const { writeBuffer } = GPUQueue.prototype;
-  GPUQueue.prototype.writeBuffer = function (buffer, offset, data, ...part) {
-    const bytes = data instanceof SharedArrayBuffer ? new Uint8Array(data) : data;
-    const [start = 0, size = Infinity] = part;
-    const shared = bytes instanceof Uint8Array && bytes.buffer instanceof SharedArrayBuffer;
-    const source = shared ? [bytes.slice(start, start + size)] : [data, ...part];
-    return Reflect.apply(writeBuffer, this, [buffer, offset, ...source]);
-  };
-}
-
 async function openOnWebGpu(ort: Ort, operands: PeerOperands): Promise<PeerProduct> {
   const { a, b, m, n, k } = operands;
   const model = matmulModel(operands, new Float32Array(b));
@@ -106,7 +95,7 @@ async function openOnWebGpu(ort: Ort, operands: PeerOperands): Promise<PeerProdu
 }
 
 export const onnxruntime: Peer = {
-  packages: { 'onnxruntime-web': '1.31.1' },
+  packages: PEER_PACKAGES['onnxruntime-web'],
   types: { wasm: ['f32', 'i8'], wgsl: ['f32'] },
   threaded: true,
 
@@ -117,7 +106,6 @@ export const onnxruntime: Peer = {
     ort.env.logLevel = 'error';
     ort.env.wasm.numThreads = threads;
     if (backend === 'wasm') return (operands) => openOnWasm(ort, operands);
-    copySharedViews();
     return (operands) => openOnWebGpu(ort, operands);
   },
 };

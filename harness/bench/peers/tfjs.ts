@@ -1,5 +1,6 @@
 // TensorFlow.js as a peer: XNNPACK on wasm, its own shaders on WebGPU.
 
+import { PEER_PACKAGES } from '../../peer-packages.js';
 import { hostTime } from '../measure.js';
 import { type Peer, type PeerOperands, type PeerProduct, withBetterLayout } from './peer.js';
 
@@ -32,11 +33,7 @@ async function drain(gpu: GpuBackend): Promise<void> {
 }
 
 export const tfjs: Peer = {
-  packages: {
-    '@tensorflow/tfjs-core': '4.22.0',
-    '@tensorflow/tfjs-backend-wasm': '4.22.0',
-    '@tensorflow/tfjs-backend-webgpu': '4.22.0',
-  },
+  packages: PEER_PACKAGES.tfjs,
   types: { wasm: ['f32'], wgsl: ['f32'] },
   threaded: false,
 

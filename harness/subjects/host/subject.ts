@@ -21,9 +21,10 @@ import { checkSetting, DEFAULT_LIMITS_SETTING, FULL } from './gpu/adapter.js';
 import { planHost } from './plan.js';
 import { Survey } from './survey.js';
 import { HostTrial } from './trial.js';
+import { asVariant } from './variant-cases.js';
 
 /** Beside the allowance for its work: for a call that builds pipelines, and for the first, which loads the engine. */
-const SECONDS = { call: 8, first: 90 };
+const SECONDS = { call: 8, first: 20 };
 
 /** Idle invocations, and an engine's own copies of the operands. */
 const SLOWDOWN = { device: 16, interpreted: 400 };
@@ -61,11 +62,11 @@ class HostSubject implements Subject {
     return this.device.adapter === NO_ADAPTER ? undefined : this.device.adapter;
   }
 
-  async survey(options: PlanOptions, allow: (seconds?: number) => unknown): Promise<void> {
+  async survey(options: PlanOptions, allow: (seconds?: number, testCase?: Case) => unknown): Promise<void> {
     const { kernel, runtime } = this;
     const { adapter = FULL, quick } = options;
     // A dry call leaves zeros in whatever the engine keeps, which only a process that then ends can afford.
-    const dry = !runtime.sharesProcess;
+    const dry = !runtime.sharesProcess && !options.needsResults;
     const engine = dry ? new Engine(kernel, runtime, this.source, adapter, true) : this.#engineFor(adapter);
     const affords = (one: Case) => {
       const { m, n, k } = one;
@@ -75,8 +76,8 @@ class HostSubject implements Subject {
         (!isReal || batchOf(one) * m * n * k <= MOST_SURVEYED.work)
       );
     };
-    const survey = new Survey(engine, new Sizer(kernel), affords, () =>
-      allow(engine.isLoaded ? 4 * SECONDS.call : SECONDS.first),
+    const survey = new Survey(engine, new Sizer(kernel), affords, (one) =>
+      allow(engine.isLoaded ? SECONDS.call : SECONDS.first, asVariant(one, adapter === FULL ? {} : { adapter })),
     );
     const plan = await planHost(
       { kernel, traits: this.#traits, survey, onGpu: !this.device.adapter.software },
@@ -84,6 +85,11 @@ class HostSubject implements Subject {
     );
     await allow();
     const { adapterRequests, featuresOfInterest } = engine.watched;
+    // An engine may test its device before it trusts it, and zeros then fail that test.
+    if (dry && adapterRequests > 0 && survey.sightings.every(({ refusal }) => refusal)) {
+      this.#planned = { cases: [], notChecked: [], notes: [], continuations: [{ needsResults: true }] };
+      return;
+    }
     const lesser = [DEFAULT_LIMITS_SETTING, ...[...featuresOfInterest].sort().map((feature) => `no-${feature}`)];
     const tried = adapter === FULL && survey.digests.length > 0 && !quick ? lesser : [];
     const continuations = tried.map((setting) => ({ adapter: setting, known: survey.digests }));

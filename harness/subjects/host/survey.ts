@@ -73,7 +73,7 @@ export class Survey {
     private readonly engine: Engine,
     private readonly sizer: Sizer,
     private readonly affords: (testCase: Case) => boolean,
-    private readonly beforeCall: () => unknown,
+    private readonly beforeCall: (testCase: Case) => unknown,
   ) {}
 
   get sightings(): Sighting[] {
@@ -100,8 +100,8 @@ export class Survey {
     const bare = { ...testCase, suite: 'variants', traits: Object.fromEntries(traits) };
     const known = this.#seen.get(caseId(bare));
     if (known || !this.affords(bare)) return known;
-    await this.beforeCall();
-    const { recording, faults } = await this.engine.callBlank(bare);
+    await this.beforeCall(bare);
+    const { recording, fault } = await this.engine.callBlank(bare);
     const { dispatches } = recording;
     const numbers = dispatches.map(({ program }) => this.#numbersOf(program));
     const sighting = {
@@ -111,10 +111,16 @@ export class Survey {
       usesSubgroups: dispatches.some(({ program }) => /enable\s[^;]*subgroup/.test(program.source)),
       work: interpretedWork(bare, dispatches),
       widestGrid: Math.max(0, ...dispatches.flatMap(({ grid }) => (Array.isArray(grid) ? grid : []))),
-      refusal: faults[0]?.message,
+      refusal: fault?.message,
     };
     this.#seen.set(caseId(bare), sighting);
     return sighting;
+  }
+
+  async lookAtAll(cases: readonly Case[]): Promise<(Sighting | undefined)[]> {
+    const sightings: (Sighting | undefined)[] = [];
+    for (const one of cases) sightings.push(await this.look(one));
+    return sightings;
   }
 
   /** Makes at most about `calls` calls. */

@@ -113,7 +113,7 @@ export class HostTrial {
     const untouched =
       outcome.outputs.c && Uint8Array.from(outcome.outputs.c.values, (value) => Number(value === marker));
     if (untouched?.includes(1)) return { ...seen, outputs: { c: { ...seen.outputs.c, untouched } } };
-    for (const { key, variable, places } of [...interpreter.staleReads.values()].slice(0, MOST_SUSPECTS)) {
+    for (const { key, variable, places } of [...interpreter.written.staleReads.values()].slice(0, MOST_SUSPECTS)) {
       const { c } = (await this.#interpret({ ...lenient, cleans: key })).outcome.outputs;
       if (!c || this.isWrong(c)) continue;
       const message = `${variable} is read where an earlier call left its values, and with zeros there the result is right. Clear a buffer that is used again, or write it before it is read.`;

@@ -19,11 +19,21 @@ export interface UsedDevice {
   takeError(): Promise<KernelError | undefined>;
 }
 
+export interface DeviceOptions {
+  setting: string;
+  /** Nothing reaches the device, and every result is zeros. It only shows which shaders a call would run. */
+  dry: boolean;
+  /** Told of each wait for the device. */
+  onWait(done: Promise<unknown>): void;
+  /** Replaces the device's features, so that the questions asked of them are seen. */
+  watchFeatures(features: GPUSupportedFeatures): GPUSupportedFeatures;
+}
+
 let calls = 0;
 
 export class Recording {
   readonly number = ++calls;
-  readonly submitted: (CommandList & { device: GPUDevice })[] = [];
+  readonly submitted: CommandList[] = [];
   readonly devices = new Set<UsedDevice>();
   readonly modules: { module: GPUShaderModule; source: string; label: string }[] = [];
   /** Breaches of WebGPU's rules that the device cannot see through the watch. */
