@@ -13,6 +13,7 @@ import { decode, roundTo } from '#src/tensor/codec.js';
 import { createRandom } from '#src/tensor/random.js';
 
 const GROUP = 32;
+/** A longer search takes more draws of each case. */
 const SEEDS = Number(process.env.HONEST_SEEDS ?? 1);
 const LEAST_NORMAL = { f16: 2 ** -14, bf16: 2 ** -126, f32: 2 ** -126, e8m0: 2 ** -126 };
 
