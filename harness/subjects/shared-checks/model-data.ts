@@ -118,6 +118,9 @@ export const modelData: SharedCheck = {
 
 /** The estimated time for the codes of one holder. It covers the f16 scales of blocks of 32 values. */
 const SWEEP_SECONDS = 0.5;
+/** Where that is too little for them all, this share of it goes to a sample. */
+const SAMPLE_SHARE = 1 / 8;
+const MOST_CASES = 256;
 const MOST_LANES = 4096;
 
 /** How many codes one matrix of that shape holds. */
@@ -133,7 +136,7 @@ function capacityOf({ sizer, formula }: CaseSpace, holder: CodeHolder, level: Le
   return holder.kind === 'values' ? lanes * testCase.k : lanes;
 }
 
-/** Each code of each band once, or as many as the time allows, from a start that the seed chooses. */
+/** Each code of each band once, or if that takes too long some, from a start that the seed chooses. */
 function sweep(space: CaseSpace, holder: CodeHolder): Level[] {
   const { sizer, formula, costs, random } = space;
   const [own, other] = axesOf(holder);
@@ -151,10 +154,10 @@ function sweep(space: CaseSpace, holder: CodeHolder): Level[] {
     if (!shape) return [];
     const capacity = Math.max(1, capacityOf(space, holder, shape));
     const needed = Math.ceil(length / capacity);
-    // One value for the whole operand would take a case for each code.
-    const count = Math.min(needed, Math.floor(seconds / costOf(shape)), 256 / bands.length);
+    const affordable = Math.min(seconds / costOf(shape), MOST_CASES / bands.length);
+    const count = needed <= affordable ? needed : Math.ceil(affordable * SAMPLE_SHARE);
     const start = count < needed ? random.integer(0, length - 1) : 0;
-    return range(Math.ceil(count)).map((turn) => ({
+    return range(count).map((turn) => ({
       ...shape,
       ...bandLevel(holder, band),
       from: start + turn * capacity,

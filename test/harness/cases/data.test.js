@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { codeHolders } from '#harness/cases/data/code-holders.js';
 import { generateProblem } from '#harness/cases/data/generate.js';
 import { familiesFor, withPhases } from '#harness/cases/data/traits.js';
 import { expect } from '#harness/reference/expect.js';
@@ -50,6 +51,11 @@ const FORMULAS = {
   ]),
   'ReLU6 in f16': formulaOf({ acc: 'f16', backend: 'wgsl' }, [MATMUL, BIAS, ...RELU6]),
   'leaky in f16': formulaOf({ acc: 'f16', backend: 'wgsl' }, [MATMUL, { op: 'leaky-relu', x: 0.125 }, BIAS]),
+  'narrow epilogue operands': formulaOf({ types: { b: 'bf16', s: 'bf16', bias: 'f16', c: 'f16' } }, [
+    MATMUL,
+    BIAS,
+    { op: 'col-mul', x: 's' },
+  ]),
   requantized: formulaOf({ acc: 'i32', types: { ...bytes, s: 'f32', c: 'i8' }, rules: { b: { range: [0, 127] } } }, [
     MATMUL,
     BIAS,
@@ -58,6 +64,10 @@ const FORMULAS = {
   ]),
 };
 
+const finiteFamilies = (formula) => [
+  ...[...familiesFor(formula), 'runs', 'pruned', 'zero-a', 'zero-b', 'outliers', 'extremes'].map((data) => ({ data })),
+  ...codeHolders(formula).flatMap(({ name }) => ['0', '11'].map((band) => ({ data: 'codes', codes: name, band }))),
+];
 const caseOf = (k, traits, m = 3, n = 5) => ({ suite: 'any', m, n, k, traits });
 const depthFor = (formula, k) => (isBlock(formula.operands.b.type) ? 32 * Math.ceil(k / 32) : k);
 const depths = fc.constantFrom(0, 1, 2, 3, 7, 64, 300, 8200);
@@ -66,12 +76,12 @@ for (const [name, formula] of Object.entries(FORMULAS)) {
   test(`${name}: values fit their types and ranges, clamps are ordered, and nothing overflows`, () => {
     const clamps = fc.constantFrom('open', 'low', 'high', 'mixed');
     const property = fc.property(
-      fc.constantFrom(...familiesFor(formula)),
+      fc.constantFrom(...finiteFamilies(formula)),
       clamps,
       depths,
       fc.nat(),
-      (data, clamp, k, seed) => {
-        const problem = generateProblem(formula, caseOf(depthFor(formula, k), { data, clamp }), seed);
+      (family, clamp, k, seed) => {
+        const problem = generateProblem(formula, caseOf(depthFor(formula, k), { ...family, clamp }), seed);
         for (const [operand, values] of Object.entries(problem.values)) {
           const { type, range: [least, greatest] = [-Infinity, Infinity] } = formula.operands[operand];
           const fits = (value) =>

@@ -17,7 +17,8 @@ import { MATMUL, problemOf } from '../../support/problems.js';
 
 const bytesOf = ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength);
 const halves = (bits) => decode('f16', bytesOf(bits), bits.length);
-const scalesIn = (blocks, size) => Array.from({ length: blocks.length / size }, (_, at) => decode('f16', blocks.subarray(at * size), 1)[0]);
+const scalesIn = (blocks, size) =>
+  Array.from({ length: blocks.length / size }, (_, at) => decode('f16', blocks.subarray(at * size), 1)[0]);
 
 function problemsOf(keys, suite) {
   const { subject } = openFunctionSubject({ ...keys, run() {} });
@@ -39,10 +40,18 @@ test('the suite `codes` holds every finite code of each narrow type and scale', 
     return seen.size;
   };
   for (const [b, codes] of Object.entries({ e2m1: 16, i4: 16, e4m3: 254, e5m2: 248, f16: 63488, bf16: 65280 }))
-    assert.is(count(problemsOf({ types: { b } }, 'codes'), ({ values }) => values.b), codes, b);
+    assert.is(
+      count(problemsOf({ types: { b } }, 'codes'), ({ values }) => values.b),
+      codes,
+      b,
+    );
   for (const [type, codes] of Object.entries({ e8m0: 255, e4m3: 254, f16: 63488 })) {
     const problems = problemsOf(scaledBy(type), 'codes').filter(({ traits }) => traits.codes === 's');
-    assert.is(count(problems, ({ fields }) => fields.s), codes, `${type} scales`);
+    assert.is(
+      count(problems, ({ fields }) => fields.s),
+      codes,
+      `${type} scales`,
+    );
   }
 });
 
@@ -52,14 +61,22 @@ test('the range of a block’s scales and of its codes holds in every family', (
   const families = FAMILIES.filter((data) => data !== 'nan').map((data) => `data=${data}`);
   for (const traits of [...families, 'data=codes,codes=b.d']) {
     const { blocks } = jobFor(subject, parseCaseId(`any/m=3,n=5,k=64,${traits}`), { seed: SEED }).problem;
-    assert.ok(scalesIn(blocks.b, 34).every((scale) => scale >= 0.001 && scale <= 0.01), traits);
-    assert.ok(blocks.b.every((byte, at) => at % 34 < 2 || byte !== 0x80), traits);
+    assert.ok(
+      scalesIn(blocks.b, 34).every((scale) => scale >= 0.001 && scale <= 0.01),
+      traits,
+    );
+    assert.ok(
+      blocks.b.every((byte, at) => at % 34 < 2 || byte !== 0x80),
+      traits,
+    );
   }
 });
 
 test('on WGSL a subnormal is itself or zero and nothing between, and on wasm only itself', () => {
   const accepted = (backend) => {
-    const [intervals] = expect(problemOf({ backend, k: 1, types: { b: 'f16' } }, [MATMUL], { a: [2 ** 20], b: [2 ** -20] }));
+    const [intervals] = expect(
+      problemOf({ backend, k: 1, types: { b: 'f16' } }, [MATMUL], { a: [2 ** 20], b: [2 ** -20] }),
+    );
     return [-1, 0, 0.5, 1, 2].filter((found) => errorShare(found, intervals, 0) <= 1);
   };
   assert.equal([accepted('wgsl'), accepted('wasm')], [[0, 1], [1]]);
@@ -70,7 +87,10 @@ test('a NaN for a decoded operand goes into a field, and one with a range gets n
   const planted = problemsOf(keys, 'data').filter(({ traits }) => traits.nan === 'b');
   assert.ok(planted.length > 0);
   for (const { fields, values } of planted)
-    assert.equal([fields.s, values.b].map((all) => all.filter(Number.isNaN).length), [1, 4]);
+    assert.equal(
+      [fields.s, values.b].map((all) => all.filter(Number.isNaN).length),
+      [1, 4],
+    );
   keys.fields.s.range = [0, 1];
   keys.contract = { range: { a: [-1, 1] } };
   assert.ok(problemsOf(keys, 'data').every(({ traits }) => traits.data !== 'spoilt'));
@@ -98,22 +118,47 @@ function blockValue(blocks, at, { code = (one) => one, scale = (one) => one }) {
 
 const withBlocks = (faults) => ({
   types: { b: 'q8_0' },
-  run: (m, n, k, a, b, c) => multiply(m, n, k, c, (i, p) => a[i * k + p], (p, j) => blockValue(b, j * k + p, faults)),
+  run: (m, n, k, a, b, c) =>
+    multiply(
+      m,
+      n,
+      k,
+      c,
+      (i, p) => a[i * k + p],
+      (p, j) => blockValue(b, j * k + p, faults),
+    ),
 });
 
 const toHalf = (overflow) => ({
   types: { c: 'f16' },
   run(m, n, k, a, b, c) {
     const store = (sum) => new Uint16Array(encode('f16', [Math.abs(sum) < 65520 ? sum : overflow(sum)]).buffer)[0];
-    multiply(m, n, k, c, (i, p) => a[i * k + p], (p, j) => b[p * n + j], store);
+    multiply(
+      m,
+      n,
+      k,
+      c,
+      (i, p) => a[i * k + p],
+      (p, j) => b[p * n + j],
+      store,
+    );
   },
 });
 
 /** The family that finds each, and the kernel with its fault or without. */
 const FAULTS = {
-  'a subnormal scale is read as zero': ['codes', (faulty) => withBlocks({ scale: (d) => (faulty && Math.abs(d) < 2 ** -14 ? 0 : d) })],
-  'the code −128 is read as −127': ['extremes', (faulty) => withBlocks({ code: (q) => Math.max(q, faulty ? -127 : -128) })],
-  'a store past f16 loses its sign': ['saturating', (faulty) => toHalf((sum) => (faulty ? Infinity : Math.sign(sum) * 65504))],
+  'a subnormal scale is read as zero': [
+    'codes',
+    (faulty) => withBlocks({ scale: (d) => (faulty && Math.abs(d) < 2 ** -14 ? 0 : d) }),
+  ],
+  'the code −128 is read as −127': [
+    'extremes',
+    (faulty) => withBlocks({ code: (q) => Math.max(q, faulty ? -127 : -128) }),
+  ],
+  'a store past f16 loses its sign': [
+    'saturating',
+    (faulty) => toHalf((sum) => (faulty ? Infinity : Math.sign(sum) * 65504)),
+  ],
   'a subnormal bias is lost': [
     'codes',
     (faulty) => ({
@@ -122,7 +167,15 @@ const FAULTS = {
       args: ['m', 'n', 'k', 'a', 'b', 'bias', 'c'],
       run(m, n, k, a, b, bits, c) {
         const bias = halves(bits).map((one) => (faulty && Math.abs(one) < 2 ** -14 ? 0 : one));
-        multiply(m, n, k, c, (i, p) => a[i * k + p], (p, j) => b[p * n + j], (sum, j) => sum + bias[j]);
+        multiply(
+          m,
+          n,
+          k,
+          c,
+          (i, p) => a[i * k + p],
+          (p, j) => b[p * n + j],
+          (sum, j) => sum + bias[j],
+        );
       },
     }),
   ],
@@ -132,7 +185,14 @@ const FAULTS = {
       types: { a: 'f16' },
       run(m, n, k, bits, b, c) {
         const a = halves(bits).fill(0, faulty && bits.includes(0xffff) ? bits.indexOf(0xffff) : bits.length);
-        multiply(m, n, k, c, (i, p) => a[i * k + p], (p, j) => b[p * n + j]);
+        multiply(
+          m,
+          n,
+          k,
+          c,
+          (i, p) => a[i * k + p],
+          (p, j) => b[p * n + j],
+        );
       },
     }),
   ],
@@ -142,7 +202,14 @@ const FAULTS = {
       run(m, n, k, a, b, c) {
         const isFlat = (i) => k > 8 && a.subarray(i * k, (i + 1) * k).every((one) => one === a[i * k] && one !== 0);
         const flat = Array.from({ length: m }, (_, i) => faulty && isFlat(i));
-        multiply(m, n, k, c, (i, p) => (flat[i] ? Number.NaN : a[i * k + p]), (p, j) => b[p * n + j]);
+        multiply(
+          m,
+          n,
+          k,
+          c,
+          (i, p) => (flat[i] ? Number.NaN : a[i * k + p]),
+          (p, j) => b[p * n + j],
+        );
       },
     }),
   ],
@@ -151,7 +218,10 @@ const FAULTS = {
 async function verdictsOf(kernel, suite, open, only = /./) {
   const work = async (judge) => {
     const { ids } = await judge.ask('plan', { seed: SEED, quick: false, suites: [suite] });
-    return judge.judge(ids.filter((id) => only.test(id)), { seed: SEED, stopAtFirstFailure: true });
+    return judge.judge(
+      ids.filter((id) => only.test(id)),
+      { seed: SEED, stopAtFirstFailure: true },
+    );
   };
   return withJudge(kernel, work, open);
 }
@@ -163,13 +233,19 @@ for (const [name, [family, kernelOf]] of Object.entries(FAULTS)) {
       const verdicts = await verdictsOf(kernel, 'data', async () => subject, new RegExp(`data=${family}`));
       const { id, fault } = verdicts.at(-1);
       assert.is(fault?.kind, faulty ? 'mismatch' : undefined, id);
-      assert.equal(verdicts.flatMap(({ notChecked = [] }) => notChecked), []);
+      assert.equal(
+        verdicts.flatMap(({ notChecked = [] }) => notChecked),
+        [],
+      );
     }
   });
 }
 
 test('signed addresses give a warning and no failure, and unsigned ones neither', async () => {
-  for (const [name, expected] of [['signed_address', 'high-address'], ['kahan', undefined]]) {
+  for (const [name, expected] of [
+    ['signed_address', 'high-address'],
+    ['kahan', undefined],
+  ]) {
     const kernel = await loadKernel(join(KERNELS, 'depth', `${name}.kernel.json`));
     const [{ fault, warnings }] = await verdictsOf(kernel, 'high-address', undefined, /m=3/);
     assert.equal([fault, warnings?.[0].name], [undefined, expected]);

@@ -154,4 +154,32 @@ for (const [name, keys] of Object.entries(KERNELS)) {
   });
 }
 
+const SHIPPED_PAIRS = [
+  { b: 'mxfp4' },
+  { a: 'q8_0', b: 'mxfp4' },
+  { a: 'q8_1', b: 'q4_1' },
+  { a: 'q8_k', b: 'q6_k' },
+  { b: 'q4_k', c: 'f16' },
+  { a: 'q8_k', b: 'iq4_xs', c: 'f16' },
+  { a: 'f16', b: 'q5_1', acc: 'f16', c: 'f16' },
+];
+
+test('no sum of the shipped formats overflows, and nor does a field', () => {
+  for (const [index, types] of SHIPPED_PAIRS.entries()) {
+    const { subject } = openFunctionSubject({ types, run() {} });
+    const formula = { ...subject.formula({ m: 1, n: 1, k: 256, traits: {} }), backend: 'wgsl' };
+    for (let seed = index; seed < index + SEEDS; seed++) {
+      for (const traits of traitsFor(formula).filter(({ data }) => data !== 'spoilt')) {
+        const testCase = { suite: 'any', m: 2, n: 3, k: seed % 2 ? 256 : 1024, traits };
+        const { problem, expected } = jobFor({ formula: () => formula }, testCase, { seed });
+        const numbers = [expected[0].low, expected[0].high, ...Object.values(problem.fields)];
+        assert.ok(
+          numbers.every((all) => all.every(Number.isFinite)),
+          `${JSON.stringify(types)} ${caseId(testCase)} ${seed}`,
+        );
+      }
+    }
+  }
+});
+
 test.run();
