@@ -140,6 +140,9 @@ export async function hintFor(
   if (failed.every(({ traits }) => traits.data === 'nan')) {
     return 'Only cases with a NaN fail. Without "nan": "propagate" in the contract there would be none, but then a NaN may be lost.';
   }
+  if ([...shrunk, ...failed].every(({ traits }) => traits.data === 'spoilt')) {
+    return 'Only cases with a NaN or an infinity in A or B fail. Such a value may change only the cells of its own row or column, even if it is multiplied by zero.';
+  }
   const hangs = kinds.every((kind) => kind === 'timeout');
   const widespread = failed.length >= verdicts.length * (hangs ? 0.5 : LEAST_SHARE_FAILING);
   const mistakes = widespread && !kinds.every((kind) => OWN_FAULTS.includes(kind)) ? alternativesTo(kernel) : [];
