@@ -20,6 +20,7 @@ export function checkValues(values: Values, exact: Values, { type, range }: Oper
   const changed = (at: number) => values[at] !== exact[at];
   if (isInteger(type)) refuse(changed, `but ${type} takes whole numbers from ${INTEGER_RANGES[type].join(' to ')}`);
   refuse((at) => Number.isFinite(values[at]) && !Number.isFinite(exact[at]), `which overflows ${type}`);
+  refuse((at) => !Number.isFinite(values[at]) && Number.isFinite(exact[at]), `which ${type} cannot hold`);
   if (range && !isBlock(type))
     refuse((at) => exact[at] < range[0] || exact[at] > range[1], `outside the kernel's range of ${range.join(' to ')}`);
 }

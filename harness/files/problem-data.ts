@@ -109,7 +109,8 @@ function quantized(values: Values, rule: OperandRule, role: OperandRole, shape: 
     const wanted = Float64Array.from({ length: k }, (_, p) => values[first + p * step]);
     const saved = Uint8Array.from(given?.values.subarray(run * runBytes, (run + 1) * runBytes) ?? []);
     // Quantizing again could choose other scales, so a dump's own bytes stand for as long as its values do.
-    const stands = saved.length === runBytes && decode(rule.type, saved, k).every((value, p) => value === wanted[p]);
+    const stands =
+      saved.length === runBytes && decode(rule.type, saved, k).every((value, p) => Object.is(value + 0, wanted[p] + 0));
     const encoded = stands ? saved : encode(rule.type, wanted);
     bytes.set(encoded, run * runBytes);
     for (const [p, value] of decode(rule.type, encoded, k).entries()) exact[first + p * step] = value;

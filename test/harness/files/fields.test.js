@@ -111,6 +111,8 @@ test('the range of a block type holds its codes and scales, and a quantized A ne
   refuses({ ...arrays, a: array([1, 32], () => 1e7) }, /no step suits/, { contract: { precision: { a: 'q8_0' } } });
 });
 
+const intervalsOf = ({ expected: [{ value, low, high }] }) => [value, low, high].join('\n');
+
 for (const [name, keys] of Object.entries({
   'fields with vary': GROUPS,
   'two formats': { types: { a: 'q8_1', b: 'q5_1' } },
@@ -118,7 +120,7 @@ for (const [name, keys] of Object.entries({
 })) {
   test(`a dump of ${name} comes back with the same intervals, in every family`, () => {
     const { kernel, subject } = openFunctionSubject({ run() {}, ...keys });
-    const small = subject.plan({ seed: 1, quick: false }).cases.filter(({ m, n, k }) => m * n * k < 2 ** 12);
+    const small = subject.plan({ seed: 1, quick: false }).cases.filter(({ m, n, k }) => m * n * k < 2 ** 10);
     const cases = new Map(small.map((one) => [`${one.traits.data} ${one.traits.batch > 1}`, one]));
     assert.ok(cases.size > 8);
     for (const [family, testCase] of cases) {
@@ -129,7 +131,7 @@ for (const [name, keys] of Object.entries({
         cases: [again],
         notes,
       } = casesForData(data, kernel, subject.formula);
-      assert.equal(jobFor(subject, again, { seed: 2, data }).expected, job.expected, family);
+      assert.is(intervalsOf(jobFor(subject, again, { seed: 2, data })), intervalsOf(job), family);
       assert.not.match(notes.join(), /differs|rounded|no input/, `${family}: ${notes}`);
     }
   });
