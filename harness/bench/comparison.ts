@@ -57,6 +57,9 @@ export interface Timing {
   /** Milliseconds a call in each round. Equal indices within a comparison are pairs. */
   ms: number[];
   clock: 'host' | 'device';
+  /** For a host kernel, in the same rounds: its work on the device, if it has any, and the whole call. */
+  deviceMs?: number[];
+  callMs?: number[];
   adapter?: AdapterInfo;
   /** The kernel that the library chose. */
   chosen?: string;

@@ -97,6 +97,8 @@ export function productComparisons(selection: Selection, backend: BackendKind, s
 
 /** The parts of one kernel. A workgroup alone would leave a GPU idle, so there a tile is a grid of them. */
 export function microComparison(kernel: KernelInfo, software: boolean): Entry[] {
+  // An engine chooses its own tiles.
+  if (kernel.abi === 'host') return [];
   const { mr, nr } = kernel.tile;
   const tiles = kernel.backend === 'wasm' ? 1 : software ? 2 : 32;
   const depth = (kernel as Partial<FusedWasmKernel>).blocks?.kc ?? HOT_DEPTH;

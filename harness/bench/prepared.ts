@@ -1,13 +1,17 @@
 // An entry that is compiled and in memory.
 
 import type { KernelInfo } from '../../src/kernel/info.js';
+import type { HostKernel } from '../../src/manifest/host.js';
 import { judgeObservation } from '../judge/judge.js';
 import type { Host, Job, Subject, Trial } from '../model/subject.js';
 import { openSubject } from '../subjects/open-subject.js';
 import type { Timer } from './measure.js';
+import { prepareHost } from './prepare-host.js';
 
 export interface Prepared {
   time: Timer;
+  /** A host kernel's whole call. `time` is then its work on the device, or this same timer if it has none there. */
+  timeCall?: Timer;
   /** The fault in the outputs of the calls so far, if there is one. */
   verify(): Promise<string | undefined>;
   dispose(): void | Promise<void>;
@@ -40,9 +44,10 @@ export function prepareSubject(
   seed: number,
   jobsOf: (subject: Subject) => Job[],
 ): Promise<Prepared> {
-  return owning(async (own) => {
+  return owning<Omit<Prepared, 'dispose'>>(async (own) => {
     const subject = own(await openSubject(kernel, host));
     const jobs = jobsOf(subject);
+    if (kernel.abi === 'host') return prepareHost(kernel as HostKernel, host, seed, jobs);
     const trials: Trial[] = [];
     for (const job of jobs) trials.push(own(await subject.prepare(job)));
     return {

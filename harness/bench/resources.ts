@@ -94,6 +94,9 @@ export class Resources {
     const relaxedSimd = candidate.kind !== 'auto' || candidate.relaxedSimd;
     const usual = await this.backend(kind, { threads, relaxedSimd });
     const kernel: KernelInfo | undefined = candidate.kind === 'kernel' ? candidate.kernel : undefined;
+    // Its ceilings must be those of the driver that it is given.
+    if (kernel?.abi === 'host' && usual.kind === 'wgsl' && usual.adapter.software)
+      return this.backend(kind, { features: ['shader-f16'] }).catch(() => usual);
     const lacking = kind === 'wgsl' && kernel && missingFeatures(usual, kernel).length > 0;
     return lacking ? this.backend(kind, { features: kernel.features }) : usual;
   }

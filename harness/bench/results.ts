@@ -24,6 +24,9 @@ export interface Result extends Shape {
   spread?: number;
   rounds?: number;
   clock?: 'host' | 'device';
+  /** A host kernel's median times: of its work on the device, if it has any, and of the whole call. */
+  deviceMs?: number;
+  callMs?: number;
   arithmetic?: Arithmetic;
   /** Against the lesser of the peak and what memory can feed at this size. */
   rooflineFraction?: number;

@@ -66,7 +66,7 @@ function comparisonsOf(selection: Selection & BenchOptions, adapter?: AdapterInf
     const software = backend === 'wgsl' && Boolean(adapter?.software);
     const kernels = selection.kernels.filter(({ kernel }) => kernel.backend === backend);
     const comparisons = {
-      micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)),
+      micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)).filter(({ length }) => length > 0),
       product: () => productComparisons(selection, backend, software),
     };
     return levels.flatMap((level) => comparisons[level]().map((entries): Planned => [level, entries]));

@@ -70,7 +70,7 @@ function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]
   if (!isTimed(measurement))
     return { ...untimed, problem: 'why' in measurement.outcome ? measurement.outcome.why : undefined };
 
-  const { clock, chosen, adapter, ceiling, ms: times } = measurement.outcome;
+  const { clock, chosen, adapter, ceiling, ms: times, deviceMs, callMs } = measurement.outcome;
   const { median, spread } = summarize(times);
   const gflops = entry.part.startsWith('pack') ? 0 : gigaRate(flopsOf(entry.shape), median);
   const peak = peakOf(measurement, machines);
@@ -88,6 +88,8 @@ function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]
     spread: rounded(spread),
     rounds: times.length,
     clock,
+    deviceMs: deviceMs && rounded(summarize(deviceMs).median),
+    callMs: callMs && rounded(summarize(callMs).median),
     arithmetic: ceiling?.arithmetic,
     ...(peak && entry.part === 'product' && memoryFractions(measurement, median, gflops / peak)),
     ...(adapter?.software && { software: true }),

@@ -56,6 +56,8 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
 
   await announce(null);
   for (const one of comparison.ceilings ? opened : []) {
+    // A host kernel that works on the processor is not under the device's ceilings.
+    if (one.time === one.timeCall) continue;
     one.peak = await (await resources.ceilingsOf(one.backend, 1)).peak(one.arithmetic);
     one.bandwidth = await (await resources.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth();
   }
@@ -70,28 +72,40 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
       return timer(repeats, inputs);
     };
   };
-  const timers = opened.map(({ time, index, backend }) => {
+  const watchedFor = ({ index, backend }: (typeof opened)[number], timer: Timer) => {
     const work = (CALLS_ALLOWED * flopsOf(entries[index].shape)) / SLOWEST_RATE[isGpu(backend) ? 'gpu' : 'processor'];
-    const timer: Timer = onHostClock ? (repeats, inputs) => hostTime(() => time(repeats, inputs)) : time;
     // Alone in a comparison, an entry has one turn that lasts to the end.
     return watched(timer, index, timeout + 2 * comparison.seconds + (comparison.minRounds ?? 2) * work);
-  });
+  };
+  const byHost =
+    (time: Timer): Timer =>
+    (repeats, inputs) =>
+      hostTime(() => time(repeats, inputs));
+  const timers = opened.map((one) => watchedFor(one, onHostClock && !one.timeCall ? byHost(one.time) : one.time));
+  const twiceTimed = opened.filter(({ time, timeCall }) => timeCall && timeCall !== time);
+  const callTimers = twiceTimed.map((one) => watchedFor(one, one.timeCall ?? one.time));
   const series = await measureInterleaved(
-    [...timers, ...peaks.map((peak, at) => watched(peak.timerOf(probes[at]), null))],
+    [...timers, ...peaks.map((peak, at) => watched(peak.timerOf(probes[at]), null)), ...callTimers],
     { ...comparison, ...(opened[0] && paceOf(opened[0].backend)) },
   );
 
-  for (const [at, { index, backend, arithmetic, chosen, peak, bandwidth, verify }] of opened.entries()) {
+  for (const [at, one] of opened.entries()) {
+    const { index, backend, arithmetic, chosen, peak, bandwidth, verify } = one;
+    const calls = twiceTimed.includes(one) ? series.at(twiceTimed.indexOf(one) - twiceTimed.length) : undefined;
     const [entry, timed] = [entries[index], series[at]];
     try {
       if ('error' in timed) throw timed.error;
+      if (calls && 'error' in calls) throw calls.error;
       await announce(index);
       const fault = await verify();
       if (fault) throw new Error(`wrong result: ${fault}`);
       await announce(null);
       const adapter = backend.kind === 'wgsl' ? backend.adapter : undefined;
-      const onDevice = backend.kind === 'wgsl' && backend.features.has('timestamp-query') && !onHostClock;
-      const timing = { status: 'timed', ms: timed.ms, clock: onDevice ? 'device' : 'host', adapter, chosen } as const;
+      const onDevice =
+        backend.kind === 'wgsl' && backend.features.has('timestamp-query') && !onHostClock && one.time !== one.timeCall;
+      const ofHost = one.timeCall && { deviceMs: calls && timed.ms, callMs: (calls ?? timed).ms };
+      const ms = ofHost && onHostClock ? ofHost.callMs : timed.ms;
+      const timing = { status: 'timed', ms, clock: onDevice ? 'device' : 'host', adapter, chosen, ...ofHost } as const;
       outcomes[index] = timing;
       if (!peak || !bandwidth) continue;
       const computed = entry.part.startsWith('pack') ? 0 : flopsOf(entry.shape) / entry.threads;

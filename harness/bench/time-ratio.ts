@@ -7,10 +7,12 @@ import type { CallContext } from '../isolation/channel.js';
 import { parseCaseId } from '../model/case.js';
 import type { Host, Subject } from '../model/subject.js';
 import { measureInterleaved, summarize, type Timer } from './measure.js';
-import { owning, prepareSubject } from './prepared.js';
+import { owning, type Prepared, prepareSubject } from './prepared.js';
 
 export interface RatioRequest {
   kernels: readonly [KernelInfo, KernelInfo];
+  /** Of a host kernel's two times, the one counts by which this kernel does worse. */
+  suspect?: 0 | 1;
   id: string;
   seed: number;
 }
@@ -44,18 +46,27 @@ async function calmRatio(timers: readonly Timer[], backend: BackendKind): Promis
   return summarize(calmest.map(([first, second]) => second / first)).median;
 }
 
+/** Two host kernels are compared by their whole calls, and by their work on the device if both have any. */
+function comparableTimers(prepared: readonly Prepared[]): Timer[][] {
+  const [usual, calls] = [prepared.map(({ time }) => time), prepared.flatMap(({ timeCall }) => timeCall ?? [])];
+  if (calls.length < prepared.length) return [usual];
+  return usual.some((time) => calls.includes(time)) ? [calls] : [usual, calls];
+}
+
 /** The second kernel's time over the first's. The caller has already checked both on this case. */
 export async function timeRatio(host: Host, request: RatioRequest, context: CallContext): Promise<number> {
-  const { kernels, id, seed } = request;
+  const { kernels, suspect = 1, id, seed } = request;
   const testCase = parseCaseId(id);
   const jobsOf = (subject: Subject) => [
     { testCase, problem: generateProblem(subject.formula(testCase), testCase, seed), expected: [] },
   ];
   const { ratio, dispose } = await owning(async (own) => {
-    const timers: Timer[] = [];
-    for (const kernel of kernels) timers.push(own(await prepareSubject(kernel, host, seed, jobsOf)).time);
+    const prepared: Prepared[] = [];
+    for (const kernel of kernels) prepared.push(own(await prepareSubject(kernel, host, seed, jobsOf)));
     await context.allow(SECONDS_FOR_A_CASE);
-    return { ratio: await calmRatio(timers, kernels[0].backend) };
+    const ratios: number[] = [];
+    for (const timers of comparableTimers(prepared)) ratios.push(await calmRatio(timers, kernels[0].backend));
+    return { ratio: (suspect === 1 ? Math.max : Math.min)(...ratios) };
   });
   dispose();
   return ratio;

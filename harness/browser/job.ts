@@ -1,13 +1,13 @@
 // The job that the server hands the page. It travels as devalue's JSON, which keeps typed arrays and infinities.
 
-import { KernelError } from '../../src/errors.js';
+import { KernelError, UnavailableError } from '../../src/errors.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import type { RunChecksOptions } from '../check/run.js';
 import { type PlainError, plainError, revive } from '../isolation/channel.js';
 import type { Environment, KernelReport, Report } from '../model/report.js';
 
-/** Compiled, or with the reason why it did not compile. */
+/** Compiled, or with the reason why it cannot run. */
 export interface ServedKernel {
   info: KernelInfo;
   optional?: boolean;
@@ -31,7 +31,7 @@ export async function servedKernel({ info, optional, load }: KernelEntry): Promi
   try {
     return { info: await load(), optional };
   } catch (error) {
-    if (!(error instanceof KernelError)) throw error;
+    if (!(error instanceof KernelError || error instanceof UnavailableError)) throw error;
     return { info, optional, error: plainError(error) };
   }
 }

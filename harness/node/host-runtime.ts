@@ -21,8 +21,11 @@ const OWN_FRAME = /[\\/]harness[\\/](?:subjects|judge|isolation|node|bench)[\\/]
 /** A minified bundle is one long line, which no frame can show. */
 const MOST_FRAMED_LENGTH = 2 ** 22;
 
+const redirected = new Set<string>();
+
 function findPeers({ missingPackages }: HostKernel): void {
-  const packages = missingPackages.filter(isPeerPackage);
+  const packages = missingPackages.filter((name) => isPeerPackage(name) && !redirected.has(name));
+  for (const name of packages) redirected.add(name);
   const data: PeerHookData = { packages, parentURL: pathToFileURL(join(peersFolder(), 'package.json')).href };
   if (packages.length > 0) register('./peer-hooks.js', import.meta.url, { data });
 }

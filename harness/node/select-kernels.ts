@@ -40,9 +40,14 @@ async function fromManifests(paths: readonly string[]): Promise<KernelEntry[]> {
 
 /** Whoever names a folder may not know what is in it, and a host kernel runs JavaScript with their rights. */
 export function withoutHostCode(entry: KernelEntry): KernelEntry {
-  if (entry.info.abi !== 'host') return entry;
   const reason = 'it is a host kernel, which runs JavaScript with your rights. If you trust its code, add --host-code.';
-  return { ...entry, load: () => Promise.reject(new UnavailableError(reason)) };
+  // The loaded kernel decides, since its manifest may have been edited since it was selected.
+  const load: KernelEntry['load'] = async (options) => {
+    const kernel = entry.info.abi === 'host' ? entry.info : await entry.load(options);
+    if (kernel.abi === 'host') throw new UnavailableError(reason);
+    return kernel;
+  };
+  return { ...entry, load };
 }
 
 function shippedMatching(glob: string): KernelEntry[] {

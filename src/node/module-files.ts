@@ -25,7 +25,7 @@ export interface ModuleFiles {
 const MAX_MODULE_BYTES = 2 ** 28;
 const SCRIPT = /\.[cm]?[jt]s$/;
 const REQUIRE = /\brequire\s*\(\s*(?:(['"`])([^'"`$\n]+)\1\s*\)|(?=[^\s)]))/g;
-const FILE_NAME = /(['"`])(\.\.?\/[^'"`\n]{1,200}|[^'"`\s]{1,200}\.(?:wgsl|wasm|json|onnx|bin))\1/g;
+const FILE_NAME = /(['"`])(\.\.?\/[^'"`\n]{1,200}|[^'"`\s]{1,200}\.(?:wgsl|wasm|json|onnx))\1/g;
 
 /** `@scope/name` or `name`, or nothing if the specifier is a path, an address or an alias. */
 export const packageOf = (specifier: string): string | undefined =>

@@ -2,6 +2,7 @@
 
 import { availableParallelism } from 'node:os';
 import type { BackendKind } from '../../../src/backend.js';
+import { UsageError } from '../../../src/errors.js';
 import { range } from '../../../src/integers.js';
 import { compileNamedModule } from '../../../src/node/compile-fused.js';
 import { moduleNameOf } from '../../../src/wasm/names.js';
@@ -19,6 +20,7 @@ export interface AuditRequest extends Pick<AuditOptions, 'budget' | 'quick' | 't
   backend?: BackendKind;
   seed?: number;
   jobs?: number;
+  hostCode?: boolean;
 }
 
 /** A shipped wasm kernel comes without its source map, and a survivor is of little use without its line. */
@@ -29,9 +31,20 @@ function withSourceMap(entry: KernelEntry): KernelEntry {
   return { ...entry, load: async () => ({ ...(await entry.load()), sourceMap: await mapOf() }) };
 }
 
+/** None of their code runs. */
+function withoutHostKernels(entries: KernelEntry[], { warn }: Listener): KernelEntry[] {
+  const others = entries.filter(({ info }) => info.abi !== 'host');
+  const names = entries.filter((entry) => !others.includes(entry)).map(({ info }) => info.name);
+  const why = `${names.join(', ')} cannot be audited: a host kernel generates its shaders, so no fault can be planted in them.`;
+  if (others.length === 0) throw new UsageError(why);
+  if (names.length > 0) warn(why);
+  return others;
+}
+
 export async function runAudit(names: readonly string[], request: AuditRequest, listener: Listener) {
   const { seed = freshSeed(), jobs = availableParallelism(), budget, quick = false } = request;
-  const entries = (await selectKernels(names, request.backend, listener.warn)).map(withSourceMap);
+  const selected = await selectKernels(names, request.backend, listener.warn, request.hostCode);
+  const entries = withoutHostKernels(selected, listener).map(withSourceMap);
   const remotes = range(jobs).map(() => startWorker<AuditSession>(new URL('../session.js', import.meta.url)));
   listener.onSeed?.(seed);
   const results = await auditKernels(entries, remotes, { ...request, seed, onProgress: listener.onProgress });

@@ -25,13 +25,15 @@ export interface BenchRequest extends ProductRequest {
   time: number;
   timeout?: number;
   html?: string;
+  hostCode?: boolean;
 }
 
 async function selectCandidates(names: string[], request: BenchRequest, warn: Warn) {
   const isAuto = (name: string): name is AutoName => Object.hasOwn(AUTO_KERNELS, name);
   const autos: AutoName[] = names.length === 0 ? ['auto'] : [...new Set(names.filter(isAuto))];
   const others = names.filter((name) => !isAuto(name));
-  const selected = others.length > 0 || names.length === 0 ? await selectKernels(others, request.backend, warn) : [];
+  const selected =
+    others.length > 0 || names.length === 0 ? await selectKernels(others, request.backend, warn, request.hostCode) : [];
   const autoTypes = autos.length > 0 ? backendsOf(request).flatMap(shippedTypes) : [];
   checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => typeNamesOf(info))]);
   const { type } = request;

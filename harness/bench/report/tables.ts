@@ -74,6 +74,8 @@ function productTable(results: readonly Result[]): Table {
       'GFLOP/s': ({ gflops, problem }) => (problem ? 'FAILED' : rate(gflops)),
       '±': ({ spread }) => percent(spread),
       peak: ({ peakFraction }) => percent(peakFraction),
+      'device ms': ({ deviceMs }) => rate(deviceMs),
+      'call ms': ({ callMs }) => rate(callMs),
       roofline: ({ rooflineFraction }) => percent(rooflineFraction),
       'of copy': ({ m, bandwidthFraction }) => (m === 1 ? percent(bandwidthFraction) : ''),
       'vs peers': ({ versusPeers }) => times(versusPeers),

@@ -26,6 +26,7 @@ const CSV_COLUMNS = [
   ...['kernel', 'backend', 'peer', 'type', 'm', 'n', 'k', 'threads', 'gflops', 'peakFraction', 'verified'],
   ...['level', 'part', 'shapeName', 'chosen', 'ms', 'spread', 'clock', 'rooflineFraction', 'bandwidthFraction'],
   ...['versusPeers', 'versusOneThread', 'relativeTime', 'pairedPeakFraction', 'software', 'revectorized', 'problem'],
+  ...['deviceMs', 'callMs'],
 ] as const satisfies (keyof MicroResult | 'level')[];
 
 function csvCell(value: unknown): string {

@@ -11,6 +11,7 @@ export interface ServeRequest {
   backend?: BackendKind;
   host: string;
   port?: number;
+  hostCode?: boolean;
 }
 
 /** The address is printed too, so it does not matter if this fails. */
@@ -26,7 +27,7 @@ export async function runServe(names: readonly string[], request: ServeRequest, 
   const { backend, host, port = 0 } = request;
   // Node takes an empty host to mean every address.
   if (host === '') throw new UsageError('--host needs an address.');
-  const entries = await selectKernels(names, backend, listener.warn);
+  const entries = await selectKernels(names, backend, listener.warn, request.hostCode);
   const job = () => jobOf(entries);
   await job();
   return (await startServer({ host, port, job })).url;

@@ -11,6 +11,7 @@ import type { KernelEntry } from '../../check/check-kernel.js';
 import { packageVersion } from '../../node/version.js';
 import { html, page } from '../../report/html/markup.js';
 import { type Job, type PageEvent, servedKernel } from '../job.js';
+import { withBundle } from './bundle.js';
 
 export interface ServerOptions {
   host: string;
@@ -41,7 +42,7 @@ const HEADERS = {
 };
 
 export async function jobOf(entries: readonly KernelEntry[]): Promise<Job> {
-  return { version: packageVersion(), kernels: await Promise.all(entries.map(servedKernel)) };
+  return { version: packageVersion(), kernels: await Promise.all(entries.map(withBundle).map(servedKernel)) };
 }
 
 /** Another site can point a name of its own at this address. It cannot do so with a bare address, or with localhost. */

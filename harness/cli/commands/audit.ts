@@ -12,6 +12,7 @@ export function define(program: Command): void {
     .option('--quick', 'measure the checks of `test --quick`')
     .option('--timeout <seconds>', 'for one case, as in `test`', positiveNumber)
     .option('--jobs <n>', 'mutants to run at once (default: one for each core)', wholeNumber(1, 256))
+    .addOption(shared.hostCode())
     .addOption(shared.json())
     .action(async (kernels: string[], { json, ...flags }: AuditRequest & { json?: boolean }) => {
       const { runAudit } = await import('../../audit/node/audit.js');

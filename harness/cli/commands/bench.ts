@@ -30,6 +30,7 @@ export function define(program: Command): void {
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)
     .option('--timeout <seconds>', 'for one turn, before the allowance for its work (default: 20)', positiveNumber)
+    .addOption(shared.hostCode())
     .addOption(shared.seed())
     .addOption(shared.json().conflicts('csv'))
     .option('--csv', 'print CSV')

@@ -14,6 +14,7 @@ export function define(program: Command): void {
   const help = KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)');
   const command = kernelCommand(program, 'gate', 'admit or refuse kernels in CI', help)
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
+    .addOption(shared.hostCode())
     .addOption(shared.strict())
     .option(
       '--allow <name>',

@@ -9,6 +9,7 @@ export function define(program: Command): void {
     .description('write a working kernel to start from, or draft the manifest of one that you have')
     .argument('[name]', "the kernel's name; with --from it also picks an entry point or constant of that name")
     .addOption(new Option('--backend <kind>', 'where the kernel runs (default: wasm)').choices(['wasm', 'wgsl']))
+    .addOption(new Option('--host', 'a JavaScript module that drives WebGPU itself').conflicts(['from', 'tile']))
     .option('--tile <MRxNR>', 'the rows and columns of one tile')
     .option('--dir <folder>', 'where to write', '.')
     .option('--from <file>', 'draft a manifest for this .ts, .wasm, .wat or .wgsl file, or WGSL in .js, .ts or .rs')

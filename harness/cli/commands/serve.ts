@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import type { ServeRequest } from '../../browser/node/serve.js';
-import { kernelCommand, wholeNumber } from '../options.js';
+import { kernelCommand, shared, wholeNumber } from '../options.js';
 import { say, terminal } from '../output.js';
 
 const EXPOSED =
@@ -12,6 +12,7 @@ export function define(program: Command): void {
   kernelCommand(program, 'serve', 'test and time kernels in a browser')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <n>', 'the port to listen on (default: any free one)', wholeNumber(0, 65535))
+    .addOption(shared.hostCode())
     .option('--no-open', 'only print the address')
     .action(async (kernels: string[], flags: ServeRequest & { open: boolean }) => {
       const { openInBrowser, runServe } = await import('../../browser/node/serve.js');

@@ -13,6 +13,7 @@ import { kLoopTemplate as wasmTemplate } from '../../../src/wasm/generate/k-loop
 import { kLoopTemplate as wgslTemplate } from '../../../src/wgsl/k-loop-template.js';
 import { shellWord } from '../../report/replay.js';
 import { Draft, renderManifest } from '../draft.js';
+import { HOST_STARTER } from '../host-starter.js';
 import { draftFrom } from './draft-manifest.js';
 
 export interface NewOptions {
@@ -20,6 +21,7 @@ export interface NewOptions {
   tile?: string;
   dir: string;
   from?: string;
+  host?: boolean;
 }
 
 const STARTERS = {
@@ -73,6 +75,16 @@ function writeFused(name: string, { backend = 'wasm', tile: size, dir }: NewOpti
   return [`Wrote ${loop} and ${manifest}.`, `Edit the k loop, then run: ${testCommand(manifest)}`];
 }
 
+function writeHost(name: string, { backend, dir }: NewOptions): string[] {
+  if (backend === 'wasm') throw new UsageError('--host writes a module that drives WebGPU. Leave out --backend.');
+  const source = `${name}.mjs`;
+  const [module, manifest] = createFiles(dir, {
+    [source]: HOST_STARTER,
+    [`${name}.kernel.json`]: renderManifest({ $schema: schemaFrom(dir), name, abi: 'host', source, entry: 'matmul' }),
+  });
+  return [`Wrote ${module} and ${manifest}.`, `Call your engine in it, then run: ${testCommand(manifest)}`];
+}
+
 /** No report follows here to show where a source is wrong. */
 function withPlaceInMessage(error: unknown): unknown {
   const place = error instanceof KernelError && error.places[0];
@@ -110,5 +122,6 @@ export async function newKernel(given: string | undefined, options: NewOptions):
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(name)) {
     throw new UsageError(`"${name}" cannot name a kernel. Use letters, digits, _, . and -, and --dir for a folder.`);
   }
+  if (options.host) return writeHost(name, options);
   return from === undefined ? writeFused(name, options) : writeDraft(name, from, options);
 }

@@ -6,13 +6,15 @@ import { join, posix } from 'node:path';
 import { KernelError, UsageError } from '../../../src/errors.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { parseDocument } from '../../../src/manifest/document.js';
-import { loadKernel, readDirectSpec } from '../../../src/node/load-kernel.js';
+import type { HostKernel } from '../../../src/manifest/host.js';
+import { loadKernel, readDirectSpec, readManifest } from '../../../src/node/load-kernel.js';
 import { packagePath } from '../../../src/node/paths.js';
 import type { KernelEntry } from '../../check/check-kernel.js';
 import type { BaseComparison } from '../../model/report.js';
 import { MANIFEST_SUFFIX } from '../../node/find-manifests.js';
 import { loosenings } from '../loosened.js';
 import type { GitBase } from './git.js';
+import { linkPackages } from './link-packages.js';
 
 export interface ChangedKernel extends Omit<BaseComparison, 'timings'> {
   entry: KernelEntry;
@@ -25,7 +27,7 @@ const PACKAGE_ROOT = realpathSync(packagePath());
 /** The paths that go into the shipped kernels or their checks. */
 const SHIPPED_FROM = ['src', 'assembly', 'harness', 'scripts/build.js', 'asconfig.json', 'package-lock.json'];
 /** The kinds of file that a kernel may read from outside its manifest's folder. */
-const SOURCE_FILE = /\.(wgsl|wat|wasm|[cm]?[jt]sx?|rs|h)$/;
+const SOURCE_FILE = /\.(wgsl|wat|wasm|[cm]?[jt]sx?|rs|h|json|onnx)$/;
 
 export const isOwnRepository = (base: GitBase): boolean => base.root === PACKAGE_ROOT;
 
@@ -59,6 +61,7 @@ export class BaseKernels {
   /** Each kernel's manifest in the commit. */
   readonly #oldPaths = new Map<KernelEntry, string>();
   #tree?: string;
+  #hasPackages = false;
   #shippedChanged?: boolean;
 
   constructor(
@@ -87,6 +90,9 @@ export class BaseKernels {
     const named = (kind: string) =>
       changes.flatMap(([file, change]) => (change === kind ? [this.base.pathOf(file) ?? file] : []));
     const [changed, unknown] = [named('changed'), named('unknown')];
+    const opaque = (kernel as Partial<HostKernel>).opaque?.map((file) => this.base.pathOf(file) ?? file) ?? [];
+    if (changed.length === 0 && opaque.length > 0 && this.base.anyChangeIn(['.']))
+      changed.push(`perhaps a file that ${opaque[0]} imports by a computed name`);
     const untouched = changed.length + unknown.length === 0;
     if (untouched && !(kernel instanceof Error)) return undefined;
 
@@ -99,7 +105,7 @@ export class BaseKernels {
       const note = `the base is unknown, since git ignores or does not hold ${unknown.join(', ')}: checked in full, and not timed`;
       return { entry, change: 'unknown', loosened, notes: [note, ...remarks] };
     }
-    const old = await attempt(() => loadKernel(this.#oldFile(oldPath), { optimize: true }));
+    const old = await attempt(() => this.#loadOld(oldPath));
     const inTree = (error: Error) => error.message.replaceAll(this.#tree ?? '', this.base.root);
     if (untouched && old instanceof Error && kernel instanceof Error && inTree(old) === kernel.message)
       return undefined;
@@ -107,6 +113,15 @@ export class BaseKernels {
     const notes = [`changed since the base: ${changed.join(', ') || 'a file that it imports'}`, ...renamed, ...remarks];
     if (old instanceof Error) notes.push(`not timed, since it did not load at the base: ${inTree(old).split('\n')[0]}`);
     return { entry, change: 'changed', loosened, notes, old: old instanceof Error ? undefined : old };
+  }
+
+  #loadOld(path: string): Promise<KernelInfo> {
+    const file = this.#oldFile(path);
+    if (this.#tree && !this.#hasPackages && readManifest(file).abi === 'host') {
+      linkPackages(this.base.root, this.#tree, this.base.paths);
+      this.#hasPackages = true;
+    }
+    return loadKernel(file, { optimize: true });
   }
 
   #compareShipped(entry: KernelEntry): ChangedKernel | undefined {

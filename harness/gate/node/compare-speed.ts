@@ -39,7 +39,8 @@ async function timingsOf(old: KernelInfo, now: KernelInfo, ids: string[], option
   const ratiosOf = async (isSwapped: boolean) => {
     const ratios: number[] = [];
     for (const id of ids) {
-      const ratio = await bench.ratio({ kernels: isSwapped ? [now, old] : [old, now], id, seed: options.seed });
+      const kernels = isSwapped ? ([now, old] as const) : ([old, now] as const);
+      const ratio = await bench.ratio({ kernels, suspect: isSwapped ? 0 : 1, id, seed: options.seed });
       ratios.push(isSwapped ? 1 / ratio : ratio);
     }
     return ratios;

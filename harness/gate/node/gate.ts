@@ -16,9 +16,9 @@ import type { KernelReport, Report } from '../../model/report.js';
 import { checkRun, type RunRequest, runOptionsOf, strictnessOf } from '../../node/check-run.js';
 import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
-import { selectKernels, type Warn } from '../../node/select-kernels.js';
+import { selectKernels, type Warn, withoutHostCode } from '../../node/select-kernels.js';
 import { shellWord } from '../../report/replay.js';
-import { BaseKernels, isOwnRepository } from './base-kernels.js';
+import { BaseKernels, type ChangedKernel, isOwnRepository } from './base-kernels.js';
 import { compareSpeed } from './compare-speed.js';
 import { GitBase, repositoryFolderOf } from './git.js';
 
@@ -32,8 +32,10 @@ const DEFAULT_THRESHOLD = 5;
 
 /** In a user's repository the shipped kernels never change, so there no argument means the user's own. */
 async function selectAgainst(ref: string, names: readonly string[], backend: BackendKind | undefined, warn: Warn) {
+  // Loading runs none of a host kernel's code. Whether it may run is decided once it is known to have changed.
+  const select = (those: readonly string[]) => selectKernels(those, backend, warn, true);
   if (names.length > 0) {
-    const entries = await selectKernels(names, backend, warn);
+    const entries = await select(names);
     const path = names.flatMap((name) => [name, name + MANIFEST_SUFFIX]).find(existsSync);
     return { entries, base: new GitBase(repositoryFolderOf(path ?? '.'), ref), searched: names };
   }
@@ -41,17 +43,30 @@ async function selectAgainst(ref: string, names: readonly string[], backend: Bac
   const searched = isOwnRepository(base) ? [] : ['.'];
   if (searched.length > 0 && manifestsIn('.').length === 0)
     throw new UsageError(`No *${MANIFEST_SUFFIX} manifest lies under this folder. Name the kernels to gate.`);
-  return { entries: await selectKernels(searched, backend, warn), base, searched };
+  return { entries: await select(searched), base, searched };
 }
 
-async function findChanges(ref: string, names: readonly string[], backend: BackendKind | undefined, warn: Warn) {
+/** A change may turn a manifest into a host kernel's, or back. So here even a named one needs --host-code. */
+function withNeitherRun(change: ChangedKernel): ChangedKernel {
+  const entry = withoutHostCode(change.entry);
+  if (change.old?.abi !== 'host') return { ...change, entry };
+  const note = 'not timed, since it was a host kernel at the base, which runs only with --host-code';
+  return {
+    ...change,
+    entry,
+    old: undefined,
+    notes: change.entry.info.abi === 'host' ? change.notes : [...change.notes, note],
+  };
+}
+
+async function findChanges(ref: string, names: readonly string[], { backend, hostCode }: GateRequest, warn: Warn) {
   const { entries, base, searched } = await selectAgainst(ref, names, backend, warn);
   const isSearched = (path: string) => searched.some((name) => pathWithin(name, join(base.root, path)) !== undefined);
   for (const path of base.emptySubmodules().filter(isSearched))
     warn(`The submodule ${path} is not checked out, so no kernel in it is gated. Run \`git submodule update --init\`.`);
   const kernels = new BaseKernels(base, entries);
   const compared = await Promise.all(entries.map((entry) => kernels.compare(entry)));
-  const changed = compared.filter((one) => one !== undefined);
+  const changed = compared.filter((one) => one !== undefined).map((one) => (hostCode ? one : withNeitherRun(one)));
   const since = `since ${base.commit.slice(0, 12)}`;
   const removed = [...kernels.removed].filter(isSearched);
   const notes = removed.map((path) => `${path} was removed ${since}.`);
@@ -64,6 +79,7 @@ async function findChanges(ref: string, names: readonly string[], backend: Backe
 
 function replayOf(manifest: string, commit: string, seed: number, request: GateRequest): string {
   const words = ['tilecheck', 'gate', manifest.replace(/^-/, './-'), '--base', commit, '--seed', String(seed)];
+  if (request.hostCode) words.push('--host-code');
   if (request.threshold !== undefined) words.push('--threshold', String(request.threshold));
   return [...words, ...(request.shape ?? []).flatMap((shape) => ['--shape', shape])].map(shellWord).join(' ');
 }
@@ -78,7 +94,7 @@ async function gateChanges(
   const { seed, timeout } = options;
   const { threshold = DEFAULT_THRESHOLD, shard } = request;
   const shapes = request.shape?.map((text) => parseShape(text));
-  const { commit, changed, notes } = await findChanges(ref, names, request.backend, listener.warn);
+  const { commit, changed, notes } = await findChanges(ref, names, request, listener.warn);
   const toTime: { kernel: KernelReport; entry: KernelEntry; old: KernelInfo }[] = [];
   const entries = changed.map(({ entry }) => entry);
   const onKernel = (kernel: KernelReport) => {
@@ -115,7 +131,13 @@ export async function runGate(names: readonly string[], request: GateRequest, ca
   const listener = { ...caller, warn };
   const { report, commit } =
     base === undefined
-      ? { report: await checkRun(await selectKernels(names, request.backend, warn), options, listener) }
+      ? {
+          report: await checkRun(
+            await selectKernels(names, request.backend, warn, request.hostCode),
+            options,
+            listener,
+          ),
+        }
       : await gateChanges(base, names, options, request, listener);
   return concluded({
     ...report,

@@ -51,8 +51,6 @@ export type Command =
 
 export interface CommandList {
   commands: Command[];
-  /** Encodes the same work anew, since a command buffer can be submitted only once. */
-  encode(): GPUCommandBuffer;
 }
 
 /** They change no buffer that a shader's result depends on. */
@@ -169,7 +167,7 @@ export function recordingEncoder(
     beginComputePass: (given?: object) => begin('beginComputePass', computeObservers(commands))(given),
     beginRenderPass: begin('beginRenderPass', {}),
     finish() {
-      const list = standIn('GPUCommandBuffer', { label: '', commands, encode }, encode);
+      const list = standIn('GPUCommandBuffer', { label: '', commands }, encode);
       onFinish(list);
       return list;
     },
