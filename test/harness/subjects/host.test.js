@@ -5,16 +5,10 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertKernel, checkKernels } from '#harness/node/index.js';
 import { matmul } from '../../kernels/host/engine.js';
+import { naive } from '../../kernels/host/naive.js';
 import { writeFiles } from '../../support/direct-kernels.js';
 
 const CASE = { seed: 1, cases: ['matmul/m=2,n=3,k=4,data=exact'] };
-
-function naive({ m, n, k, a, b }) {
-  const c = new Float32Array(m * n);
-  for (let cell = 0; cell < m * n; cell++)
-    for (let p = 0; p < k; p++) c[cell] += a[Math.floor(cell / n) * k + p] * b[p * n + (cell % n)];
-  return c;
-}
 
 const reportOf = async (kernel, options) => (await checkKernels(kernel, { ...CASE, ...options })).kernels[0];
 
