@@ -30,13 +30,16 @@ export function requestFor(kernel: HostKernel, job: Job): Request {
   return { call, buffers: new Map(buffers) };
 }
 
-/** With zeros for operands. */
+/** With zeros for operands, but for one bit of each: an engine may have a path for arrays that are all one value. */
 export function blankRequestFor(kernel: HostKernel, testCase: Case): Request {
   const call = callFor(kernel, testCase);
   const addsC = kernel.epilogue.some((step) => Object.values(step).slice(1).includes('c'));
   const buffers = [...bufferSizes(kernel, call)].flatMap(([name, bytes]) => {
-    const length = kernel.storage?.buffers[name] ? bufferLength(kernel.storage, name, scopeOf(kernel, call)) : bytes;
-    return name === 'c' && !addsC ? [] : [[name, new Uint8Array(length)] as const];
+    const { storage } = kernel;
+    // A field may be an index, which must stay in range.
+    if (storage?.buffers[name])
+      return [[name, new Uint8Array(bufferLength(storage, name, scopeOf(kernel, call)))] as const];
+    return name === 'c' && !addsC ? [] : [[name, new Uint8Array(bytes).fill(1, 0, 1)] as const];
   });
   return { call, buffers: new Map(buffers) };
 }

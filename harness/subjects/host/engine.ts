@@ -51,7 +51,7 @@ export class Engine {
     return { recording, outputs: {}, faults: [{ kind: 'input-changed', message }] };
   }
 
-  /** With zeros for operands, and no look at the result. */
+  /** With blank operands, and no look at the result. */
   callBlank(testCase: Case): Promise<{ recording: Recording; fault?: Fault }> {
     return this.#call(argumentsOf(this.kernel, blankRequestFor(this.kernel, testCase), this.watched.gpu, false));
   }

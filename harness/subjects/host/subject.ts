@@ -14,6 +14,7 @@ import type { CasePlan, HostRuntime, Job, PlanOptions, RealGpu, Subject, Trial }
 import type { Device } from '../../sanitize/wgsl/backend.js';
 import { SUBGROUP_SIZES } from '../../sanitize/wgsl/cases.js';
 import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver.js';
+import { SCRATCH_TRAITS } from '../direct/scratch.js';
 import { checkCase, formulaOf, varyTraits } from '../direct/traits.js';
 import { sharedTraits } from '../shared-checks/index.js';
 import { Engine } from './engine.js';
@@ -104,7 +105,7 @@ class HostSubject implements Subject {
   formula(testCase: Case): Formula {
     const { adapter = FULL, ...traits } = testCase.traits;
     checkSetting(adapter);
-    checkCase(this.kernel, this.#traits, { ...testCase, traits });
+    checkCase(this.kernel, { ...this.#traits, ...SCRATCH_TRAITS }, { ...testCase, traits });
     if (traits.subgroup && traits.run !== 'sanitized') throw new UsageError('subgroup is for run=sanitized.');
     return this.#formula;
   }

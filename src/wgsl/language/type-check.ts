@@ -100,10 +100,17 @@ function inferredType({ callee }: Call, args: Typed[]): WgslType | undefined {
   return shape.of(scalar(name === 'abstract-int' && callee.name.startsWith('mat') ? 'abstract-float' : name));
 }
 
+/** Generators write a large float as `f32(36028797018963970)`, where the digits that a double loses are lost anyway. */
+function rounded(node: Expression): Expression {
+  if (node.kind === 'unary' && node.op === '-') return { ...node, operand: rounded(node.operand) };
+  return node.kind === 'literal' && node.value < 2 ** 63 ? { ...node, exact: true } : node;
+}
+
 function checkCall(scope: Scope, call: Call): Typed {
   const { callee } = call;
-  const args = call.args.map((arg) => checkValue(scope, arg));
   const meaning = scope.lookUp(callee.name);
+  const isToFloat = !meaning && callee.name === 'f32';
+  const args = call.args.map((arg) => checkValue(scope, isToFloat ? rounded(arg) : arg));
   if (meaning?.kind === 'function') {
     if (args.length !== meaning.parameters.length) throw new WgslError('a wrong number of arguments', call);
     let outermost = scope;

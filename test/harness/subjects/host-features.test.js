@@ -26,6 +26,12 @@ test('the interpreter sees too small an indirect count', async () => {
   assert.match(failures[0].message, /21 of 45/);
 });
 
+test('a float that JavaScript has written out as a long integer is interpreted', async () => {
+  const kernel = features('var sum = 0.0;', `var sum = f32(${2 ** 55}) + f32(${-(2 ** 55)});`);
+  const { status, notChecked } = await reportOf(kernel, [`sanitized/${BATCHED},run=sanitized`]);
+  assert.equal([status, notChecked], ['pass', []]);
+});
+
 test('fields arrive by name, as they are stored', async () => {
   const fields = { q: { type: 'i8', over: { p: 'k', j: 'n' } }, scale: { type: 'f32', over: { j: 'n' } } };
   const kernelOf = (column) => ({

@@ -41,10 +41,12 @@ test('a promise that never settles and a shader that never ends time out', async
   const waiting = hostKernel('export default (call) => (call.m === 2 ? new Promise(() => {}) : naive(call));');
   const loop = 'if (d.m == 2u) { loop { sum += A[0]; out[id.x] = sum; if (d.k == 0u) { break; } } }';
   const looping = variant('host/engine', { edit: ['shaders.js', 'out[id.x] = sum;', `${loop} out[id.x] = sum;`] });
-  const [waited, looped] = await Promise.all([
-    reportOf(waiting, { cases: [caseOf(1), caseOf(2)], timeout: 0.1 }),
-    reportOf(looping, { cases: [caseOf(1), `${caseOf(2)},run=sanitized`], timeout: 0.1 }),
-  ]);
+  // The other software driver cuts every loop short.
+  const env = { TILECHECK_DRIVER: 'swiftshader' };
+  const flags = ['--json', '--timeout', '0.1', '--case', caseOf(1), '--case', caseOf(2)];
+  const run = async (manifest) =>
+    JSON.parse((await tilecheck(['test', manifest, ...flags], { env })).stdout).kernels[0];
+  const [waited, looped] = await Promise.all([waiting, looping].map(run));
   for (const { failed, failures } of [waited, looped])
     assert.equal([failed, failures[0].kind, failures[0].m], [1, 'timeout', 2]);
 });
