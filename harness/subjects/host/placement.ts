@@ -37,10 +37,10 @@ export class Placement {
     return this.#built.size;
   }
 
-  /** Whether it has a pipeline that the full adapter does not show. */
-  isNew({ pipelines }: Sighting): boolean {
+  /** Whether it has a pipeline that the full adapter does not show, or one that this adapter should refuse. */
+  isNew({ pipelines, usesHidden }: Sighting): boolean {
     const { adapter = FULL, known = [] } = this.options;
-    return adapter === FULL || pipelines.some((one) => !known.includes(this.survey.digests[one]));
+    return adapter === FULL || usesHidden || pipelines.some((one) => !known.includes(this.survey.digests[one]));
   }
 
   isWithinLimits({ widestGrid }: Sighting): boolean {

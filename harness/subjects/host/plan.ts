@@ -21,11 +21,11 @@ import { Placement } from './placement.js';
 import type { Sighting, Survey } from './survey.js';
 import { asVariant, conditionCases, interpretedCases, isRagged } from './variant-cases.js';
 
-/** For a full run, a quick one, and each lesser adapter. Work counts multiplications. */
+/** For a full run, a quick one, and each lesser adapter. Work counts multiplications. So many `variants` meet every kind of number. */
 const ALLOWANCES = {
-  full: { calls: 500, pipelines: 16, cases: 1200, interpreted: 2 ** 23 },
-  quick: { calls: 120, pipelines: 5, cases: 120, interpreted: 2 ** 19 },
-  lesser: { calls: 300, pipelines: 6, cases: 150, interpreted: 2 ** 21 },
+  full: { calls: 500, pipelines: 16, variants: 16, cases: 1200, interpreted: 2 ** 23 },
+  quick: { calls: 120, pipelines: 5, variants: 4, cases: 120, interpreted: 2 ** 19 },
+  lesser: { calls: 300, pipelines: 6, variants: 4, cases: 150, interpreted: 2 ** 21 },
 };
 
 /** A real GPU builds a pipeline this much faster. */
@@ -117,7 +117,7 @@ function surveyedCases(
   { kernel, survey, onGpu }: PlanContext,
   { adapter, quick }: PlanOptions,
   placement: Placement,
-  wishes: { always: (Sighting | undefined)[]; favoured: Sighting[]; interpreted: number },
+  wishes: { always: (Sighting | undefined)[]; favoured: Sighting[]; interpreted: number; variants: number },
 ) {
   const { bakesSizes } = survey;
   const affords = ({ testCase }: Sighting) => secondsOf(kernel, testCase, onGpu, false) <= MOST_FOR_VARIANT.seconds;
@@ -136,14 +136,17 @@ function surveyedCases(
     .flat()
     .filter((one) => placement.isNew(one) && placement.isWithinLimits(one) && affords(one))
     .flatMap((one) => placement.place(asVariant(one.testCase), one) ?? []);
+  const every = Math.ceil(firsts.length / wishes.variants);
   const conditioned = firsts
     .filter((one) => !quick && affords(one) && one.work <= MOST_REPEATED_WORK)
-    .flatMap((one) => conditionCases(kernel, one, bakesSizes));
+    .flatMap((one, turn) => conditionCases(kernel, one, bakesSizes, { turn, every }));
   const running = differing.filter(([{ pipelines }]) => pipelines.length > 0);
   const isTooLarge = ([{ work }]: Sighting[]) => work > MOST_FOR_VARIANT.work;
   const interpreted = running
     .filter((sightings) => !isTooLarge(sightings))
-    .flatMap((sightings) => interpretedCases(kernel, sightings, wishes.favoured, wishes.interpreted / running.length));
+    .flatMap((sightings, turn) =>
+      interpretedCases(kernel, sightings, wishes.favoured, wishes.interpreted / running.length, { turn, every }),
+    );
   const notChecked: NotChecked[] = [
     ...firsts
       .filter((one) => !affords(one))

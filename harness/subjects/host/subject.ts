@@ -27,7 +27,10 @@ import { asVariant } from './variant-cases.js';
 /** Beside the allowance for its work: for a call that builds pipelines, and for the first, which loads the engine. */
 const SECONDS = { call: 8, first: 20 };
 
-/** Idle invocations, and an engine's own copies of the operands. */
+/** An engine may work out a whole tile for a single row or column. */
+const WIDEST_TILE = 32;
+
+/** On the device, for an engine's own copies of the operands. */
 const SLOWDOWN = { device: 16, interpreted: 400 };
 
 /** The elements of one operand in a call that is only looked at, and the multiplications in one that really runs. */
@@ -111,7 +114,9 @@ class HostSubject implements Subject {
   }
 
   slowdown(testCase: Case): number {
-    return testCase.traits.run === 'sanitized' ? SLOWDOWN.interpreted * driverRunsOf(testCase) : SLOWDOWN.device;
+    const { m, n, traits } = testCase;
+    const idle = Math.max(1, WIDEST_TILE / m) * Math.max(1, WIDEST_TILE / n);
+    return idle * (traits.run === 'sanitized' ? SLOWDOWN.interpreted * driverRunsOf(testCase) : SLOWDOWN.device);
   }
 
   async prepare(job: Job): Promise<Trial> {

@@ -10,9 +10,11 @@ import { createRandom } from '../../../src/tensor/random.js';
 import type { Level } from '../../cases/levels.js';
 import type { Sizer } from '../../cases/sizer.js';
 import { groupBy } from '../../group-by.js';
-import { batchOf, type Case, caseId } from '../../model/case.js';
+import { type Case, caseId } from '../../model/case.js';
 import type { Engine } from './engine.js';
-import type { Dispatch, Program } from './gpu/commands.js';
+import { hiddenBy } from './gpu/adapter.js';
+import type { Program } from './gpu/commands.js';
+import { interpretedWork, outlineOf, textOf, usesFeature } from './shader-facts.js';
 
 /** With more distinct lists of pipelines than this, the sizes must be in the shaders. */
 const MOST_TRUE_VARIANTS = 24;
@@ -26,32 +28,14 @@ export interface Sighting {
   /** The same, with shaders that differ only in their numbers taken as one. */
   outlines: number[];
   usesSubgroups: boolean;
+  /** A shader uses the feature that the adapter hides. */
+  usesHidden: boolean;
   work: number;
   /** The most workgroups on one axis of a dispatch. */
   widestGrid: number;
   /** Why the call failed. */
   refusal?: string;
 }
-
-/** The multiplications that the interpreter would spend on a call, counting idle invocations. */
-export function interpretedWork(testCase: Case, dispatches: readonly Dispatch[]): number {
-  const { m, n, k } = testCase;
-  const workgroups = dispatches.reduce(
-    (sum, { grid }) => sum + (Array.isArray(grid) ? grid[0] * grid[1] * grid[2] : 1),
-    0,
-  );
-  return Math.max(batchOf(testCase) * m * n * (k + 8), workgroups * 64 * 32);
-}
-
-const textOf = ({ source, entry, constants }: Program) => JSON.stringify([entry, constants, source]);
-
-/** A workgroup's size is kept, since it tells one tiling from another. */
-const outlineOf = ({ source, entry, constants }: Program) =>
-  JSON.stringify([
-    entry,
-    Object.keys(constants),
-    source.replace(/@workgroup_size\([^)]*\)|\b\d[\w.]*/g, (text) => (text[0] === '@' ? text : '#')),
-  ]);
 
 function numbering() {
   const numbers = new Map<string, number>();
@@ -104,11 +88,13 @@ export class Survey {
     const { recording, fault } = await this.engine.callBlank(bare);
     const { dispatches } = recording;
     const numbers = dispatches.map(({ program }) => this.#numbersOf(program));
+    const programs = [...new Set(dispatches.map(({ program }) => program))];
     const sighting = {
       testCase: bare,
       pipelines: numbers.map(([pipeline]) => pipeline),
       outlines: numbers.map(([, outline]) => outline),
-      usesSubgroups: dispatches.some(({ program }) => /enable\s[^;]*subgroup/.test(program.source)),
+      usesSubgroups: programs.some((program) => usesFeature(program, 'subgroups')),
+      usesHidden: programs.some((program) => usesFeature(program, hiddenBy(this.engine.setting) ?? '')),
       work: interpretedWork(bare, dispatches),
       widestGrid: Math.max(0, ...dispatches.flatMap(({ grid }) => (Array.isArray(grid) ? grid : []))),
       refusal: fault?.message,

@@ -14,7 +14,7 @@ import { extensionWarnings } from '../../sanitize/wgsl/extension-warnings.js';
 import type { Engine, Outcome } from './engine.js';
 import { CallInterpreter, type InterpreterOptions, UNWRITTEN_BYTE } from './interpreter.js';
 import { describeDispatch, framesOf, shaderName } from './places.js';
-import { interpretedWork } from './survey.js';
+import { interpretedWork } from './shader-facts.js';
 
 /** A wrong result of the device is run again in the interpreter, up to this much work. */
 const MOST_DIAGNOSED_WORK = 2 ** 20;

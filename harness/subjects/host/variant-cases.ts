@@ -21,23 +21,31 @@ export const asInterpreted = (testCase: Case, suite = 'sanitized', traits: Level
 export const isRagged = ({ testCase: { m, n, k } }: Sighting): boolean =>
   m > 1 && n > 1 && k > 32 && (m % 2) + (n % 2) + (k % 2) > 1;
 
-const kindsOfNumber = (kernel: HostKernel) => specialLevels(numberFactors(formulaOf(kernel)).all);
+/** Of many variants, each takes its `turn` at one kind of number in `every`. */
+export interface Share {
+  turn: number;
+  every: number;
+}
 
-/** Every kind of number, and a pool that an earlier call has left dirty. A larger call may need another pipeline. */
-export function conditionCases(kernel: HostKernel, { testCase }: Sighting, bakesSizes: boolean): Case[] {
+const kindsOfNumber = (kernel: HostKernel, { turn, every }: Share) =>
+  specialLevels(numberFactors(formulaOf(kernel)).all).filter((_, index) => (index + turn) % every === 0);
+
+/** The kinds of number, and a pool that an earlier call has left dirty. A larger call may need another pipeline. */
+export function conditionCases(kernel: HostKernel, { testCase }: Sighting, bakesSizes: boolean, share: Share): Case[] {
   const earlier = [{ before: 'other' }, ...(bakesSizes ? [] : [{ before: 'larger' }])];
-  return [...kindsOfNumber(kernel), ...earlier].map((traits) => asVariant(testCase, traits));
+  return [...kindsOfNumber(kernel, share), ...earlier].map((traits) => asVariant(testCase, traits));
 }
 
 /**
  * For the sightings of one variant, the least work first: that least shape, and a ragged one at each subgroup size.
- * While `work` lasts, its deepest cheap shape follows, those that are `favoured`, and each kind of number.
+ * While `work` lasts, its deepest cheap shape follows, those that are `favoured`, and the kinds of number.
  */
 export function interpretedCases(
   kernel: HostKernel,
   sightings: Sighting[],
   favoured: Sighting[],
   work: number,
+  share: Share,
 ): Case[] {
   const [first] = sightings;
   const ragged = sightings.find((one) => isRagged(one) && one.work < Math.max(4 * first.work, 2 ** 17)) ?? first;
@@ -49,7 +57,7 @@ export function interpretedCases(
   const needed = [{ one: first }, { one: ragged }, ...sizes.map((subgroup) => ({ one: ragged, traits: { subgroup } }))];
   const wanted = [
     ...[deepest, ...favoured.filter((one) => sightings.includes(one))].map((one) => ({ one })),
-    ...kindsOfNumber(kernel).map((traits) => ({ one: ragged, traits })),
+    ...kindsOfNumber(kernel, share).map((traits) => ({ one: ragged, traits })),
   ];
   let left = work;
   const affordable = wanted.filter(({ one }) => {

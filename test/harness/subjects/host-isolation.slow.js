@@ -76,4 +76,12 @@ test('an engine that cannot do without a feature gets the warning no-fallback', 
   assert.match(warnings[0].message, /lacks subgroups/);
 });
 
+test('a variant that uses a feature without asking fails where the adapter lacks it', async () => {
+  const edit = ['engine.js', "device.features.has('subgroups') ?", 'true ?'];
+  const keys = { shape: { m: { max: 1 }, n: { max: 1 }, k: { max: 1024 } } };
+  const { failures } = await reportOf(variant('host/engine', { edit, keys }), { suites: ['variants'], bail: true });
+  assert.match(failures[0].case, /k=1024.*adapter=no-subgroups/);
+  assert.match(failures[0].message, /does not compile/);
+});
+
 test.run();
