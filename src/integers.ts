@@ -10,7 +10,11 @@ export const clamp = (value: number, least: number, greatest: number): number =>
   Math.min(Math.max(value, least), greatest);
 
 /** 0, 1, …, count − 1. */
-export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+export function range(count: number): number[] {
+  const numbers: number[] = [];
+  for (let index = 0; index + 1 <= count; index++) numbers.push(index);
+  return numbers;
+}
 
 export const greatestCommonDivisor = (left: number, right: number): number =>
   right === 0 ? left : greatestCommonDivisor(right, left % right);

@@ -1,6 +1,15 @@
 // About how long a case takes. It is worked out, never measured, so that a seed gives the same plan on every run.
 
-import { batchOf, type Case } from '../model/case.js';
+import { batchOf, type Case, sizesOf } from '../model/case.js';
+import type { Formula } from '../model/problem.js';
+import { triesChecksums } from '../reference/checksums.js';
+
+/** Whether checksums are likely to clear a right output: the data are exact, and no clamp is set to bite. */
+export function isCarried(formula: Formula, testCase: Case): boolean {
+  const { data = 'exact', clamp = 'open', nan } = testCase.traits;
+  const isExact = (data === 'exact' || data === 'positive') && clamp === 'open' && !nan;
+  return isExact && triesChecksums(formula, sizesOf(testCase));
+}
 
 /** Nanoseconds on an ordinary core. */
 const EACH = { case: 7e5, cell: 140, element: 50, referenceProduct: 2 };

@@ -1,6 +1,7 @@
 // Runs one case on a subject and says whether it was right.
 
 import { KernelError } from '../../src/errors.js';
+import { isCarried } from '../cases/cost.js';
 import { generateProblem } from '../cases/data/generate.js';
 import { problemOfData } from '../files/data-cases.js';
 import type { DataSet } from '../files/npz.js';
@@ -12,7 +13,7 @@ import { MOST_AT_ONCE } from '../model/values.js';
 import type { Verdict } from '../model/verdict.js';
 import { bandsOf } from '../reference/bands.js';
 import { withBlockTerms } from '../reference/block-terms.js';
-import { expectLarge, isLarge } from '../reference/checksums.js';
+import { clearsAll, expectLarge, isLarge } from '../reference/checksums.js';
 import { expectByColumns, isUndecoded } from '../reference/columns.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
@@ -38,7 +39,8 @@ export interface Examination {
   mismatch?: { expected?: Expectation; wrong: number[] };
 }
 
-export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions): Job {
+/** With `sparing`, the job has no expectation where checksums may make it needless. */
+export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions, sparing = false): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
   const stored = data
@@ -46,6 +48,7 @@ export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOp
     : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed);
   if (isUndecoded(stored)) return { testCase, problem: stored, expected: expectByColumns(stored) };
   const problem = withBlockTerms(stored);
+  if (sparing && !data && isCarried(formula, testCase)) return { testCase, problem, expected: [] };
   return { testCase, problem, expected: isLarge(problem) || cellCount(problem) > MOST_AT_ONCE ? [] : expect(problem) };
 }
 
@@ -70,11 +73,15 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
       throw new Error(`${verdict.id} gave no ${operand} and no reason`);
     }
     const { type } = problem.formula.operands[operand];
+    const isSpared = job.expected.length === 0 && !isLarge(problem);
+    if (isSpared && clearsAll(problem, output.values, seed)) {
+      judged += output.values.length;
+      continue;
+    }
+    if (isSpared && cellCount(problem) <= MOST_AT_ONCE) job.expected = expect(problem);
     const expected = job.expected.find((one) => one.operand === operand);
     const sampled = !expected && isLarge(problem);
-    const intervals = sampled
-      ? expectLarge(problem, operand, output.values, seed)
-      : (expected ?? bandsOf(problem, operand));
+    const intervals = sampled ? expectLarge(problem, output.values, seed) : (expected ?? bandsOf(problem, operand));
     const options = { untouched: output.untouched, widest: ownData ? FORMATS[type].greatest : Infinity };
     const comparison = compareCells(operand, output.values, intervals, lengths, options);
     const { cells, wrong, wrongCount, boundUsed, unbounded, grid } = comparison;
@@ -117,7 +124,8 @@ export function judgeObservation(job: Job, observation: Observation, seed: numbe
 }
 
 export async function examine(subject: Subject, testCase: Case, options: JudgeOptions): Promise<Examination> {
-  const job = jobFor(subject, testCase, options);
+  // An engine's trial reads the expectation.
+  const job = jobFor(subject, testCase, options, subject.kernel.abi !== 'host');
   const { batch, m, n, k, formula } = job.problem;
   const products = batch * m * n * (k + 8 * formula.steps.length);
   const calls = SHARED_CHECKS.reduce((count, check) => count * (check.calls?.(testCase) ?? 1), 1);

@@ -101,9 +101,14 @@ export interface Expectation {
   gap?: { low: Float64Array; high: Float64Array };
 }
 
+const knownRoles = new WeakMap<Formula['steps'], Map<string, OperandRole>>();
+
 /** Each named operand's role where it is first used. One that is updated in place is thus a `matrix`. */
 export function rolesOf(formula: Formula): Map<string, OperandRole> {
+  const known = knownRoles.get(formula.steps);
+  if (known) return known;
   const roles = new Map<string, OperandRole>();
+  knownRoles.set(formula.steps, roles);
   for (const { role, value } of formula.steps.flatMap(operandsOf)) {
     if (typeof value === 'string' && !roles.has(value)) roles.set(value, role);
   }

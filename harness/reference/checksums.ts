@@ -1,20 +1,39 @@
-// Checks a product that is too large for the naive loop.
+// Checks a large product without the naive loop.
 //
-// Randomly weighted row and column sums of A·B cost no more than reading A and B, and on exact data they are exact
-// integers. They only ever clear a row: one that they do not clear, and a few sampled ones, go to the naive loop.
+// Randomly weighted row and column sums of A·B cost no more than reading A and B, and on exact data they do not round.
+// They are compared with the same sums of the product that the output implies (undo-epilogue.ts). One wrong cell always
+// changes both of its sums, and several cancel in both with a chance of at most one in a million.
+// They only ever clear a row: what they do not clear goes to the naive loop.
 
 import { range } from '../../src/integers.js';
-import { tagged } from '../../src/kernel/ops/table.js';
+import type { Sizes } from '../../src/kernel/sizes.js';
 import { createRandom, type Random } from '../../src/tensor/random.js';
-import type { Expectation, Problem, Step } from '../model/problem.js';
+import type { Expectation, Formula, Problem } from '../model/problem.js';
 import type { Values } from '../model/values.js';
-import { type Bands, bandsOf, partOf } from './bands.js';
+import { type Bands, partOf } from './bands.js';
 import { errorShare } from './error-share.js';
 import { expect } from './expect.js';
-import { sidesOf } from './operands.js';
+import { finestBit } from './formats.js';
+import { largestMagnitude, sidesOf } from './operands.js';
+import { canUndo, undoEpilogue } from './undo-epilogue.js';
 
 const NAIVE_PRODUCTS = 2 ** 27;
 const ROWS_AT_ONCE = 8;
+const WEIGHTS = { fewest: 2 ** 10, most: 2 ** 20 };
+
+/** In the naive reference a cell costs about as much as this many multiplications. */
+const CELL_WORK = 64;
+const LEAST_WORK = 2 ** 17;
+
+/**
+ * Whether to try `clearsAll` before any reference is worked out. A narrow output is left out: it rounds, and its poison
+ * must be chosen to differ from the right answer.
+ */
+export function triesChecksums(formula: Formula, { batch, m, n, k }: Sizes): boolean {
+  const store = formula.steps.at(-1);
+  if (m * n < 4 || batch * m * n * (k + CELL_WORK) < LEAST_WORK || store?.op !== 'store') return false;
+  return ['f64', 'f32', 'i32'].includes(formula.operands[store.c].type) && canUndo(formula);
+}
 
 /** Whether `expectLarge` is the way to check it. */
 export function isLarge({ batch, m, n, k, formula }: Problem): boolean {
@@ -38,47 +57,53 @@ function weighColumns(matrix: Values, cols: number, weights: Float64Array): Floa
   return sums;
 }
 
-/** Whether the product passes through the step unchanged, with at most a term added to it. */
-function keepsProduct(step: Step): boolean {
-  const op = tagged(step);
-  if (op.kind === 'binary') return op.fn === 'add' || op.fn === 'sub';
-  return op.kind === 'matmul' || op.kind === 'store' || op.kind === 'add-outer' || op.kind === 'add-unicast';
-}
-
-function unclearedRows(problem: Problem, operand: string, found: Values, random: Random): number[] {
+/** The rows of one matrix of the batch that the checksums do not show to be right. */
+function unclearedRows(problem: Problem, found: Values, random: Random, matrix = 0, undo = undoEpilogue(problem)) {
   const { m, n, formula } = problem;
   const matmul = formula.steps.find((step) => step.op === 'matmul');
-  if (!matmul || !formula.steps.every(keepsProduct)) return range(m);
-  const { k, a, b } = sidesOf(problem, matmul, 0);
-  const steps = formula.steps.filter((step) => step !== matmul);
-  const epilogue = bandsOf({ ...problem, k: 0, formula: { ...formula, steps } }, operand);
-  const weights = (count: number) => new Float64Array(count).map(() => random.integer(1, 1024));
+  if (!matmul) return range(m);
+  const { k, a, b } = sidesOf(problem, matmul, matrix);
+  const unit = finestBit(a) * finestBit(b);
+  const reach = largestMagnitude(a) * largestMagnitude(b) * k;
+  // No sum with such weights leaves the whole numbers of a double, counted in units.
+  const heaviest = Math.min(WEIGHTS.most, Math.floor((2 ** 53 * unit) / reach / Math.max(m, n)));
+  if (!(heaviest >= WEIGHTS.fewest && reach < 2 ** 53)) return range(m);
+  const weights = (count: number) => new Float64Array(count).map(() => random.integer(1, heaviest));
   const [across, down] = [weights(n), weights(m)];
-  const [rowSums, columnSums] = [new Float64Array(m), new Float64Array(n)];
-  for (let cell = 0; cell < m * n; ) {
-    const { first, value } = epilogue(cell);
-    for (; cell < first + value.length; cell++) {
+  const [cells, rowSums, columnSums] = [new Float64Array(n), new Float64Array(m), new Float64Array(n)];
+  for (let r = 0; r < m; r++) {
+    const row = matrix * m + r;
+    for (let c = 0; c < n; c++) cells[c] = found[row * n + c];
+    undo(cells, row);
+    for (let c = 0; c < n; c++) {
       // A fraction could be lost in a large sum, so it spoils the sum instead.
-      const product = Number.isInteger(found[cell]) ? found[cell] - value[cell - first] : Number.NaN;
-      const r = Math.floor(cell / n);
-      rowSums[r] += product * across[cell - r * n];
-      columnSums[cell - r * n] += product * down[r];
+      const product = Number.isInteger(cells[c] / unit) && Math.abs(cells[c]) <= reach ? cells[c] : Number.NaN;
+      rowSums[r] += product * across[c];
+      columnSums[c] += product * down[r];
     }
   }
   const rightRowSums = weighRows(a, m, weighRows(b, k, across));
-  const agree = (sum: number, right: number) => sum === right && Number.isSafeInteger(sum);
-  const rows = range(m).filter((r) => !agree(rowSums[r], rightRowSums[r]));
+  const rows = range(m).filter((r) => rowSums[r] !== rightRowSums[r]);
   if (rows.length > 0) return rows;
   const rightColumnSums = weighColumns(b, n, weighColumns(a, k, down));
-  return columnSums.every((sum, c) => agree(sum, rightColumnSums[c])) ? [] : range(m);
+  return columnSums.every((sum, c) => sum === rightColumnSums[c]) ? [] : range(m);
+}
+
+/** Whether every cell holds its ideal value. False says nothing. */
+export function clearsAll(problem: Problem, found: Values, seed: number): boolean {
+  const { batch, m, n, formula } = problem;
+  if (!canUndo(formula) || found.length !== batch * m * n) return false;
+  const [random, undo] = [createRandom(seed, 'checksums'), undoEpilogue(problem)];
+  return range(batch).every((matrix) => unclearedRows(problem, found, random, matrix, undo).length === 0);
 }
 
 /** A band for each row, which agrees with `found` if the row is cleared. It stops at the first few rows that are wrong. */
-export function expectLarge(problem: Problem, operand: string, found: Values, seed: number): Bands {
+export function expectLarge(problem: Problem, found: Values, seed: number): Bands {
   const { m, n } = problem;
   const random = createRandom(seed, 'checksums');
   const sampled = [0, m - 1, random.integer(0, m - 1), random.integer(0, m - 1)];
-  const rows = [...new Set([...unclearedRows(problem, operand, found, random), ...sampled])];
+  const uncleared = canUndo(problem.formula) ? unclearedRows(problem, found, random) : range(m);
+  const rows = [...new Set([...uncleared, ...sampled])];
   const places = new Int32Array(m).fill(-1);
   for (const [place, row] of rows.entries()) places[row] = place;
   let end = rows.length;

@@ -19,13 +19,18 @@ import { UsageError } from '../../src/errors.js';
 import { type Activation, type BinaryFunction, type OperandRole, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
 import { ACTIVATION_ERROR, activationRange, CURVES } from './activations.js';
-import { FORMATS, lowestBit, roundIn } from './formats.js';
-import { cellCount, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
+import { FORMATS, finestBit, lowestBit, roundIn } from './formats.js';
+import { cellCount, columnsOf, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
 import { narrowingOf, overflowed, Rounding, storedRange } from './rounding.js';
 import { isStoredProduct, type StoredProduct, storedNarrowing, storedProduct, storedSteps } from './stored-product.js';
 import { Doubts } from './subnormals.js';
 
 type Operand = string | number;
+
+function clampCells(cells: Float64Array, fn: 'min' | 'max', limits: Float64Array): void {
+  for (let cell = 0; cell < cells.length; cell++)
+    cells[cell] = fn === 'min' ? Math.min(cells[cell], limits[cell]) : Math.max(cells[cell], limits[cell]);
+}
 
 export class FloatReference {
   readonly value: Float64Array;
@@ -109,8 +114,8 @@ export class FloatReference {
         actions.add();
       },
       mul: () => this.#scale(this.#read(role, x)),
-      min: () => this.#clamp(Math.min, role, x),
-      max: () => this.#clamp(Math.max, role, x),
+      min: () => this.#clamp('min', role, x),
+      max: () => this.#clamp('max', role, x),
     };
     const before = fn === 'mul' && this.doubts?.readingsOf(x) ? this.value.slice() : undefined;
     actions[fn]();
@@ -128,26 +133,23 @@ export class FloatReference {
     for (let index = 0; index < batch; index++) {
       const { k, a, b } = sidesOf(this.problem, step, index);
       const first = index * m * n;
-      const sums = this.value.subarray(first);
-      const magnitudes = this.#magnitude.subarray(first);
-      for (let r = 0; r < m; r++) {
-        for (let p = 0; p < k; p++) {
-          const left = a[r * k + p];
-          for (let c = 0; c < n; c++) {
-            const product = left * b[p * n + c];
-            sums[r * n + c] += product;
-            magnitudes[r * n + c] += Math.abs(product);
+      const [sums, magnitudes, columns] = [this.value, this.#magnitude, columnsOf(b, k, n)];
+      const ofColumn = new Float64Array(n);
+      for (let c = 0; c < n; c++) ofColumn[c] = finestBit(columns, c * k, (c + 1) * k);
+      for (let r = 0, cell = first; r < m; r++) {
+        const ofRow = finestBit(a, r * k, (r + 1) * k);
+        for (let c = 0; c < n; c++, cell++) {
+          let sum = sums[cell];
+          let magnitude = magnitudes[cell];
+          for (let p = 0; p < k; p++) {
+            const product = a[r * k + p] * columns[c * k + p];
+            sum += product;
+            magnitude += Math.abs(product);
           }
+          sums[cell] = sum;
+          magnitudes[cell] = magnitude;
+          this.#divideBy(cell, ofRow * ofColumn[c]);
         }
-      }
-      const ofColumn = new Float64Array(n).fill(Infinity);
-      for (let p = 0; p < k; p++) {
-        for (let c = 0; c < n; c++) ofColumn[c] = Math.min(ofColumn[c], lowestBit(b[p * n + c]));
-      }
-      for (let r = 0; r < m; r++) {
-        let ofRow = Infinity;
-        for (let p = 0; p < k; p++) ofRow = Math.min(ofRow, lowestBit(a[r * k + p]));
-        for (let c = 0; c < n; c++) this.#divideBy(first + r * n + c, ofRow * ofColumn[c]);
       }
       if (isStored) this.#widen(first, storedProduct(this.problem, step, index));
     }
@@ -211,18 +213,17 @@ export class FloatReference {
     return [low, high];
   }
 
-  /** Ends the current sum with a non-linear op, whose result is the first term of the next. */
-  #bend(
-    ideal: (acc: number, cell: number) => number,
-    range: (low: number, high: number, cell: number) => [number, number],
-  ): void {
+  /** Ends the current sum with a non-linear op, which works in place. Its result is the first term of the next. */
+  #bend(map: (values: Float64Array, lows: Float64Array, highs: Float64Array) => void): void {
     const [lows, highs] = this.#settle();
+    // After an overflow the cell may be NaN, which no op brings back within bounds.
+    const lost = new Uint8Array(lows.length);
+    for (let cell = 0; cell < lows.length; cell++) if (!Number.isFinite(highs[cell] - lows[cell])) lost[cell] = 1;
+    map(this.value, lows, highs);
     for (let cell = 0; cell < lows.length; cell++) {
-      // After an overflow the cell may be NaN, which no op brings back within bounds.
-      const lost = !Number.isFinite(highs[cell] - lows[cell]);
-      const [low, high] = lost ? [-Infinity, Infinity] : range(lows[cell], highs[cell], cell);
-      const value = ideal(this.value[cell], cell);
-      this.value[cell] = value;
+      const low = lost[cell] ? -Infinity : lows[cell];
+      const high = lost[cell] ? Infinity : highs[cell];
+      const value = this.value[cell];
       this.#below[cell] = Math.max(0, value - low);
       this.#above[cell] = Math.max(0, high - value);
       this.#magnitude[cell] = Math.max(-low, high);
@@ -231,16 +232,24 @@ export class FloatReference {
     this.#rounding = new Rounding(this.problem.formula, 1);
   }
 
-  #clamp(pick: (acc: number, x: number) => number, role: OperandRole, operand: Operand): void {
+  #curve(ideal: (acc: number) => number, range: (low: number, high: number) => [number, number]): void {
+    this.#bend((values, lows, highs) => {
+      for (let cell = 0; cell < values.length; cell++) {
+        values[cell] = ideal(values[cell]);
+        [lows[cell], highs[cell]] = range(lows[cell], highs[cell]);
+      }
+    });
+  }
+
+  #clamp(fn: 'min' | 'max', role: OperandRole, operand: Operand): void {
     const limits = spread(this.problem, role, operand);
-    const format = narrowingOf(this.problem, operand) ?? FORMATS.f64;
-    this.#bend(
-      (acc, cell) => pick(acc, limits[cell]),
-      (low, high, cell) => [
-        pick(low, roundIn(format, limits[cell], Math.floor)),
-        pick(high, roundIn(format, limits[cell], Math.ceil)),
-      ],
-    );
+    const format = narrowingOf(this.problem, operand);
+    const rounded = (round: typeof Math.floor) => (format ? limits.map((x) => roundIn(format, x, round)) : limits);
+    this.#bend((values, lows, highs) => {
+      clampCells(values, fn, limits);
+      clampCells(lows, fn, rounded(Math.floor));
+      clampCells(highs, fn, rounded(Math.ceil));
+    });
   }
 
   #leak(operand: Operand): void {
@@ -250,7 +259,7 @@ export class FloatReference {
     product.narrow(narrowingOf(this.problem, operand));
     const errorOf = product.bound();
     const leak = (acc: number) => (acc > 0 ? acc : slope * acc);
-    this.#bend(leak, (low, high) => {
+    this.#curve(leak, (low, high) => {
       const ends = low < 0 && high > 0 ? [leak(low), 0, high] : [leak(low), leak(high)];
       const error = low >= 0 ? 0 : errorOf(Math.abs(slope * low), low === high ? lowestBit(slope) * lowestBit(low) : 0);
       return [Math.min(...ends) - error, Math.max(...ends) + error];
@@ -260,7 +269,7 @@ export class FloatReference {
   #activate(name: Activation): void {
     const { acc, activationError = ACTIVATION_ERROR } = this.problem.formula;
     const error = Math.max(activationError, 8 * 2 ** -FORMATS[acc].precision);
-    this.#bend(CURVES[name].at, (low, high) => activationRange(name, low, high, error));
+    this.#curve(CURVES[name].at, (low, high) => activationRange(name, low, high, error));
   }
 
   #clear(): void {
@@ -276,6 +285,8 @@ export class FloatReference {
     if (format.integer) throw new UsageError(`a float accumulator cannot be stored as ${type}`);
     const [low, high] = this.#settle();
     storedRange(formula, type, low, high);
-    this.stored.push({ operand, value: this.value.map((acc) => overflowed(format, roundIn(format, acc))), low, high });
+    const value = new Float64Array(low.length);
+    for (let cell = 0; cell < value.length; cell++) value[cell] = overflowed(format, roundIn(format, this.value[cell]));
+    this.stored.push({ operand, value, low, high });
   }
 }

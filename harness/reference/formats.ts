@@ -67,6 +67,18 @@ export function lowestBit(value: number): number {
   return powerBelow(value) * (inSignificand / 2 ** 52);
 }
 
+/** The greatest power of two that divides all the values from `first` up to `end`. */
+export function finestBit(values: ArrayLike<number>, first = 0, end = values.length): number {
+  let finest = Infinity;
+  let wholeBits = 0;
+  for (let at = first; at < end; at++) {
+    const value = values[at];
+    if ((value | 0) === value) wholeBits |= value;
+    else finest = Math.min(finest, lowestBit(value));
+  }
+  return Math.min(finest, lowestBit(wholeBits));
+}
+
 export function roundHalfEven(value: number): number {
   const nearest = Math.round(value);
   return nearest - value === 0.5 && nearest % 2 !== 0 ? nearest - 1 : nearest;
@@ -76,6 +88,8 @@ export function roundHalfEven(value: number): number {
 export function roundIn(format: Format, value: number, round = roundHalfEven): number {
   if (format.integer) return round(value);
   if (format.precision === 53 || !Number.isFinite(value)) return value;
+  if (format === FORMATS.f32 && round === roundHalfEven && Math.abs(value) <= format.greatest)
+    return Math.fround(value);
   const spacing = (2 * Math.max(powerBelow(value), format.smallestNormal)) / (1 << format.precision);
   return round(value / spacing) * spacing;
 }

@@ -15,10 +15,11 @@ export function spread(problem: Problem, role: OperandRole, operand: string | nu
   const cells = new Float64Array(cellCount(problem));
   if (typeof operand === 'number' || role === 'scalar') return cells.fill(scalarOf(problem, operand));
   const values = problem.values[operand];
-  for (let cell = 0; cell < cells.length; cell++) {
-    // A column operand and a shared matrix both just repeat.
-    cells[cell] = role === 'row' ? values[Math.floor(cell / n) % m] : values[cell % values.length];
-  }
+  if (role === 'row') for (let cell = 0; cell < cells.length; cell++) cells[cell] = values[Math.floor(cell / n) % m];
+  // A column operand and a shared matrix both just repeat.
+  else
+    for (let cell = 0, at = 0; cell < cells.length; cell++, at = at + 1 < values.length ? at + 1 : 0)
+      cells[cell] = values[at];
   return cells;
 }
 
@@ -37,6 +38,13 @@ export function sidesOf(problem: Problem, step: { a: string | number; b: string 
   };
   const k = problem.formula.operands[step.a].depth ?? problem.k;
   return { k, a: matrix('left', step.a), b: matrix('right', step.b) };
+}
+
+/** The columns of a k×n matrix, one after another. */
+export function columnsOf(matrix: Values, k: number, n: number): Float64Array {
+  const columns = new Float64Array(k * n);
+  for (let p = 0; p < k; p++) for (let c = 0; c < n; c++) columns[c * k + p] = matrix[p * n + c];
+  return columns;
 }
 
 export function largestMagnitude(values: Values): number {

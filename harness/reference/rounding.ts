@@ -90,7 +90,14 @@ export function storedRange(formula: Formula, type: ElementType, low: Float64Arr
   const loose = onWgsl && type === 'f16' && !formula.narrowsExactly;
   const flushes = loose || (onWgsl && type !== 'f16');
   const [down, up] = loose ? [Math.floor, Math.ceil] : [roundHalfEven, roundHalfEven];
+  const isOrdinary = (value: number) =>
+    value === 0 || (Math.abs(value) >= format.smallestNormal && Math.abs(value) <= format.greatest / 2);
   for (let cell = 0; cell < low.length; cell++) {
+    if (isOrdinary(low[cell]) && isOrdinary(high[cell])) {
+      low[cell] = roundIn(format, low[cell], down);
+      high[cell] = roundIn(format, high[cell], up);
+      continue;
+    }
     const lost =
       Math.abs(low[cell]) === Infinity || Math.abs(high[cell]) === Infinity || Number.isNaN(low[cell] + high[cell]);
     low[cell] = lost ? -Infinity : overflowed(format, roundIn(format, low[cell], down));

@@ -1,6 +1,7 @@
 // A problem whose operands are still being filled in. Each is filled once, by the first step that reads it.
 
 import { UsageError } from '../../../src/errors.js';
+import { range } from '../../../src/integers.js';
 import type { OperandRole } from '../../../src/kernel/ops/table.js';
 import type { Random } from '../../../src/tensor/random.js';
 import { batchOf, type Case, variedOf } from '../../model/case.js';
@@ -75,7 +76,7 @@ export class ProblemDraft {
     const [batch, rows, cols] = extent;
     let at = 0;
     for (let matrix = 0; matrix < batch; matrix++) {
-      const draws = Array.from({ length: kAxis === 'cols' ? rows : cols }, (_, lane) => lanes(lane));
+      const draws = range(kAxis === 'cols' ? rows : cols).map((lane) => lanes(lane));
       for (let r = 0; r < rows; r++) {
         for (let c = 0; c < cols; c++) values[at++] = kAxis === 'cols' ? draws[r](c) : draws[c](r);
       }

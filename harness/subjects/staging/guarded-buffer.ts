@@ -2,6 +2,7 @@
 
 import { decode, encode } from '../../../src/tensor/codec.js';
 import { bytesFor, ELEMENT_TYPES, type ElementType } from '../../../src/tensor/element-type.js';
+import { isCarried } from '../../cases/cost.js';
 import type { Job, Output } from '../../model/subject.js';
 import { forEachStretch, MOST_AT_ONCE, valuesFor, valuesIn } from '../../model/values.js';
 import { bandsOf } from '../../reference/bands.js';
@@ -32,6 +33,13 @@ export interface Placement {
   dense: boolean;
 }
 
+function repeated(pattern: readonly number[], count: number): Uint8Array {
+  const bytes = new Uint8Array(count * pattern.length);
+  if (count > 0) bytes.set(pattern);
+  for (let filled = pattern.length; filled < bytes.length; filled *= 2) bytes.copyWithin(filled, 0, filled);
+  return bytes;
+}
+
 /**
  * The encoded contents of an output before the run: no cell holds a right answer. `old` is the case's trait: floats
  * hold NaN unless it is `finite`. Without an expectation, as for a very large product, any unlikely value serves.
@@ -39,12 +47,13 @@ export interface Placement {
 export function poisonFor(
   type: ElementType,
   count: number,
-  expected?: { value: ArrayLike<number> },
+  expected?: { value: Float64Array },
   old?: string,
 ): Uint8Array {
   const format = FORMATS[type];
   const nan = old === 'finite' ? undefined : SIGNALLING_NAN[type];
   const far = Math.min(format.greatest, 2 ** 20);
+  if (nan && !expected?.value.includes(Number.NaN)) return repeated(nan, count);
   const values = new Float64Array(count);
   for (let cell = 0; cell < count; cell++) {
     if (format.integer) values[cell] = wrapIn(format, (expected?.value[cell] ?? 0) + 0x5a5a5a55);
@@ -73,6 +82,12 @@ function spanOf(buffer: Uint8Array, { type, byteOffset, offsetOf, dense }: Place
   return buffer.subarray(start + first * size, start + end * size);
 }
 
+function copyBytes(from: Uint8Array, start: number, to: Uint8Array, at: number, length: number): void {
+  // A view costs more than a short loop.
+  if (length > 96) to.set(from.subarray(start, start + length), at);
+  else for (let byte = 0; byte < length; byte++) to[at + byte] = from[start + byte];
+}
+
 /** Copies the elements from `first` up to `end` between their encoded values and their places in a buffer. */
 function transfer(
   buffer: Uint8Array,
@@ -84,10 +99,18 @@ function transfer(
   const size = ELEMENT_TYPES[type].bits / 8;
   for (let index = 0, row = Math.floor(first / cols), col = first % cols; index < end - first; index++) {
     const at = byteOffset + offsetOf(row, col) * size;
+    const isRun = col === 0 && size >= 1 && index + cols <= end - first;
+    if (isRun && offsetOf(row, cols - 1) - offsetOf(row, 0) === cols - 1) {
+      if (into === 'buffer') copyBytes(dense, index * size, buffer, at, cols * size);
+      else copyBytes(buffer, at, dense, index * size, cols * size);
+      index += cols - 1;
+      row++;
+      continue;
+    }
     if (size < 1 && into === 'buffer') setNibble(buffer, 2 * at, nibble(dense, index));
     else if (size < 1) setNibble(dense, index, nibble(buffer, 2 * at));
-    else if (into === 'buffer') for (let byte = 0; byte < size; byte++) buffer[at + byte] = dense[index * size + byte];
-    else for (let byte = 0; byte < size; byte++) dense[index * size + byte] = buffer[at + byte];
+    else if (into === 'buffer') copyBytes(dense, index * size, buffer, at, size);
+    else copyBytes(buffer, at, dense, index * size, size);
     if (++col < cols) continue;
     col = 0;
     row++;
@@ -110,10 +133,10 @@ function scatter(buffer: Uint8Array, placement: Placement, first: number, end: n
 }
 
 /** The right values of an output's cells from `first` up to `end`, where the reference can afford them. */
-function rightValues({ problem, expected }: Job, name: string, count: number) {
+function rightValues({ problem, expected, testCase }: Job, name: string, count: number) {
   const whole = expected.find(({ operand }) => operand === name);
   if (whole) return (first: number, end: number) => ({ value: whole.value.subarray(first, end) });
-  if (count <= MOST_AT_ONCE || isLarge(problem)) return undefined;
+  if (count <= MOST_AT_ONCE || isLarge(problem) || isCarried(problem.formula, testCase)) return undefined;
   const bands = bandsOf(problem, name);
   return (first: number, end: number) => {
     const value = new Float64Array(end - first);

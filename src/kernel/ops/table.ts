@@ -94,7 +94,8 @@ export const OPS: Readonly<Record<OpName, OpRow>> = {
 
 export const OP_NAMES = Object.keys(OPS) as OpName[];
 
-export const tagged = <T, S, B>(op: OpOf<T, S, B>) => ({ ...OPS[op.op], ...op }) as TaggedOp<T, S, B>;
+// Spreading two objects is several times slower, and the checks do this for every step of every case.
+export const tagged = <T, S, B>(op: OpOf<T, S, B>) => Object.assign({}, OPS[op.op], op) as TaggedOp<T, S, B>;
 
 /** The op that applies the same function under another broadcast. */
 export const broadcastAs = (op: BroadcastKind, per: Broadcast) =>

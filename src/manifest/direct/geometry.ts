@@ -93,10 +93,14 @@ export function callOf(spec: DirectSpec, sizes: Sizes, scalar: (name: string) =>
 
 export function scopeOf(spec: DirectSpec, call: Call, addresses: Readonly<Record<string, number>> = {}): Scope {
   const { m, n, k, batch } = call.sizes;
-  const values = { ...call.scalars, ...addresses, m, n, k, batch };
-  for (const [name, { ld, stride, offset }] of Object.entries(call.geometry)) {
-    Object.assign(values, { [`ld${name}`]: ld, [`stride${name}`]: stride, [`offset${name}`]: offset });
-  }
+  const values: Record<string, number> = Object.assign(Object.create(null), call.scalars, addresses, {
+    m,
+    n,
+    k,
+    batch,
+  });
+  for (const [name, geometry] of Object.entries(call.geometry))
+    for (const kind of DISTANCE_KINDS) values[kind + name] = geometry[kind];
   return new Scope(values, spec.defines);
 }
 

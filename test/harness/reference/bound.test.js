@@ -96,7 +96,7 @@ test('checksums clear a right large product, and find one cell that is off by th
   const problem = generateProblem(formula, { suite: 'any', m: 520, n: 512, k: 512, traits: {} }, 1);
   assert.ok(isLarge(problem));
   const right = expect(problem)[0].value;
-  const wrongCells = (found) => compareCells('c', found, expectLarge(problem, 'c', found, 1), [520, 512]).wrong;
+  const wrongCells = (found) => compareCells('c', found, expectLarge(problem, found, 1), [520, 512]).wrong;
   assert.equal(wrongCells(right), []);
   for (const error of [1, 2 ** -20, Number.NaN])
     assert.equal(wrongCells(right.with(123456, right[123456] + error)), [123456]);
