@@ -17,6 +17,12 @@ export interface KernelTypes {
   c: ElementType;
 }
 
+/** The narrower type to which each side of a product may be rounded. */
+export interface Precision {
+  a?: 'f16' | 'q8_0';
+  b?: 'f16';
+}
+
 export interface Shape {
   m: number;
   n: number;
@@ -31,6 +37,8 @@ export interface KernelInfo {
   types: KernelTypes;
   /** For an operand that is decoded from fields: the name of its format, or `fields` if the manifest describes it. */
   formats?: { a?: string; b?: string };
+  /** A fused kernel that rounds its operands first, and so is chosen only if a product's `precision` allows it. */
+  precision?: Precision;
   /** WebGPU feature names, or `relaxed-simd`. */
   features: readonly string[];
   /** A user's kernel: the manifest's path, and that of every file that went into the kernel, and their hash. */

@@ -82,7 +82,9 @@ function withLocatedErrors(backend: WgslBackend, kernel: FusedWgslKernel, plan: 
 
 /** An n×k side that is aligned for wide loads: along k for kernels that stream it, along n for those that stage it. */
 function packedLayout(backend: WgslBackend, kernel: FusedWgslKernel, { type, rows, cols }: Matrix): Matrix {
-  const alongSteps = isBlock(type) || kernel.tile.mr === 1;
+  const { form } = kernel.design;
+  // Matrix hardware cannot transpose bytes as it loads them.
+  const alongSteps = isBlock(type) || kernel.tile.mr === 1 || form === 'vector' || (form === 'matrix' && type === 'i8');
   const [lines, length] = alongSteps ? [rows, roundUp(cols, PADDING)] : [cols, roundUp(rows, PADDING)];
   const buffer = backend.allocate(roundUp(bytesFor(type, lines * length), 4));
   const [rowStride, colStride] = alongSteps ? [length, 1] : [1, length];

@@ -3,7 +3,7 @@
 import { UsageError } from '../errors.js';
 import { ceilDiv } from '../integers.js';
 import type { KernelTypes, Tile } from '../kernel/info.js';
-import { isBlock } from '../tensor/element-type.js';
+import { blockLengthOf, isBlock } from '../tensor/element-type.js';
 import { SUBGROUP_MATRIX } from './device.js';
 import { stagedBytes } from './k-loops/staged.js';
 import { stepsPerShare, vectorGrid } from './k-loops/vector.js';
@@ -29,18 +29,21 @@ const NAME = new RegExp(
 
 const MOST_SPLITS = 64;
 
-const isOneRow = (form: Form) => form === 'vector' || form === 'subgroup';
+const MOST_FEW_ROWS = 16;
+
+const sharesK = (form: Form) => form === 'vector' || form === 'subgroup';
 
 function defaultsOf(types: KernelTypes, form: Form, { mr, nr }: Pick<Tile, 'mr' | 'nr'>) {
   if (form === 'subgroup') return { kr: 64 * stepsPerShare({ types }), rows: 1, cols: nr };
   if (form === 'vector') {
     // Eight columns of blocks share each load of A, which is 32 steps long.
-    const [cols, most] = isBlock(types.b) ? [8, 32] : [4, 64];
+    const [cols, most] = mr > 1 ? [mr > 8 ? 4 : 8, 32] : isBlock(types.b) ? [8, 32] : [4, 64];
     const shares = Math.min(most, Math.floor(MOST_INVOCATIONS / ceilDiv(nr, cols)));
     return { kr: shares * stepsPerShare({ types }), rows: 1, cols };
   }
   const lanes = mr + nr;
-  if (form === 'matrix') return { kr: lanes > 192 ? 16 : 32, rows: 16, cols: 8 };
+  const matrixSteps = isBlock(types.b) ? blockLengthOf(types.b) : (lanes > 192 ? 16 : 32) * (types.a === 'i8' ? 2 : 1);
+  if (form === 'matrix') return { kr: matrixSteps, rows: 16, cols: 8 };
   const staged = types.a === 'i8' || lanes <= 96 ? 32 : lanes <= 240 ? 16 : 8;
   return { kr: form === 'register' ? 4 : staged, rows: mr * nr > 4096 ? 8 : 4, cols: nr > 64 ? 8 : 4 };
 }
@@ -59,11 +62,14 @@ export function nameOf({ types, tile, design }: Pick<FusedWgslKernel, 'types' | 
 
 const isPowerOfTwo = (value: number) => (value & (value - 1)) === 0;
 
-function oneRowRules(kernel: FusedWgslKernel): [boolean, string][] {
+function fewRowRules(kernel: FusedWgslKernel): [boolean, string][] {
   const { tile, design } = kernel;
   const { shares, width } = vectorGrid(kernel);
   return [
-    [tile.mr === 1, 'its tile must have one row'],
+    design.form === 'vector'
+      ? [tile.mr <= MOST_FEW_ROWS, `its tile has at most ${MOST_FEW_ROWS} rows`]
+      : [tile.mr === 1, 'its tile must have one row'],
+    [tile.mr * design.cols <= MOST_CELLS_EACH, `each invocation holds at most ${MOST_CELLS_EACH} cells`],
     [Number.isInteger(shares), `its k block must be a multiple of ${stepsPerShare(kernel) * design.rows}`],
     [shares * 4 >= design.cols, 'its k block is too short for so many columns'],
     [shares * width <= MOST_INVOCATIONS, `it needs over ${MOST_INVOCATIONS} invocations`],
@@ -81,7 +87,8 @@ function tileRules(kernel: FusedWgslKernel): [boolean, string][] {
     [design.rows % 4 === 0 && tile.kr % 4 === 0, "its k block and each invocation's rows must be multiples of 4"],
     [invocations <= MOST_INVOCATIONS, `it needs over ${MOST_INVOCATIONS} invocations`],
     [design.form === 'register' ? tile.kr === 4 : bytes <= WORKGROUP_BYTES, 'its k block is too long'],
-    [design.form !== 'matrix' || types.a === 'f16', 'subgroup matrices take f16'],
+    [design.form !== 'matrix' || ['f16', 'i8', 'q4_0'].includes(types.b), 'subgroup matrices take f16, i8 or q4_0'],
+    [!kernel.precision || tile.kr === blockLengthOf(types.b), 'its k block must be one block of B'],
     [design.form !== 'matrix' || fitsFragments, 'its sizes must be powers of two, and its k block 16 or more'],
   ];
 }
@@ -95,13 +102,13 @@ function flawOf(kernel: FusedWgslKernel): string | undefined {
     [design.split <= MOST_SPLITS, `k is split at most ${MOST_SPLITS} ways`],
     [!design.native || (types.a === 'f16' && design.form === 'staged'), 'only a staged f16 kernel is native'],
     [!design.double || design.form === 'staged', 'only a staged kernel is double'],
-    ...(isOneRow(design.form) ? oneRowRules(kernel) : tileRules(kernel)),
+    ...(sharesK(design.form) ? fewRowRules(kernel) : tileRules(kernel)),
   ];
   return rules.find(([holds]) => !holds)?.[1];
 }
 
-function featuresOf({ form, native }: Design): string[] {
-  if (form === 'matrix') return ['shader-f16', 'subgroups', SUBGROUP_MATRIX];
+function featuresOf({ form, native }: Design, types: KernelTypes): string[] {
+  if (form === 'matrix') return [...(types.a === 'i8' ? [] : ['shader-f16']), 'subgroups', SUBGROUP_MATRIX];
   if (form === 'subgroup') return ['subgroups'];
   return native ? ['shader-f16'] : [];
 }
@@ -121,8 +128,9 @@ export function kernelNamed(name: string): FusedWgslKernel {
     ...Object.fromEntries(FLAGS.filter((_, index) => rest[index]).map((flag) => [flag, true])),
   };
   const tile = { mr: Number(mr), nr: Number(nr), kr: Number(kr ?? defaults.kr) };
-  const features = featuresOf(design);
+  const features = featuresOf(design, types);
   const kernel: FusedWgslKernel = { name, abi: 'fused', backend: 'wgsl', tile, types, features, design };
+  if (form === 'matrix' && isBlock(types.b)) kernel.precision = { a: 'f16', b: 'f16' };
   const flaw = flawOf(kernel);
   if (flaw) throw new UsageError(`${name} cannot be built: ${flaw}.`);
   return kernel;

@@ -6,7 +6,7 @@ import { MATRIX_TYPES } from '../../../src/kernel/ops/program.js';
 import { OP_NAMES, OPS, type OperandRole, type OpName, ROUNDING_POLICIES } from '../../../src/kernel/ops/table.js';
 import { appliesTo, shiftRangeOf, vectorTypeOf } from '../../../src/kernel/ops/validate.js';
 import { sizeRulesOf } from '../../../src/kernel/sizes.js';
-import { type ElementType, isBlock } from '../../../src/tensor/element-type.js';
+import { blockLengthOf, type ElementType, isBlock } from '../../../src/tensor/element-type.js';
 import type { Case } from '../../model/case.js';
 import type { Formula, OperandRule, Step } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
@@ -56,7 +56,13 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
         throw new UsageError(`k must be a multiple of ${depthUnitOf(kernel)}`);
       if (isBlock(type) && !['row', 'padded', 'packed'].includes(layout))
         throw new UsageError(`${type} cannot be ${layout}`);
-      return { type, depth, repeats };
+      const precision = kernel.precision?.[role === 'left' ? 'a' : 'b'];
+      return {
+        type,
+        depth,
+        repeats,
+        ...(precision === 'q8_0' ? { quantized: blockLengthOf(precision) } : { precision }),
+      };
     }
     const range = rangeOf(op, field);
     return { type: vectorTypeOf(op, types.acc), range };

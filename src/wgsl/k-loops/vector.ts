@@ -1,12 +1,12 @@
-// The k loops for one row: invocations share k between them, and add their sums at the end.
+// The k loops for a few rows, which read B once: invocations share k between them, and add their sums at the end.
 
 import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
-import { blockLengthOf, isBlock } from '../../tensor/element-type.js';
+import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { along, loaderOf, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
-import type { FusedWgslKernel } from '../kernel.js';
+import { type FusedWgslKernel, WORKGROUP_BYTES } from '../kernel.js';
 import { RegisterTile } from './register-tile.js';
 
 /** The steps that one invocation takes at a time. */
@@ -19,33 +19,66 @@ export function vectorGrid(kernel: FusedWgslKernel) {
   return { shares: tile.kr / stepsPerShare(kernel) / design.rows, width: ceilDiv(tile.nr, design.cols) };
 }
 
-function writeBlockProduct(out: SourceWriter, { types }: FusedWgslKernel, registers: RegisterTile): void {
+const columnAt = (offset: number) =>
+  `params.b.offset + min(${plus('b_lane', offset)}, params.b.last_row) * params.b.row_stride`;
+
+/** For one row, each block's sum is scaled once. */
+function writeBlockDots(out: SourceWriter, { types }: FusedWgslKernel, registers: RegisterTile): void {
   const runs = range(blockLengthOf(types.b) / 4).map((i) => `a_load(origin.x, ${plus('p', 4 * i)})`);
   out.line(`let a = array(${runs.join(', ')});`);
   registers.names.forEach((name, group) => {
-    const column = (i: number) =>
-      `params.b.offset + min(${plus('b_lane', group * 4 + i)}, params.b.last_row) * params.b.row_stride`;
-    out.line(`${name} += ${vectorOf((_, i) => `${types.b}_dot(${column(i)}, p, a)`)};`);
+    out.line(`${name} += ${vectorOf((_, i) => `${types.b}_dot(${columnAt(group * 4 + i)}, p, a)`)};`);
   });
 }
 
+/** For several rows, the weights are scaled, since a sum for each block would double the registers. */
+function writeBlockSteps(
+  out: SourceWriter,
+  { types, design }: FusedWgslKernel,
+  registers: RegisterTile,
+  unrolled: boolean,
+): void {
+  const length = blockLengthOf(types.b);
+  for (const col of range(design.cols)) {
+    out.line(`let block${col} = ${columnAt(col)} + p / ${length}u * ${bytesFor(types.b, length) / 2}u;`);
+    out.line(`let scale${col} = scale_of(block${col});\nlet codes${col} = ${types.b}_codes(block${col});`);
+  }
+  const writeRun = (run: string) =>
+    registers.writeSteps(out, 4, { a: 'steps', b: 'steps' }, (side, group, index) => {
+      const lane = group * 4 + index;
+      return side === 'a'
+        ? `a_load(${plus('origin.x', lane)}, p + ${run} * 4u)`
+        : `scale${lane} * ${types.b}_four(codes${lane}, ${run})`;
+    });
+  if (unrolled) for (const run of range(length / 4)) out.block('', () => writeRun(`${run}u`));
+  else out.block(`for (var run = 0u; run < ${length / 4}u; run++)`, () => writeRun('run'));
+}
+
 /** Leaves this invocation's share of the sums in `registers`, for the columns of its `column` in the grid. */
-function writeShare(out: SourceWriter, kernel: FusedWgslKernel, { b }: Sides, registers: RegisterTile): void {
+function writeShare(
+  out: SourceWriter,
+  kernel: FusedWgslKernel,
+  { b }: Sides,
+  registers: RegisterTile,
+  unrolled: boolean,
+): void {
   const { shares, width } = vectorGrid(kernel);
   const steps = stepsPerShare(kernel);
-  const [share, column] = b.axis === 'steps' ? [`% ${shares}u`, `/ ${shares}u`] : [`/ ${width}u`, `% ${width}u`];
+  const blocks = isBlock(kernel.types.b);
+  // Neighbours read neighbouring runs of B. Beside blocks, several rows of A cost more, so neighbours share those.
+  const alongK = b.axis === 'steps' && !(blocks && registers.rows > 1);
+  const [share, column] = alongK ? [`% ${shares}u`, `/ ${shares}u`] : [`/ ${width}u`, `% ${width}u`];
   out.line(`let share = local ${share};\nlet column = local ${column};`);
   out.line(`let b_lane = origin.y + column * ${kernel.design.cols}u;`);
   registers.declare(out);
   out.block(`for (var start = first + share * ${steps}u; start < end; start += KR)`, () => {
     for (const turn of range(kernel.design.rows)) {
-      const blocks = isBlock(kernel.types.b);
       const p = plus('start', turn * shares * steps);
       out.block(blocks && turn > 0 ? `if (${p} < end)` : '', () => {
         out.line(`let p = ${p};`);
-        if (blocks) return writeBlockProduct(out, kernel, registers);
+        if (blocks) return (registers.rows > 1 ? writeBlockSteps : writeBlockDots)(out, kernel, registers, unrolled);
         registers.writeSteps(out, 4, { a: 'steps', b: b.axis }, (side, group, index) => {
-          if (side === 'a') return `${loaderOf('a')}(origin.x, p)`;
+          if (side === 'a') return `${loaderOf('a')}(${plus('origin.x', group * 4 + index)}, p)`;
           const [lane, step] = b.axis === 'lanes' ? [0, index] : [index, 0];
           return `${loaderOf('b')}(${plus('b_lane', group * 4 + lane)}, ${plus('p', step)})`;
         });
@@ -54,46 +87,57 @@ function writeShare(out: SourceWriter, kernel: FusedWgslKernel, { b }: Sides, re
   });
 }
 
-/** After the barrier, the first invocations each add up one run of columns, always in the same order. */
-function writeTotal(out: SourceWriter, runs: number, shares: string): void {
-  out.line('workgroupBarrier();\nvar total = vec4<Acc>();');
-  out.block(`if (local < ${runs}u)`, () => {
-    out.block(`for (var i = 0u; i < ${shares}; i++)`, () => out.line(`total += partials[i * ${runs}u + local];`));
-  });
-  out.line('return Sums(total);');
-}
+const VECTOR_BYTES = 16;
 
 export const vectorLoop: KLoopMaker = (kernel) => {
   const { shares, width } = vectorGrid(kernel);
-  const registers = new RegisterTile(1, kernel.design.cols / 4);
-  const runs = width * registers.groups;
+  const registers = new RegisterTile(kernel.tile.mr, kernel.design.cols / 4);
+  const { rows, groups, names } = registers;
+  const runs = width * groups;
   const bySubgroup = kernel.design.form === 'subgroup';
   const builtins = bySubgroup ? ['subgroup_id', 'num_subgroups'] : [];
+  // The shares meet in workgroup memory, as many rows in each round as fit there and have an invocation for each run.
+  const fitting = Math.floor(Math.min(WORKGROUP_BYTES / VECTOR_BYTES / (shares * runs), shares / groups));
+  const together = Math.max(1, Math.min(rows, fitting));
+  const [rounds, totals] = [ceilDiv(rows, together), together * runs];
 
-  function writeBody(out: SourceWriter, sides: Sides): void {
-    writeShare(out, kernel, sides, registers);
-    // Every invocation has the same columns, so it does not matter which of them a subgroup holds, or how many.
-    if (bySubgroup) for (const name of registers.names) out.line(`${name} = subgroupAdd(${name});`);
+  /** The first invocations each add up one run of columns, always in the same order. */
+  function writeRound(out: SourceWriter, round: number): void {
+    if (round > 0) out.line('workgroupBarrier();');
     out.block(bySubgroup ? 'if (subgroupElect())' : '', () => {
-      const start = `${bySubgroup ? 'subgroup_id' : 'share'} * ${runs}u + column * ${registers.groups}u`;
-      for (const [group, name] of registers.names.entries()) out.line(`partials[${plus(start, group)}] = ${name};`);
+      const start = `${bySubgroup ? 'subgroup_id' : 'share'} * ${totals}u + column * ${groups}u`;
+      for (const [index, name] of names.slice(round * together * groups, (round + 1) * together * groups).entries())
+        out.line(`partials[${plus(start, Math.floor(index / groups) * runs + (index % groups))}] = ${name};`);
     });
-    writeTotal(out, runs, bySubgroup ? 'num_subgroups' : `${shares}u`);
+    out.line('workgroupBarrier();');
+    out.block(`if (local < ${totals}u)`, () => {
+      out.block(`for (var i = 0u; i < ${bySubgroup ? 'num_subgroups' : `${shares}u`}; i++)`, () =>
+        out.line(`sums[${round}] += partials[i * ${totals}u + local];`),
+      );
+    });
   }
 
   return {
     invocations: shares * width,
-    runs: 1,
+    runs: rounds,
     runLength: 4,
-    place: ['0u', 'local * 4u'],
+    place: [`select(MR, i * ${together}u + local / ${runs}u, local < ${totals}u)`, `local % ${runs}u * 4u`],
     overhangs: true,
     directives: bySubgroup ? ['enable subgroups;'] : [],
     builtins,
-    write(out, sides) {
+    write(out, sides, unrolled) {
       writeSide(out, kernel, 'a', along('steps', sides.a));
       writeSide(out, kernel, 'b', sides.b);
-      out.line(`var<workgroup> partials: array<vec4<Acc>, ${shares * runs}>;`).line();
-      writeMultiply(out, () => writeBody(out, sides), builtins);
+      out.line(`var<workgroup> partials: array<vec4<Acc>, ${shares * totals}>;`).line();
+      const writeBody = () => {
+        writeShare(out, kernel, sides, registers, unrolled);
+        // Every invocation has the same columns, so it does not matter which of them a subgroup holds, or how many.
+        if (bySubgroup) for (const name of names) out.line(`${name} = subgroupAdd(${name});`);
+        out.line('var sums = Sums();');
+        for (const round of range(rounds)) writeRound(out, round);
+        out.line('return sums;');
+      };
+      writeMultiply(out, writeBody, builtins);
     },
   };
 };

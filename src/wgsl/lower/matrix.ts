@@ -31,7 +31,7 @@ export interface Pass {
 }
 
 /** The most elements in one wide load. */
-export const PADDING = 8;
+export const PADDING = 16;
 
 export function normalized(matrix: Matrix): Matrix {
   if (matrix.padded) return matrix;

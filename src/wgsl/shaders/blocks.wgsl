@@ -72,6 +72,36 @@ fn q8_0_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
   return from_f16(head, block) * (low + high);
 }
 
+// For several rows, a block is loaded once and decoded a run of four steps at a time. `block` is where it starts.
+fn q4_0_codes(block: u32) -> vec4<u32> {
+  return values_after(block, b_data[block / 2u], four_words(block / 2u + 1u));
+}
+
+fn q4_0_four(codes: vec4<u32>, run: u32) -> vec4<f32> {
+  return low_nibbles(codes[run % 4u] >> (run / 4u * 4u));
+}
+
+fn q8_0_codes(block: u32) -> array<vec4<u32>, 2> {
+  let middle = four_words(block / 2u + 1u);
+  let high = values_after(block, middle.w, four_words(block / 2u + 5u));
+  return array<vec4<u32>, 2>(values_after(block, b_data[block / 2u], middle), high);
+}
+
+fn q8_0_four(codes: array<vec4<u32>, 2>, run: u32) -> vec4<f32> {
+  return signed_bytes(codes[run / 4u][run % 4u]);
+}
+
+// The low nibbles of bytes 0 and 2, and of bytes 1 and 3, as pairs of scaled f16. 0x6400 is 1024, whose last place is 1.
+fn nibbles_as_halves(word: u32, scale: vec2<f16>) -> vec2<u32> {
+  let biased = (vec2(word, word >> 8u) & vec2(0x000f000fu)) | unknown(vec2(0x64006400u));
+  return bitcast<vec2<u32>>((bitcast<vec4<f16>>(biased) - 1032.0h) * scale.xxxx);
+}
+
+// Eight steps as f16, in the order that `nibbles_as_halves` gives.
+fn steps_as_halves(steps: mat2x4<f32>) -> vec4<u32> {
+  return vec4(bitcast<vec2<u32>>(vec4<f16>(steps[0].xzyw)), bitcast<vec2<u32>>(vec4<f16>(steps[1].xzyw)));
+}
+
 fn sixteen_bytes(words: vec4<u32>) -> mat4x4<f32> {
   return mat4x4(signed_bytes(words.x), signed_bytes(words.y), signed_bytes(words.z), signed_bytes(words.w));
 }

@@ -1,0 +1,99 @@
+// How each type of operand gets from its buffer into the subgroup-matrix loop's stage.
+//
+// A fetch only loads, and all conversion waits until the store, so that the loads overlap the product.
+
+import { range } from '../../integers.js';
+import type { SourceWriter } from '../../source-writer.js';
+import { blockLengthOf, bytesFor } from '../../tensor/element-type.js';
+import { plus, vectorOf } from '../generate/elements.js';
+import { along, declareSide, masked, narrowIndices, type Side, wideIndex, writeSide } from '../generate/sides.js';
+import type { PanelAxis, SideLayout } from '../generate/spec.js';
+import type { FusedWgslKernel } from '../kernel.js';
+
+/** One element of the stage: its WGSL type, and the operand's elements that it holds. */
+export interface StageVector {
+  type: 'vec2<u32>' | 'vec4<u32>';
+  length: number;
+}
+
+export interface Feed {
+  /** Along which a vector's elements lie. */
+  axis: PanelAxis;
+  /** The type of `SIDE_fetch(lane, p)`, which `declare` writes. */
+  fetched: string;
+  declare(out: SourceWriter): void;
+  /** The consecutive vectors of the stage that one fetch gives. */
+  vectorsOf(fetched: string): string[];
+}
+
+const define = (out: SourceWriter, name: string, type: string, body: () => void) =>
+  out.block(`fn ${name}(lane: u32, p: u32) -> ${type}`, body).line();
+
+/** f16 and i8 keep their bits and their layout, with zeros past k. */
+function bitsFeed(kernel: FusedWgslKernel, side: Side, layout: SideLayout, { type, length }: StageVector): Feed {
+  const [data, view] = [`${side}_data`, `let view = params.${side};`];
+  const fours = range(length / 4).map((i) =>
+    layout.axis === 'steps' ? `lane, ${plus('p', 4 * i)}` : `${plus('lane', 4 * i)}, p`,
+  );
+  function declare(out: SourceWriter): void {
+    out.line(declareSide(side, layout.wide ? type : 'u32'));
+    if (layout.wide) {
+      // A select here would make the fetch wait for its data before the product starts.
+      define(out, `${side}_fetch`, type, () => {
+        out.line(view).block('if (p < params.k)', () => out.line(`return ${data}[${wideIndex(layout.axis, length)}];`));
+        out.line(`return ${type}();`);
+      });
+      return;
+    }
+    const [bits, perWord, words] = kernel.types[side] === 'i8' ? ['i8', 4, 'u32'] : ['i16', 2, 'vec2<u32>'];
+    const four = vectorOf((i) => `from_${bits}(${data}[at.${i} / ${perWord}u], at.${i})`);
+    define(out, `${side}_four`, words, () =>
+      out.line(`${view}\nlet at = ${narrowIndices(layout.axis)};\nreturn to_${bits}x4(${masked(layout, four)});`),
+    );
+    define(out, `${side}_fetch`, type, () =>
+      out.line(`return ${type}(${fours.map((at) => `${side}_four(${at})`).join(', ')});`),
+    );
+  }
+  return { axis: layout.axis, fetched: type, declare, vectorsOf: (fetched) => [fetched] };
+}
+
+/** An f32 A beside blocks, rounded to f16. A turn is one whole block, so no step lies past k. */
+function roundingFeed(kernel: FusedWgslKernel, layout: SideLayout): Feed {
+  function declare(out: SourceWriter): void {
+    writeSide(out, kernel, 'a', along('steps', layout));
+    define(out, 'a_fetch', 'mat2x4<f32>', () => out.line('return mat2x4<f32>(a_load(lane, p), a_load(lane, p + 4u));'));
+  }
+  return { axis: 'steps', fetched: 'mat2x4<f32>', declare, vectorsOf: (fetched) => [`steps_as_halves(${fetched})`] };
+}
+
+/** A whole block of q4_0, decoded to f16. */
+function blockFeed({ types }: FusedWgslKernel): Feed {
+  const length = blockLengthOf(types.b);
+  function declare(out: SourceWriter): void {
+    out.line(declareSide('b', 'u32'));
+    out.line('struct Fetched { block: u32, head: u32, words: vec4<u32> }').line();
+    define(out, 'b_fetch', 'Fetched', () => {
+      const column = 'params.b.offset + min(lane, params.b.last_row) * params.b.row_stride';
+      out.line(`let block = ${column} + min(p, params.last_step) / ${length}u * ${bytesFor(types.b, length) / 2}u;`);
+      out.line('return Fetched(block, b_data[block / 2u], four_words(block / 2u + 1u));');
+    });
+    out.block('fn b_vector(fetched: Fetched, run: u32) -> vec4<u32>', () => {
+      out.line('let codes = values_after(fetched.block, fetched.head, fetched.words) >> vec4(run / 2u * 4u);');
+      out.line('let scale = bitcast<vec2<f16>>((fetched.head >> (fetched.block % 2u * 16u)) & 0xffffu);');
+      out.line('let pair = select(codes.xy, codes.zw, run % 2u == 1u);');
+      out.line('return vec4(nibbles_as_halves(pair.x, scale), nibbles_as_halves(pair.y, scale));');
+    });
+    out.line();
+  }
+  return {
+    axis: 'steps',
+    fetched: 'Fetched',
+    declare,
+    vectorsOf: (fetched) => range(4).map((run) => `b_vector(${fetched}, ${run}u)`),
+  };
+}
+
+export function feedOf(kernel: FusedWgslKernel, side: Side, layout: SideLayout, vector: StageVector): Feed {
+  if (!kernel.precision) return bitsFeed(kernel, side, layout, vector);
+  return side === 'a' ? roundingFeed(kernel, layout) : blockFeed(kernel);
+}
