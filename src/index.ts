@@ -14,6 +14,7 @@ export * from './graph/index.js';
 export type { KernelInfo, KernelTypes, Shape, Tile } from './kernel/info.js';
 export type { Op, PackedMatrix, Program } from './kernel/ops/program.js';
 export type { OpName, RoundingPolicy } from './kernel/ops/table.js';
+export type { PrecisionOption } from './kernel/precision.js';
 export * from './tensor/index.js';
 
 export const createBackend = backendFactory(createWasmBackend, (needs) => createWgslBackend(navigator.gpu, needs));

@@ -2,11 +2,12 @@
 
 import { type Backend, type Plan, runOnce } from '../backend.js';
 import { UnavailableError, UsageError } from '../errors.js';
-import type { KernelInfo, KernelTypes, Shape } from '../kernel/info.js';
+import type { KernelInfo, KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { cutAtOverlaps, joinedThrough } from '../kernel/ops/overlap.js';
 import { isPacked, type PackedMatrix, type Program } from '../kernel/ops/program.js';
 import { operandsOf } from '../kernel/ops/table.js';
 import { checkProgram, checkProgramForm, checkTensor, typeOf } from '../kernel/ops/validate.js';
+import { commonPrecision, type PrecisionOption, precisionOf } from '../kernel/precision.js';
 import { Descriptor } from '../tensor/descriptor.js';
 import { checkBackend, Tensor } from '../tensor/device-tensor.js';
 import { accumulatorFor, isBlock } from '../tensor/element-type.js';
@@ -31,7 +32,12 @@ export function missingFeatures(backend: Backend, { features }: KernelInfo): str
   return features.filter((name) => !(backend.kind === 'wasm' ? backend.relaxedSimd : backend.features.has(name)));
 }
 
-type Product = [shape: Shape, types: KernelTypes, layouts?: { a?: Layout; b?: Layout }];
+type Product = [
+  shape: Shape,
+  types: KernelTypes,
+  layouts: { a?: Layout; b?: Layout } | undefined,
+  precision: Precision,
+];
 
 async function kernelFor(backend: Backend, choice: KernelChoice['kernel'], ...product: Product): Promise<KernelInfo> {
   if (choice === undefined) return familyOf(backend.kind).choose(backend, ...product);
@@ -80,8 +86,16 @@ export async function lowerProgram(backend: Backend, program: Program, { kernel 
   const k = Math.max(0, ...matmuls.map(({ a }) => a.descriptor.lengths[1] ?? 0));
   const [first] = matmuls;
   const layouts = first && { a: first.a.descriptor, b: isPacked(first.b) ? undefined : first.b.descriptor };
+  const precision = commonPrecision(matmuls.map((op) => op.precision));
   const shape = { m: program.m, n: program.n, k };
-  const chosen = await kernelFor(backend, kernel ?? packers.get(packed[0])?.kernel, shape, typesOf(program), layouts);
+  const chosen = await kernelFor(
+    backend,
+    kernel ?? packers.get(packed[0])?.kernel,
+    shape,
+    typesOf(program),
+    layouts,
+    precision,
+  );
   const foreign = packed.find(({ packedFor }) => packedFor !== chosen.name);
   if (foreign) throw new UsageError(`B was packed for ${foreign.packedFor}, so ${chosen.name} cannot read it`);
   checkProgram(backend, program, chosen.types);
@@ -95,6 +109,8 @@ export async function runOps(backend: Backend, program: Program, choice: KernelC
 export interface PackOptions extends KernelChoice {
   /** The usual number of rows of A, which decides the kernel. By default, many. */
   m?: number;
+  /** Lets it choose a kernel that rounds the operands. Every product with the packed matrix then does so. */
+  precision?: PrecisionOption;
 }
 
 /** Lays out a k×n right side once, for any number of products. It is a copy: `b` may then be disposed. */
@@ -106,7 +122,14 @@ export async function packB(backend: Backend, b: TensorView, options: PackOption
   const { type, lengths } = b.descriptor;
   const acc = accumulatorFor(type);
   const types = { a: isBlock(type) ? acc : type, b: type, acc, c: acc };
-  const chosen = await kernelFor(backend, kernel, { m, n: lengths[1], k: lengths[0] }, types, {});
+  const chosen = await kernelFor(
+    backend,
+    kernel,
+    { m, n: lengths[1], k: lengths[0] },
+    types,
+    {},
+    precisionOf(options.precision),
+  );
   if (chosen.types.b !== type) throw new UsageError(`B is ${type}, and ${chosen.name} takes ${chosen.types.b}`);
   const packed = await familyOf(backend.kind).pack(backend, chosen, b);
   const free = packed.dispose.bind(packed);

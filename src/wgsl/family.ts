@@ -6,6 +6,7 @@ import { roundUp } from '../integers.js';
 import type { FusedFamily } from '../kernel/family.js';
 import { isPacked, type Op, type PackedMatrix } from '../kernel/ops/program.js';
 import { type OperandRole, operandsOf } from '../kernel/ops/table.js';
+import { allowsRounding } from '../kernel/precision.js';
 import { tunedKernel } from '../kernel/tuning.js';
 import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
@@ -115,9 +116,11 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
   shipped: SHIPPED,
   load: async (name) => load(name),
 
-  async choose(backend, shape, types, layouts) {
+  async choose(backend, shape, types, layouts, precision = {}) {
     const tuned = await tunedKernel(wgslFamily, backend, shape, types);
-    return tuned && runsOn(backend, tuned) ? tuned : load(defaultKernel(backend, shape, types, layouts));
+    return tuned && runsOn(backend, tuned) && allowsRounding(precision, tuned.precision)
+      ? tuned
+      : load(defaultKernel(backend, shape, types, layouts));
   },
 
   async lower(backend, kernel, programs) {

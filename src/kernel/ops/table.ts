@@ -2,6 +2,8 @@
 //
 // Users write an op by name, as `{ op: 'row-add', x }`. To learn what one does, pass it to `tagged` and switch on `kind`.
 
+import type { PrecisionOption } from '../precision.js';
+
 export const BINARY_FUNCTIONS = ['add', 'mul', 'min', 'max', 'sub', 'rsub'] as const;
 export const ACTIVATIONS = ['gelu', 'silu', 'sigmoid', 'tanh', 'gelu-erf'] as const;
 export const ROUNDING_POLICIES = ['zero', 'away', 'minus-inf', 'plus-inf', 'even', 'odd'] as const;
@@ -15,7 +17,7 @@ export type Broadcast = 'scalar' | 'row' | 'col';
 
 /** The ops that are each a kind of their own. */
 type LoneOp<T, S, B> =
-  | { op: 'matmul'; a: T; b: B }
+  | { op: 'matmul'; a: T; b: B; precision?: PrecisionOption }
   | { op: 'leaky-relu'; x: S }
   | { op: 'add-outer'; rows: T; cols: T }
   | { op: 'add-unicast'; d: T; scale?: S }

@@ -57,7 +57,10 @@ function checkForm(op: Op, index: number): void {
     if (role === 'scalar' ? value !== undefined || field === 'scale' : isTensor) continue;
     throw new UsageError(`op ${index} (${op.op}) needs ${field}, a ${role === 'scalar' ? 'number' : 'device tensor'}`);
   }
-  const stray = Object.keys(op).find((key) => key !== 'op' && key !== 'policy' && !(key in OPS[op.op].operands));
+  const option = op.op === 'matmul' ? 'precision' : 'policy';
+  const stray = Object.keys(op).find(
+    (key) => key !== 'op' && key !== 'policy' && key !== option && !(key in OPS[op.op].operands),
+  );
   if (stray) throw new UsageError(`op ${index} (${op.op}) has no operand ${stray}`);
   if (OPS[op.op].rounds && !('policy' in op && ROUNDING_POLICIES.includes(op.policy))) {
     throw new UsageError(`op ${index} (${op.op}) needs a policy: one of ${ROUNDING_POLICIES.join(', ')}`);
