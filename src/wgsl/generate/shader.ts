@@ -56,6 +56,9 @@ function writeFinishes(out: SourceWriter, { runs }: KLoop, { unrolled, ops }: Sh
   else out.block(`for (var i = 0u; i < ${runs}u; i++)`, () => finish('i'));
 }
 
+/** Tiles run down bands of this many rows, so that those which run together share their operands in the cache. */
+const BAND = 8;
+
 function writeEntry(out: SourceWriter, loop: KLoop, spec: ShaderSpec): void {
   const builtins = spec.sides ? (loop.builtins ?? []) : [];
   const inputs = [
@@ -69,7 +72,10 @@ function writeEntry(out: SourceWriter, loop: KLoop, spec: ShaderSpec): void {
     out.block('if (job >= params.end_job)', () => out.line('return;'));
     out.line('let tile = job % params.tiles;');
     out.line('let slice = job / params.tiles;');
-    out.line('let origin = vec2(tile / params.tile_cols * MR, tile % params.tile_cols * NR);');
+    out.line(`let band = tile / (${BAND}u * params.tile_cols) * ${BAND}u;`);
+    out.line(`let height = min(${BAND}u, params.tiles / params.tile_cols - band);`);
+    out.line('let within = tile - band * params.tile_cols;');
+    out.line('let origin = vec2((band + within % height) * MR, within / height * NR);');
     if (spec.sides) {
       out.line('let first = slice * params.slice_steps;');
       out.line('let end = min(first + params.slice_steps, params.k);');

@@ -4,9 +4,9 @@
 
 import { range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
-import { blockLengthOf, bytesFor } from '../../tensor/element-type.js';
+import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
 import { plus, vectorOf } from '../generate/elements.js';
-import { along, declareSide, masked, narrowIndices, type Side, wideIndex, writeSide } from '../generate/sides.js';
+import { declareSide, masked, narrowIndices, type Side, wideIndex } from '../generate/sides.js';
 import type { PanelAxis, SideLayout } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 
@@ -57,15 +57,6 @@ function bitsFeed(kernel: FusedWgslKernel, side: Side, layout: SideLayout, { typ
   return { axis: layout.axis, fetched: type, declare, vectorsOf: (fetched) => [fetched] };
 }
 
-/** An f32 A beside blocks, rounded to f16. A turn is one whole block, so no step lies past k. */
-function roundingFeed(kernel: FusedWgslKernel, layout: SideLayout): Feed {
-  function declare(out: SourceWriter): void {
-    writeSide(out, kernel, 'a', along('steps', layout));
-    define(out, 'a_fetch', 'mat2x4<f32>', () => out.line('return mat2x4<f32>(a_load(lane, p), a_load(lane, p + 4u));'));
-  }
-  return { axis: 'steps', fetched: 'mat2x4<f32>', declare, vectorsOf: (fetched) => [`steps_as_halves(${fetched})`] };
-}
-
 /** A whole block of q4_0, decoded to f16. */
 function blockFeed({ types }: FusedWgslKernel): Feed {
   const length = blockLengthOf(types.b);
@@ -78,10 +69,10 @@ function blockFeed({ types }: FusedWgslKernel): Feed {
       out.line('return Fetched(block, b_data[block / 2u], four_words(block / 2u + 1u));');
     });
     out.block('fn b_vector(fetched: Fetched, run: u32) -> vec4<u32>', () => {
-      out.line('let codes = values_after(fetched.block, fetched.head, fetched.words) >> vec4(run / 2u * 4u);');
-      out.line('let scale = bitcast<vec2<f16>>((fetched.head >> (fetched.block % 2u * 16u)) & 0xffffu);');
-      out.line('let pair = select(codes.xy, codes.zw, run % 2u == 1u);');
-      out.line('return vec4(nibbles_as_halves(pair.x, scale), nibbles_as_halves(pair.y, scale));');
+      out.line('let codes = values_after(fetched.block, fetched.head, fetched.words);');
+      out.line('let scale = bitcast<vec2<f16>>((fetched.head >> (fetched.block % 2u * 16u)) & 0xffffu).x;');
+      out.line('let pair = select(codes.xy, codes.zw, run % 2u == 1u);\nlet shift = run / 2u * 4u;');
+      out.line('return vec4(nibbles_as_halves(pair.x, shift, scale), nibbles_as_halves(pair.y, shift, scale));');
     });
     out.line();
   }
@@ -93,7 +84,6 @@ function blockFeed({ types }: FusedWgslKernel): Feed {
   };
 }
 
-export function feedOf(kernel: FusedWgslKernel, side: Side, layout: SideLayout, vector: StageVector): Feed {
-  if (!kernel.precision) return bitsFeed(kernel, side, layout, vector);
-  return side === 'a' ? roundingFeed(kernel, layout) : blockFeed(kernel);
-}
+/** Beside blocks, the lowering has rounded A to f16 already. */
+export const feedOf = (kernel: FusedWgslKernel, side: Side, layout: SideLayout, vector: StageVector): Feed =>
+  isBlock(kernel.types[side]) ? blockFeed(kernel) : bitsFeed(kernel, side, layout, vector);

@@ -163,7 +163,7 @@ export const matrixLoop: KLoopMaker = (kernel, adapter) => {
       'enable chromium_experimental_subgroup_matrix;',
     ],
     builtins,
-    wideLength: kernel.precision ? 4 : vector.length,
+    wideLength: vector.length,
     write(out, sides, unrolled) {
       const blocks = blocksOf(kernel, sides, fragments, invocations);
       for (const side of SIDES) blocks[side].feed.declare(out);

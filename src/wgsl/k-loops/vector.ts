@@ -36,19 +36,25 @@ function writeBlockSteps(
   out: SourceWriter,
   { types, design }: FusedWgslKernel,
   registers: RegisterTile,
-  unrolled: boolean,
+  { unrolled, wide }: { unrolled: boolean; wide: boolean },
 ): void {
   const length = blockLengthOf(types.b);
   for (const col of range(design.cols)) {
     out.line(`let block${col} = ${columnAt(col)} + p / ${length}u * ${bytesFor(types.b, length) / 2}u;`);
     out.line(`let scale${col} = scale_of(block${col});\nlet codes${col} = ${types.b}_codes(block${col});`);
   }
+  // Whole blocks lie inside A, so a row's runs need no clamp of their own.
+  for (const row of range(wide ? registers.rows : 0)) {
+    const lane = `min(${plus('origin.x', row)}, params.a.last_row)`;
+    out.line(`let a_start${row} = (params.a.offset + ${lane} * params.a.row_stride + p) / 4u;`);
+  }
   const writeRun = (run: string) =>
     registers.writeSteps(out, 4, { a: 'steps', b: 'steps' }, (side, group, index) => {
       const lane = group * 4 + index;
-      return side === 'a'
-        ? `a_load(${plus('origin.x', lane)}, p + ${run} * 4u)`
-        : `scale${lane} * ${types.b}_four(codes${lane}, ${run})`;
+      if (side === 'b') return `scale${lane} * ${types.b}_four(codes${lane}, ${run})`;
+      return wide
+        ? `from_f32x4(a_data[a_start${lane} + ${run}])`
+        : `a_load(${plus('origin.x', lane)}, p + ${run} * 4u)`;
     });
   if (unrolled) for (const run of range(length / 4)) out.block('', () => writeRun(`${run}u`));
   else out.block(`for (var run = 0u; run < ${length / 4}u; run++)`, () => writeRun('run'));
@@ -58,7 +64,7 @@ function writeBlockSteps(
 function writeShare(
   out: SourceWriter,
   kernel: FusedWgslKernel,
-  { b }: Sides,
+  { a, b }: Sides,
   registers: RegisterTile,
   unrolled: boolean,
 ): void {
@@ -76,7 +82,11 @@ function writeShare(
       const p = plus('start', turn * shares * steps);
       out.block(blocks && turn > 0 ? `if (${p} < end)` : '', () => {
         out.line(`let p = ${p};`);
-        if (blocks) return (registers.rows > 1 ? writeBlockSteps : writeBlockDots)(out, kernel, registers, unrolled);
+        if (blocks)
+          return (registers.rows > 1 ? writeBlockSteps : writeBlockDots)(out, kernel, registers, {
+            unrolled,
+            wide: along('steps', a).wide,
+          });
         registers.writeSteps(out, 4, { a: 'steps', b: b.axis }, (side, group, index) => {
           if (side === 'a') return `${loaderOf('a')}(${plus('origin.x', group * 4 + index)}, p)`;
           const [lane, step] = b.axis === 'lanes' ? [0, index] : [index, 0];

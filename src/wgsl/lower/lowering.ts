@@ -107,9 +107,28 @@ export class Lowering {
 
   #fit(kernel: FusedWgslKernel, pass: Pass): void {
     const cut = cutNeeded(pass, this.#overflow(pass), this.backend.limits);
-    if (!cut) this.#splitK(kernel, pass);
+    if (!cut) this.#splitK(kernel, kernel.precision ? this.#withHalfA(pass) : pass);
     else if (cut.axis === 'k') this.add(kernel, applyCut(pass, cut)[0]);
     else for (const piece of applyCut(pass, cut)) this.#fit(kernel, piece);
+  }
+
+  /** Rounds A to f16 once, which halves what each column of tiles must read. */
+  #withHalfA(pass: Pass): Pass {
+    const ops = pass.ops.map((op): MatrixOp => {
+      if (op.op !== 'matmul') return op;
+      const { rows: m, cols: n } = op.a;
+      const a = this.#dense('f16', m, n);
+      this.add(AUXILIARY.f32, {
+        m,
+        n,
+        ops: [
+          { op: 'load-tile', tile: op.a },
+          { op: 'store', c: a },
+        ],
+      });
+      return { ...op, a };
+    });
+    return { ...pass, ops };
   }
 
   #splitK(kernel: FusedWgslKernel, pass: Pass): void {

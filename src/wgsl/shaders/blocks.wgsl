@@ -91,15 +91,11 @@ fn q8_0_four(codes: array<vec4<u32>, 2>, run: u32) -> vec4<f32> {
   return signed_bytes(codes[run / 4u][run % 4u]);
 }
 
-// The low nibbles of bytes 0 and 2, and of bytes 1 and 3, as pairs of scaled f16. 0x6400 is 1024, whose last place is 1.
-fn nibbles_as_halves(word: u32, scale: vec2<f16>) -> vec2<u32> {
-  let biased = (vec2(word, word >> 8u) & vec2(0x000f000fu)) | unknown(vec2(0x64006400u));
-  return bitcast<vec2<u32>>((bitcast<vec4<f16>>(biased) - 1032.0h) * scale.xxxx);
-}
-
-// Eight steps as f16, in the order that `nibbles_as_halves` gives.
-fn steps_as_halves(steps: mat2x4<f32>) -> vec4<u32> {
-  return vec4(bitcast<vec2<u32>>(vec4<f16>(steps[0].xzyw)), bitcast<vec2<u32>>(vec4<f16>(steps[1].xzyw)));
+// The nibbles at `shift` in four bytes, less 8 and scaled, as f16. 0x6400 is 1024, whose last place is 1.
+fn nibbles_as_halves(word: u32, shift: u32, scale: f16) -> vec2<u32> {
+  let pairs = vec2(word & 0xffffu, word >> 16u);
+  let biased = (((pairs | (pairs << vec2(8u))) >> vec2(shift)) & vec2(0x000f000fu)) | unknown(vec2(0x64006400u));
+  return bitcast<vec2<u32>>((bitcast<vec4<f16>>(biased) - 1032.0h) * scale);
 }
 
 fn sixteen_bytes(words: vec4<u32>) -> mat4x4<f32> {
