@@ -1,7 +1,7 @@
 // A comparison is a set of entries that are timed against each other. It and its outcomes are plain data.
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
-import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
+import type { KernelInfo, KernelTypes, Precision, Shape } from '../../src/kernel/info.js';
 import type { PeerName } from './peers/list.js';
 
 /** `tile`, `edge-tile`, `bias-clamp` and `store` run on hot panels; `pack-a` and `pack-b` are stages of a product. */
@@ -9,7 +9,9 @@ export type Part = 'product' | 'tile' | 'edge-tile' | 'bias-clamp' | 'store' | '
 
 /** The code to time. An entry is a candidate on one product. */
 export type Candidate =
-  { kind: 'kernel'; kernel: KernelInfo } | { kind: 'auto'; relaxedSimd: boolean } | { kind: 'peer'; peer: PeerName };
+  | { kind: 'kernel'; kernel: KernelInfo }
+  | { kind: 'auto'; relaxedSimd: boolean; precision?: Precision }
+  | { kind: 'peer'; peer: PeerName };
 
 export interface Entry {
   /** How reports name it. */

@@ -2,7 +2,7 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import { familyOf } from '../../src/fused/shipped.js';
-import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
+import type { KernelInfo, KernelTypes, Precision, Shape } from '../../src/kernel/info.js';
 import { nearestSize } from '../../src/kernel/sizes.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { allSettings } from '../cases/settings.js';
@@ -24,6 +24,8 @@ export interface Selection {
   autos: readonly AutoName[];
   /** The types that the library's choice runs. */
   autoTypes: readonly string[];
+  /** The roundings that the library's choice may make. */
+  precision?: Precision;
   /** In place of the model shapes. */
   shapes?: readonly BenchShape[];
   threads: readonly number[];
@@ -65,7 +67,14 @@ function entriesAt(selection: Selection, backend: BackendKind, shape: Shape, thr
     .flatMap((name) =>
       shippedTypes(backend)
         .filter((types) => hasType(types, selection.autoTypes))
-        .map((types): Entry => ({ ...common, name, types, candidate: { kind: 'auto', ...AUTO_KERNELS[name] } })),
+        .map(
+          (types): Entry => ({
+            ...common,
+            name,
+            types,
+            candidate: { kind: 'auto', ...AUTO_KERNELS[name], precision: selection.precision },
+          }),
+        ),
     );
   const kernels = selection.kernels
     .filter(({ kernel }) => kernel.backend === backend)

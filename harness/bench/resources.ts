@@ -80,7 +80,9 @@ export class Resources {
       return { ...prepared, backend, arithmetic: arithmeticOf({ ...entry, features }) };
     }
     const isAuto = candidate.kind === 'auto';
-    const kernel = isAuto ? await familyOf(entry.backend).choose(backend, shape, types, {}) : candidate.kernel;
+    const kernel = isAuto
+      ? await familyOf(entry.backend).choose(backend, shape, types, {}, candidate.precision)
+      : candidate.kernel;
     const prepared =
       kernel.abi === 'fused'
         ? await owning(async (own) => prepareFused(backend, kernel, entry, await workload(), own))

@@ -72,7 +72,10 @@ export async function tuneProduct(target: TuneTarget, tuner: Tuner): Promise<Tun
     return why ? undefined : result;
   }
 
-  const shipped = familyOf(backend).shipped.filter((kernel) => sameTypes(kernel.types, types) && suits(kernel, shape));
+  // A kernel that rounds its operands may serve only a product that asks for it.
+  const shipped = familyOf(backend).shipped.filter(
+    (kernel) => !kernel.precision && sameTypes(kernel.types, types) && suits(kernel, shape),
+  );
   const waiting = shipped.map(({ name }) => name);
   const tried = new Set([before.name]);
   while (!tuner.isOver()) {

@@ -3,7 +3,8 @@
 import type { WgslBackend } from '../backend.js';
 import { UsageError } from '../errors.js';
 import { ceilDiv, roundUp } from '../integers.js';
-import type { KernelTypes, Shape } from '../kernel/info.js';
+import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
+import { allowsRounding } from '../kernel/precision.js';
 import { sameTypes } from '../kernel/tuning.js';
 import { isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
@@ -12,10 +13,45 @@ import type { FusedWgslKernel } from './kernel.js';
 import { kernelNamed, TYPES_BY_TAG } from './names.js';
 
 /** Tiles, and the flops a microsecond that each reaches on one of a Hopper's multiprocessors when that is kept full. */
-const STAGED_RATES = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_staged': 335e3 };
-const MATRIX_RATES = { '64x64_matrix_each4x8': 1050e3, '64x128_matrix': 1400e3 };
+type Rates = Readonly<Record<string, number>>;
+
+const STAGED: Rates = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_staged': 335e3 };
+
+const MATRIX: Readonly<Record<string, Rates>> = {
+  f16: { '64x64_matrix_each4x8': 1050e3, '64x128_matrix': 1400e3, '128x128_matrix_each8x8': 1550e3 },
+  i8: { '64x64_matrix_each4x8': 2100e3, '64x128_matrix_each8x8': 2400e3, '128x128_matrix_each8x8': 2580e3 },
+  q4_0: { '32x128_matrix_each4x8': 340e3, '64x64_matrix_each4x8': 680e3, '128x64_matrix': 1000e3 },
+};
+
+const FEW_ROWS_OF_BLOCKS: Rates = {
+  '2x16_vector_each1x4': 90e3,
+  '4x16_vector_k2048_each1x4': 128e3,
+  '8x32_vector': 194e3,
+  '16x32_vector_k512': 222e3,
+};
+
+/** Memory holds these back, so narrower elements are faster. */
+const FEW_ROWS_OF_HALVES: Rates = {
+  '2x8_vector_k512_each2x8': 47e3,
+  '4x32_vector_k256_each2x8': 100e3,
+  '8x32_vector_k256_each2x8': 162e3,
+};
+
+const FEW_ROWS: Readonly<Record<string, Rates>> = {
+  q4_0: FEW_ROWS_OF_BLOCKS,
+  q8_0: FEW_ROWS_OF_BLOCKS,
+  f16: FEW_ROWS_OF_HALVES,
+  bf16: FEW_ROWS_OF_HALVES,
+  f32: { '2x8_vector_k512_each2x8': 23e3, '4x8_vector_k512_each2x8': 47e3, '8x32_vector_k256_each2x8': 83e3 },
+};
+
+/** Past this many rows, such a kernel reads B too often to win. */
+const MOST_FEW_ROWS = 48;
 
 const SPLITS = [1, 2, 3, 4, 6, 8, 12, 16];
+
+/** Microseconds for a further launch. */
+const LAUNCH = 4;
 
 /** WebGPU does not tell how many there are. Too low a guess only splits k less than it could. */
 const multiprocessorsOf = ({ adapter }: WgslBackend) => (/\bg?h[128]00\b/i.test(adapter.description) ? 132 : 24);
@@ -31,18 +67,18 @@ function estimate({ m, n, k }: Shape, { tile }: FusedWgslKernel, split: number, 
   const slices = ceilDiv(k, steps);
   const jobsEach = ceilDiv(ceilDiv(m, tile.mr) * ceilDiv(n, tile.nr) * slices, processors);
   const product = ((jobsEach + 0.5) * (steps + 32) * 2 * tile.mr * tile.nr) / rate;
-  return product + (split > 1 ? 4 + (slices * m * n) / (5700 * processors) : 0);
+  return product + (split > 1 ? LAUNCH + (slices * m * n) / (5700 * processors) : 0);
 }
 
-function forManyRows(backend: WgslBackend, shape: Shape, tag: string): string {
+function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: boolean, precision: Precision): string {
   if (backend.adapter.software) return tag === 'f32' ? 'wgsl_f32_32x32_register' : `wgsl_${tag}_32x64_staged`;
-  const matrices =
-    tag === 'f16' && Object.keys(MATRIX_RATES).every((tile) => runsOn(backend, kernelNamed(`wgsl_f16_${tile}`)));
-  const candidates = Object.entries(matrices ? MATRIX_RATES : STAGED_RATES).flatMap(([tile, rate]) => {
+  const rates = { ...STAGED, ...MATRIX[tag], ...(bAlongK && shape.m <= MOST_FEW_ROWS && FEW_ROWS[tag]) };
+  const candidates = Object.entries(rates).flatMap(([tile, rate]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
+    if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
     return SPLITS.map((split) => ({
       name: split > 1 ? `${kernel.name}_split${split}` : kernel.name,
-      time: estimate(shape, kernel, split, rate, multiprocessorsOf(backend)),
+      time: estimate(shape, kernel, split, rate, multiprocessorsOf(backend)) + (kernel.precision ? LAUNCH : 0),
     }));
   });
   return candidates.reduce((best, candidate) => (candidate.time < best.time ? candidate : best)).name;
@@ -57,14 +93,21 @@ function forOneRow(backend: WgslBackend, { n, k }: Shape, { b }: KernelTypes, bA
 }
 
 /** `layouts` without a `b` means that B will be packed. */
-export function defaultKernel(backend: WgslBackend, shape: Shape, types: KernelTypes, layouts?: { b?: Layout }) {
+export function defaultKernel(
+  backend: WgslBackend,
+  shape: Shape,
+  types: KernelTypes,
+  layouts?: { b?: Layout },
+  precision: Precision = {},
+) {
   const known = TYPES_BY_TAG[types.b];
   if (!known || !sameTypes(known, types)) {
     const pairs = Object.values(TYPES_BY_TAG).map(({ a, b }) => `${a}·${b}`);
     const offer = `There are kernels for ${pairs.join(', ')}.`;
     throw new UsageError(`No WGSL kernel multiplies ${types.a} by ${types.b}. ${offer}`);
   }
-  if (shape.m !== 1) return forManyRows(backend, shape, types.b);
   const bAlongK = isBlock(types.b) || (layouts !== undefined && (layouts.b?.strides[0] ?? 1) === 1);
-  return forOneRow(backend, shape, types, bAlongK);
+  return shape.m === 1
+    ? forOneRow(backend, shape, types, bAlongK)
+    : forManyRows(backend, shape, types.b, bAlongK, precision);
 }

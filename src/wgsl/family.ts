@@ -120,7 +120,7 @@ export const wgslFamily: FusedFamily<WgslBackend, FusedWgslKernel> = {
     const tuned = await tunedKernel(wgslFamily, backend, shape, types);
     return tuned && runsOn(backend, tuned) && allowsRounding(precision, tuned.precision)
       ? tuned
-      : load(defaultKernel(backend, shape, types, layouts));
+      : load(defaultKernel(backend, shape, types, layouts, precision));
   },
 
   async lower(backend, kernel, programs) {

@@ -24,6 +24,9 @@ const GENERATED = [
   'wgsl_q4_0_32x64_staged',
   'wgsl_q4_0_1x8_vector',
   'wgsl_q4_0_1x16_subgroup',
+  'wgsl_q4_0_4x32_vector',
+  'wgsl_q4_0_128x64_matrix',
+  'wgsl_i8_64x128_matrix',
   'wgsl_q8_0_32x64_staged',
   'wgsl_q8_0_1x8_vector',
 ];

@@ -1,6 +1,7 @@
 // The work of `tilecheck bench`.
 
 import type { BackendKind } from '../../../src/backend.js';
+import { precisionOf } from '../../../src/kernel/precision.js';
 import { tuningNote } from '../../../src/node/tuning.js';
 import { freshSeed } from '../../check/run.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
@@ -20,6 +21,7 @@ import { startBench } from './start-bench.js';
 export interface BenchRequest extends ProductRequest {
   threads?: number[];
   level?: BenchLevel;
+  precision?: 'f16' | 'q8_0';
   peers?: boolean;
   revectorize?: boolean;
   time: number;
@@ -53,7 +55,8 @@ export async function benchKernels(names: string[], request: BenchRequest, liste
   if (request.html !== undefined) checkReportPath({ flag: 'html', signature: PAGE_SIGNATURE }, request.html);
   const { level, revectorize, timeout, type: autoTypes = ['f32'], time: seconds, seed = freshSeed() } = request;
   const threads = [...new Set(request.threads ?? [1])];
-  const selection = { autos, autoTypes, backends, shapes, level, threads, peers: Boolean(request.peers) };
+  const precision = precisionOf(request.precision === 'q8_0' ? { a: 'q8_0' } : request.precision);
+  const selection = { autos, autoTypes, precision, backends, shapes, level, threads, peers: Boolean(request.peers) };
   const options = { ...selection, revectorize, seconds, timeout, seed, onProgress: listener.onProgress };
   const report = await runBench(entries, options, { ...nodePlatform, startBench });
   const ignoredTuning = autos.length > 0 && tuningNote();

@@ -24,6 +24,12 @@ export function define(program: Command): void {
     .addOption(shared.order())
     .addOption(shared.rows())
     .option('--type <types>', 'only kernels of these types, such as f32,i8,q4_0 (default for auto: f32)', names)
+    .addOption(
+      new Option('--precision <type>', "let auto round its operands, as a product's precision does").choices([
+        'f16',
+        'q8_0',
+      ]),
+    )
     .option('--threads <counts>', 'wasm threads; several, as in 1,2, are compared (default: 1)', threadCounts)
     .addOption(level.choices(['micro', 'product']))
     .option('--peers', 'also time TensorFlow.js, onnxruntime-web and jax-js (see `tilecheck peers`)')

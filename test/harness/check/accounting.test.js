@@ -124,7 +124,11 @@ test('the list of suites is that of the plans', async () => {
     [...names].filter((name) => !SUITE_NAMES.includes(name)),
     [],
   );
-  assert.ok(names.size >= SUITE_NAMES.length - 1);
+  // Only a host kernel has `variants`, and only a module with relaxed instructions has `relaxed`.
+  assert.equal(
+    SUITE_NAMES.filter((name) => !names.has(name) && name !== 'relaxed'),
+    ['variants'],
+  );
 });
 
 test('assertKernel rejects when a kernel takes none of the cases', async () => {

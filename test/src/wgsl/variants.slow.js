@@ -6,6 +6,10 @@ import { assertKernel } from '#harness/node/index.js';
 const NAMES = [
   ...['i8', 'f16', 'q4_0'].flatMap((tag) => [`wgsl_${tag}_32x128_staged_split3`, `wgsl_${tag}_64x128_staged`]),
   ...['i32', 'i8', 'f16', 'bf16'].flatMap((tag) => [`wgsl_${tag}_1x32_vector`, `wgsl_${tag}_1x4_subgroup`]),
+  'wgsl_q8_0_16x32_vector_k512',
+  'wgsl_q4_0_2x16_vector_each1x4_split2',
+  'wgsl_f16_8x32_vector_k256_each2x8',
+  'wgsl_f32_3x8_vector_k512_each2x8',
   'wgsl_f32_16x32_staged_k8_double',
   'wgsl_f32_7x10_staged_k12',
   'wgsl_f32_1x24_vector_k64_each2x8_split2',
@@ -13,8 +17,8 @@ const NAMES = [
 
 /** The sanitizer runs a GPU's variants, and builds no pipeline. */
 function casesOf(name) {
-  const [ragged, whole] = name.includes('q4_0') ? [64, 96] : [67, 72];
-  const layouts = name.includes('q4_0') ? ['b=packed'] : ['b=packed', 'a=col,b=col'];
+  const [ragged, whole] = name.includes('_q') ? [64, 96] : [67, 72];
+  const layouts = name.includes('_q') ? ['b=packed'] : ['b=packed', 'a=col,b=col'];
   const m = name.includes('_1x') ? 2 : 8;
   const traits = [
     `m=${m + 1},n=13,k=${ragged}`,

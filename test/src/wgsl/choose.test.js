@@ -1,0 +1,43 @@
+// The library's choice of kernel on a GPU, and the precision that a product allows.
+
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { commonPrecision, precisionOf } from '#src/kernel/precision.js';
+import { defaultKernel } from '#src/wgsl/choose.js';
+import { SUBGROUP_MATRIX } from '#src/wgsl/device.js';
+import { kernelNamed, TYPES_BY_TAG } from '#src/wgsl/names.js';
+
+const gpuWith = (subgroupMatrices) => ({
+  features: new Set(['shader-f16', 'subgroups', SUBGROUP_MATRIX]),
+  adapter: { description: 'nvidia h100', software: false, subgroupSizes: [32, 32], subgroupMatrices },
+});
+
+const HOPPER = gpuWith(['f16:f32:16x16x16', 'i8:i32:16x16x32']);
+
+const choice = (gpu, m, tag, precision) =>
+  kernelNamed(defaultKernel(gpu, { m, n: 14336, k: 4096 }, TYPES_BY_TAG[tag], {}, precisionOf(precision)));
+
+test('a few rows get a tile with about as many, so that B is read once', () => {
+  for (const m of [2, 3, 4, 7, 8, 16]) {
+    const { tile, design } = choice(HOPPER, m, 'q4_0');
+    assert.ok(design.form === 'vector' && tile.mr >= m && tile.mr < 2 * m, `${m}: ${tile.mr}`);
+  }
+});
+
+test('operands are rounded only where the product allows it for both sides', () => {
+  assert.equal(choice(HOPPER, 512, 'q4_0', 'f16').precision, { a: 'f16', b: 'f16' });
+  for (const allowed of [undefined, { a: 'f16' }, { a: 'q8_0' }])
+    for (const m of [1, 8, 64, 512]) assert.is(choice(HOPPER, m, 'q4_0', allowed).precision, undefined);
+  assert.equal(commonPrecision(['f16', { a: 'f16' }]), { a: 'f16', b: undefined });
+  assert.throws(() => precisionOf({ b: 'q8_0' }), /precision is 'f16' or/);
+});
+
+test('matrix hardware is used only in the configurations that the adapter lists', () => {
+  const metal = gpuWith(['f16:f16:8x8x8', 'f32:f32:8x8x8']);
+  for (const tag of ['i8', 'f16', 'q4_0']) {
+    assert.is(choice(HOPPER, 512, tag, 'f16').design.form, 'matrix');
+    assert.is(choice(metal, 512, tag, 'f16').design.form, 'staged');
+  }
+});
+
+test.run();
