@@ -34,7 +34,7 @@ const FEW_ROWS_OF_BLOCKS: Rates = {
 const FEW_ROWS_OF_HALVES: Rates = {
   '2x8_vector_k512_each2x8': 47e3,
   '4x32_vector_k256_each2x8': 100e3,
-  '8x32_vector_k256_each2x8': 162e3,
+  '8x32_vector_k256_each2x8': 185e3,
 };
 
 const FEW_ROWS: Readonly<Record<string, Rates>> = {
@@ -76,7 +76,9 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
   const candidates = Object.entries(rates).flatMap(([tile, rate]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
     if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
-    return SPLITS.map((split) => ({
+    // A few-row kernel already shares k within a workgroup, so it gains from a split only while multiprocessors idle.
+    const isFull = kernel.design.form === 'vector' && ceilDiv(shape.n, kernel.tile.nr) >= multiprocessorsOf(backend);
+    return (isFull ? [1] : SPLITS).map((split) => ({
       name: split > 1 ? `${kernel.name}_split${split}` : kernel.name,
       time: estimate(shape, kernel, split, rate, multiprocessorsOf(backend)) + (kernel.precision ? LAUNCH : 0),
     }));
