@@ -27,7 +27,7 @@ const FEW_ROWS_OF_BLOCKS: Rates = {
   '2x16_vector_each1x4': 90e3,
   '4x16_vector_k2048_each1x4': 128e3,
   '8x32_vector': 194e3,
-  '16x32_vector_k512': 222e3,
+  '16x32_vector_k512': 235e3,
 };
 
 /** Memory holds these back, so narrower elements are faster. */

@@ -48,7 +48,15 @@ const types = { a: 'f32', b: 'f32', acc: 'f32', c: 'f32' };
 const ceiling = { arithmetic: 'f32', gflops: 50, paired: [], bandwidth: [{ bytes: 2 ** 28, read: 10, copy: 8 }] };
 
 function measurement(name, kind, ms, shape = { m: 100, n: 100, k: 100 }) {
-  const entry = { name, candidate: { kind }, backend: 'wasm', threads: 1, types, shape, part: 'product' };
+  const entry = {
+    name,
+    candidate: { kind, kernel: { types } },
+    backend: 'wasm',
+    threads: 1,
+    types,
+    shape,
+    part: 'product',
+  };
   return { entry, outcome: { status: 'timed', ms: [ms, ms, ms], clock: 'host', ceiling } };
 }
 
