@@ -10,12 +10,14 @@ import { type CheckOptions, checkKernel, type KernelEntry } from '../check/check
 import { blamesKernel, type Remote } from '../isolation/channel.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
 import { share } from '../isolation/share.js';
+import { parseCaseId } from '../model/case.js';
 import { labelAmong } from '../model/labels.js';
 import type { KernelReport } from '../model/report.js';
 import { orderCases, type TimedCase } from './case-order.js';
 import { traced } from './coverage.js';
 import { functionOf, type Mutant, mutantsOf } from './mutants.js';
 import type { AuditSession } from './session.js';
+import { THRESHOLDS, type Threshold } from './thresholds.js';
 
 interface Counts {
   planted: number;
@@ -36,6 +38,8 @@ export interface KernelAudit extends Counts {
   kinds: Record<string, Counts>;
   functions: Record<string, Counts>;
   survivors: Pick<Mutant, 'kind' | 'where' | 'change'>[];
+  /** Some of the caught mutants again, each on a path that only shapes past a threshold take. */
+  large: Counts & Pick<KernelAudit, 'survivors'>;
 }
 
 export interface AuditOptions extends Pick<CheckOptions, 'seed' | 'quick' | 'timeout'> {
@@ -57,10 +61,14 @@ interface Target {
   /** Shuffled. */
   mutants: Mutant[];
   survived: Set<Mutant>;
+  /** Those that some case reaches. */
+  thresholds: Threshold[];
   drawn: number;
   /** The mutants that are still to be planted in this kernel. */
   owed: number;
 }
+
+const PLANTED_AGAIN_EVERY = 4;
 
 /** A worker that was closed while busy would start a new process, so even after an error all finish first. */
 const allFinished = (turns: Promise<void>[]) => Promise.allSettled(turns).then(() => Promise.all(turns));
@@ -93,24 +101,43 @@ async function checkUnchanged(worker: Worker, entry: KernelEntry, options: Audit
     before = performance.now();
     return ids;
   };
-  const onProgress = (_: unknown, done: number, total: number) => {
-    // Verdicts arrive in bursts, so no case is taken to be free.
-    cases[done - 1].cost = performance.now() - before + 1;
+  let done = 0;
+  const onAimed = (ids: readonly string[]) => {
+    cases.push(...ids.map((id) => ({ id, cost: 0 })));
     before = performance.now();
-    options.onProgress?.(`${name} unchanged: ${done}/${total} cases`);
   };
-  const unchanged = await checkKernel(worker.judge, { ...entry, load }, { seed, quick, timeout, select, onProgress });
+  const onProgress = () => {
+    // Verdicts arrive in bursts, so no case is taken to be free.
+    cases[done++].cost = performance.now() - before + 1;
+    before = performance.now();
+    options.onProgress?.(`${name} unchanged: ${done}/${cases.length} cases`);
+  };
+  const checking = { seed, quick, timeout, select, onAimed, onProgress };
+  const unchanged = await checkKernel(worker.judge, { ...entry, load }, checking);
   const { status } = unchanged;
   const all = kernel && status === 'pass' ? await listMutants(worker, kernel, cases, options) : [];
   const mutants = createRandom(seed, `audit/${name}`).shuffle(all);
   const counts = { possible: mutants.length, planted: 0, caught: 0, invalid: 0 };
-  const audit = { name, backend, status, ...counts, kinds: {}, functions: Object.create(null), survivors: [] };
-  return { audit, unchanged, cases, mutants, survived: new Set(), drawn: 0, owed: 0 };
+  const large = { planted: 0, caught: 0, survivors: [] };
+  const audit = { name, backend, status, ...counts, kinds: {}, functions: Object.create(null), survivors: [], large };
+  // A quick check makes no claim about large shapes.
+  const thresholds = quick
+    ? []
+    : THRESHOLDS.filter(({ isPassedBy }) => cases.some(({ id }) => isPassedBy(parseCaseId(id))));
+  return { audit, unchanged, cases, mutants, thresholds, survived: new Set(), drawn: 0, owed: 0 };
 }
 
-async function fateOf({ judge }: Worker, target: Target, mutant: Mutant, { seed, timeout }: AuditOptions) {
+async function fateOf(
+  { judge }: Worker,
+  target: Target,
+  mutant: Mutant,
+  { seed, timeout }: AuditOptions,
+  behind?: Threshold,
+) {
   const { kernel, runs } = mutant.build();
-  const affected = target.cases.filter(({ id }) => runs?.(id) ?? true);
+  const affected = target.cases.filter(
+    ({ id }) => (runs?.(id) ?? true) && (behind?.isPassedBy(parseCaseId(id)) ?? true),
+  );
   const ids = orderCases(kernel.backend, affected, createRandom(seed, mutant.where));
   try {
     await judge.open(kernel);
@@ -123,17 +150,35 @@ async function fateOf({ judge }: Worker, target: Target, mutant: Mutant, { seed,
   }
 }
 
+/** Short of its threshold such a kernel is the unchanged one, which has passed, so only the cases past it need run. */
+async function plantOnLargePath(worker: Worker, target: Target, index: number, options: AuditOptions): Promise<void> {
+  const { audit, mutants, thresholds } = target;
+  if (index % PLANTED_AGAIN_EVERY !== 0 || thresholds.length === 0) return;
+  const threshold = thresholds[(index / PLANTED_AGAIN_EVERY) % thresholds.length];
+  const { kind, where, change } = mutants[index];
+  const fate = await fateOf(worker, target, mutants[index], options, threshold);
+  if (fate === 'invalid') return;
+  audit.large.planted++;
+  if (fate === 'caught') audit.large.caught++;
+  else audit.large.survivors.push({ kind, where, change: `${change}, only where ${threshold.condition}` });
+}
+
+const byPlace = (left: KernelAudit['survivors'][number], right: typeof left) =>
+  left.where.localeCompare(right.where, 'en', { numeric: true });
+
 /** Draws mutants until one compiles. The sample is thus the first valid mutants of the shuffle, with any number of workers. */
 async function plantOne(worker: Worker, target: Target, options: AuditOptions): Promise<void> {
   const { audit, mutants, survived } = target;
   while (target.drawn < mutants.length) {
-    const mutant = mutants[target.drawn++];
+    const index = target.drawn++;
+    const mutant = mutants[index];
     const fate = await fateOf(worker, target, mutant, options);
     if (fate === 'invalid') {
       audit.invalid++;
       continue;
     }
     if (fate === 'survived') survived.add(mutant);
+    else await plantOnLargePath(worker, target, index, options);
     audit.kinds[mutant.kind] ??= { planted: 0, caught: 0 };
     audit.functions[functionOf(mutant)] ??= { planted: 0, caught: 0 };
     for (const counts of [audit, audit.kinds[mutant.kind], audit.functions[functionOf(mutant)]]) {
@@ -147,7 +192,8 @@ async function plantOne(worker: Worker, target: Target, options: AuditOptions): 
   audit.survivors = mutants
     .filter((mutant) => survived.has(mutant))
     .map(({ kind, where, change }) => ({ kind, where, change }))
-    .sort((left, right) => left.where.localeCompare(right.where, 'en', { numeric: true }));
+    .sort(byPlace);
+  audit.large.survivors.sort((left, right) => byPlace(left, right) || left.change.localeCompare(right.change, 'en'));
   options.onKernel?.(audit, target.unchanged);
 }
 

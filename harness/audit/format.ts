@@ -14,7 +14,9 @@ function formatRate(audits: readonly KernelAudit[]): string {
   // Rounded down, so that a survivor never hides behind 100%.
   const rate = planted > 0 ? ` (${Math.floor((caught / planted) * 1000) / 10}%)` : '';
   const skipped = invalid > 0 ? `; ${invalid} more did not compile` : '';
-  return `${caught} of ${counted(planted, 'mutant')} caught${rate}, drawn from ${total('possible')}${skipped}`;
+  const again = (field: 'planted' | 'caught') => audits.reduce((sum, { large }) => sum + large[field], 0);
+  const onLarge = again('planted') > 0 ? `; ${again('caught')} of ${again('planted')} on a path for large shapes` : '';
+  return `${caught} of ${counted(planted, 'mutant')} caught${rate}, drawn from ${total('possible')}${skipped}${onLarge}`;
 }
 
 export function formatAudit(audit: KernelAudit, unchanged: KernelReport, style: TerminalStyle): string {
@@ -23,7 +25,10 @@ export function formatAudit(audit: KernelAudit, unchanged: KernelReport, style: 
       audit.status === 'fail' ? '\n     not audited: a kernel must pass before faults are planted in it' : '';
     return formatKernel(unchanged, style) + refusal;
   }
-  const survivors = audit.survivors.flatMap(({ where, change }) => [`  survived: ${change}`, `            ${where}`]);
+  const survivors = [...audit.survivors, ...audit.large.survivors].flatMap(({ where, change }) => [
+    `  survived: ${change}`,
+    `            ${where}`,
+  ]);
   return [`${labelOf(audit)}: ${formatRate([audit])}`, ...survivors].map(printable).join('\n');
 }
 

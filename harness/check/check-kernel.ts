@@ -41,6 +41,8 @@ export interface CheckOptions extends Omit<PlanOptions, 'quick'>, Pick<RunOption
   data?: DataSet;
   /** Keeps part of a plan, as for one shard. */
   select?(kernel: KernelInfo, ids: string[]): string[];
+  /** Hears of the cases that the search for unreached code adds to the plan. */
+  onAimed?(ids: readonly string[]): void;
   onProgress?(kernel: { name: string }, done: number, total: number, failed: number): void;
 }
 
@@ -161,14 +163,16 @@ async function cover(check: Check): Promise<void> {
   const isFull = !quick && !suites && !cases && !data;
   let aimed = 0;
   // Each shard has its own short search. Its passes are counted apart, so that shards add up to the whole run.
-  const searching = (isShort: boolean) => (ids: string[]) =>
-    judgeIds(check, ids, seed, (verdict) => {
+  const searching = (isShort: boolean) => (ids: string[]) => {
+    options.onAimed?.(ids);
+    return judgeIds(check, ids, seed, (verdict) => {
       aimed += Number(isShort);
       // What a case that nobody planned cannot check is no gap in the suites.
       if (verdict.fault || !isShort) tally(report, { ...verdict, notChecked: undefined });
       else addWarnings(report, verdict.warnings);
       options.onProgress?.(kernel, report.cases, report.cases, report.failed);
     });
+  };
   if (isFull && report.cases > 0 && report.failed === 0) await search(judge, { seed }, searching(true));
   if (explore && report.failed === 0) await search(judge, { seed, explore, shard: shard?.index }, searching(false));
   if (report.failed > 0) return;

@@ -44,6 +44,7 @@ function refusalOf(subject: Subject, testCase: Case): string | undefined {
 export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Host) => Promise<Subject> = openSubject) {
   let current: { kernel: KernelInfo; subject?: Subject; tracker: Tracker } | undefined;
   let adapter: AdapterInfo | undefined;
+  let hasMetShader = false;
   let heldData: DataSet | undefined;
   const host = {
     ...platform,
@@ -75,7 +76,8 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       );
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
-    if (current?.kernel.backend === 'wgsl') await context.allow(DEFAULT_SECONDS);
+    if (current?.kernel.backend === 'wgsl' && !hasMetShader) await context.allow(DEFAULT_SECONDS);
+    hasMetShader ||= current?.kernel.backend === 'wgsl';
     const data = options.data && heldData;
     const tracker = options.record ? current?.tracker : undefined;
     const examination = await examine(opened, parseCaseId(id), { ...options, data, onRunning, trace: tracker?.ledger });

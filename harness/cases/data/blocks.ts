@@ -3,14 +3,19 @@
 import { encode } from '../../../src/tensor/codec.js';
 import { type BlockType, blockLengthOf, bytesFor, isBlock } from '../../../src/tensor/element-type.js';
 import type { Random } from '../../../src/tensor/random.js';
+import { SMALL_FLOATS } from '../../../src/tensor/small-float.js';
 import { extentOf, type OperandRule, type Problem, rolesOf } from '../../model/problem.js';
 import { FORMATS, powerBelow, roundIn } from '../../reference/formats.js';
 import { Domain } from './domain.js';
 
-/** The byte and bits that hold each code, after the scale. Stated apart from the codec, so that no fault is shared. */
-const PLACES: Record<BlockType, (index: number, code: number) => [byte: number, bits: number]> = {
-  q4_0: (index, code) => [index % 16, (code + 8) << (index < 16 ? 0 : 4)],
-  q8_0: (index, code) => [index, code],
+/** Writes each code after the scale. Stated apart from the codec, so that no fault is shared. */
+const PLACES: Record<BlockType, (bytes: Uint8Array, start: number, index: number, code: number) => void> = {
+  q4_0(bytes, start, index, code) {
+    bytes[start + (index % 16)] |= (code + 8) << (index < 16 ? 0 : 4);
+  },
+  q8_0(bytes, start, index, code) {
+    bytes[start + index] |= code;
+  },
 };
 
 /** Each block's first byte and its cells, in the order in which blocks are stored: one run along k after another. */
@@ -20,10 +25,11 @@ function* blocksOf(problem: Problem, name: string): Generator<{ at: number; cell
   const [batch, rows, cols] = extentOf(role, rule, problem);
   const [lanes, k, laneStride, stepStride] = role === 'left' ? [rows, cols, cols, 1] : [cols, rows, 1, cols];
   const length = blockLengthOf(rule.type);
+  const size = bytesFor(rule.type, length);
   problem.blocks[name] ??= new Uint8Array(batch * lanes * bytesFor(rule.type, k));
   for (let run = 0, at = 0; run < batch * lanes; run++) {
     const first = Math.floor(run / lanes) * rows * cols + (run % lanes) * laneStride;
-    for (let start = 0; start < k; start += length, at += bytesFor(rule.type, length)) {
+    for (let start = 0; start < k; start += length, at += size) {
       const cells: number[] = [];
       for (let step = start; step < Math.min(k, start + length); step++) cells.push(first + step * stepStride);
       yield { at, cells };
@@ -35,13 +41,13 @@ function* blocksOf(problem: Problem, name: string): Generator<{ at: number; cell
 export function scaleBlocks(problem: Problem, name: string, drawScale: () => number): void {
   const { type } = problem.formula.operands[name];
   if (!isBlock(type)) return;
+  const [length, write] = [blockLengthOf(type), PLACES[type]];
   for (const { at, cells } of blocksOf(problem, name)) {
     const [values, bytes, scale] = [problem.values[name], problem.blocks[name], drawScale()];
-    bytes.set(encode('f16', [scale]), at);
-    for (let index = 0; index < blockLengthOf(type); index++) {
-      const [byte, bits] = PLACES[type](index, index < cells.length ? values[cells[index]] : 0);
-      bytes[at + 2 + byte] |= bits;
-    }
+    const half = SMALL_FLOATS.f16.toBits(scale);
+    [bytes[at], bytes[at + 1]] = [half, half >>> 8];
+    for (let index = 0; index < length; index++)
+      write(bytes, at + 2, index, index < cells.length ? values[cells[index]] : 0);
     for (const cell of cells) values[cell] *= scale;
   }
 }

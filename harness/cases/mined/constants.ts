@@ -8,7 +8,7 @@ import type { Kernel } from '../../../src/manifest/kernel.js';
 import { UnknownInstructionError } from '../../../src/wasm/binary/instructions.js';
 import { exportedFunction, readWasm } from '../../../src/wasm/binary/module.js';
 import { ascending } from '../sizes.js';
-import { constantsInText } from './text.js';
+import { constantsInText, overflowInText } from './text.js';
 import { constantsInWasm, type WasmConstants } from './wasm.js';
 
 /** No case is this large in any sense, and past it most numbers are masks. */
@@ -69,5 +69,9 @@ function mineOne(kernel: Kernel): Mined {
     .sort((left, right) => left / (left & -left) - right / (right & -right))
     .slice(0, MOST_OTHERS);
   const all = [...constantsInText(textOf(kernel)), ...(inModule?.deciding ?? []), ...round];
-  return { constants: ascending(all.filter(isSize)), overflowsAt: inModule?.overflowsAt };
+  const shader = kernel.abi === 'direct' && kernel.backend === 'wgsl' ? kernel.template?.text : undefined;
+  return {
+    constants: ascending(all.filter(isSize)),
+    overflowsAt: shader ? overflowInText(shader) : inModule?.overflowsAt,
+  };
 }

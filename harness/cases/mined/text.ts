@@ -34,3 +34,38 @@ export function constantsInText(source: string): number[] {
   const shifts = [...text.matchAll(/>>\s*(\d+)/g)].map(([, bits]) => 2 ** Number(bits));
   return [...[...text.matchAll(new RegExp(CHAIN, 'gi'))].flatMap(([chain]) => valuesIn(chain, known)), ...shifts];
 }
+
+const FACTOR = String.raw`[a-z_][\w.]*|\d+[iu]?`;
+const PRODUCT = new RegExp(
+  String.raw`(?:\b(\w+)\s*(?::\s*\w+\s*)?=\s*)?((?:${FACTOR})(?:\s*\*\s*(?:${FACTOR}))*)`,
+  'gi',
+);
+const NAMED_AXIS = /^(?:(?:size|dim)_?)?([mnk])(?:_?(?:size|dim))?$/i;
+
+/**
+ * The least m·n·k at which a shader's product of all three overflows an i32, if it has one. It goes by names such as
+ * `dims.M` and `size_k`, so it can only suggest.
+ */
+export function overflowInText(source: string): number | undefined {
+  const text = source
+    .replace(COMMENTS, '')
+    .replace(/(?:\b[iu]32\(|(?<!\w)\(|\{\{)\s*([\w.\s*]+?)\s*(?:\)|\}\})/g, '$1');
+  const held = new Map<string, string[]>();
+  const factorsOf = (term: string) => {
+    const name = term.split('.').at(-1) ?? '';
+    const axis = NAMED_AXIS.exec(name)?.[1].toLowerCase();
+    return held.get(term) ?? [axis ?? term];
+  };
+  let least: number | undefined;
+  for (const [, name, chain] of text.matchAll(PRODUCT)) {
+    const factors = chain
+      .split(/\s*\*\s*/)
+      .flatMap(factorsOf)
+      .slice(0, 8);
+    if (name && factors.some((factor) => /^[mnk]$/.test(factor))) held.set(name, factors);
+    if (!['m', 'n', 'k'].every((axis) => factors.includes(axis))) continue;
+    const coefficient = factors.reduce((product, factor) => product * (Number.parseInt(factor, 10) || 1), 1);
+    least = Math.min(least ?? Infinity, 2 ** 31 / coefficient);
+  }
+  return least;
+}

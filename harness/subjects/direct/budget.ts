@@ -9,6 +9,7 @@ import { firstWithEach } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
 import { checkTileWork } from '../../cases/sizes.js';
 import { batchOf, type Case } from '../../model/case.js';
+import type { Formula } from '../../model/problem.js';
 import { callFor } from './traits.js';
 
 /** Multiplications in one case and in a whole run, and the elements that a huge stride may span. */
@@ -55,11 +56,17 @@ export function usualWork(spec: DirectSpec): number {
 export const ALWAYS_CHECKED_WORK = 2 ** 22;
 
 /** With `builds`, each case also compiles the kernel. */
-export function secondsOf(spec: DirectSpec, testCase: Case, onGpu: boolean, builds: boolean): number {
+export function secondsOf(
+  spec: DirectSpec,
+  testCase: Case,
+  onGpu: boolean,
+  builds: boolean,
+  formula?: Formula,
+): number {
   const work = workOf(spec, testCase);
   const wasm = work * (work <= ALWAYS_CHECKED_WORK ? 12e-9 : 1e-9) + (builds ? 0.2 : 0);
   const wgsl = 2e-3 + (onGpu ? 0 : work * 1e-9) + (builds ? 0.02 : 0);
-  return harnessSeconds(testCase) + { wasm, wgsl }[spec.backend];
+  return harnessSeconds(testCase, formula) + { wasm, wgsl }[spec.backend];
 }
 
 /** Every size and every trait that an affordable case has stays in some case. The rest fill what is left. */

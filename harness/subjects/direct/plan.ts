@@ -80,7 +80,12 @@ function rowsOf(
     traits,
     layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
     formula,
-    costs: { secondsOf: (one) => runsOf(one) * secondsOf(spec, one, fast, baked.length > 0), canRun, onGpu: fast },
+    costs: {
+      secondsOf: (one) => runsOf(one) * secondsOf(spec, one, fast, baked.length > 0, formula),
+      canRun,
+      onGpu: fast,
+      note: (text) => (suites?.includes('large') ?? true) && plan.notes.push(text),
+    },
     numbers: numberFactors(formula, { nan: spec.contract.nan === 'propagate' }),
     quick,
     random: createRandom(seed, 'sanitized'),

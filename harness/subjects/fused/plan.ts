@@ -1,7 +1,7 @@
 // Puts a fused kernel's suites together.
 
 import type { Backend } from '../../../src/backend.js';
-import { roundUp } from '../../../src/integers.js';
+import { ceilDiv, roundUp } from '../../../src/integers.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { createRandom } from '../../../src/tensor/random.js';
 import { harnessSeconds } from '../../cases/cost.js';
@@ -22,6 +22,9 @@ import { FUSED_SUITES, layoutFactors } from './suites.js';
 
 /** Each op list costs WGSL a pipeline, so a quick run leaves out the suites with many. */
 const QUICK_WGSL_SUITES = ['matmul', 'chains', 'memory'];
+
+/** What a software driver takes to start a workgroup and pass its barriers. */
+const WORKGROUP_SECONDS = 5e-5;
 
 /** A bound can hide a dropped step, and a clamp anything, so every shape also runs plain and exact. */
 function withPlainTwins(cases: Case[]): Case[] {
@@ -49,9 +52,11 @@ export function planFused(
   const onGpu = backend.kind === 'wgsl' && !backend.adapter.software;
   const secondsOf = (one: Case) => {
     const padded = roundUp(one.m, mr) * roundUp(one.n, nr) * roundUp(one.k + 1, kr);
+    const onDriver = 2e-3 + padded * 2e-9 + ceilDiv(one.m, mr) * ceilDiv(one.n, nr) * WORKGROUP_SECONDS;
     // The paths for large shapes are mostly the library's, which every fused kernel shares, so each gets half the time.
-    return 2 * (harnessSeconds(one) + (backend.kind === 'wgsl' && !onGpu ? 2e-3 + padded * 2e-9 : 0));
+    return 2 * (harnessSeconds(one, formula) + (backend.kind === 'wgsl' && !onGpu ? onDriver : 0));
   };
+  const notes: string[] = [];
   const space = {
     kernel,
     sizer,
@@ -59,7 +64,7 @@ export function planFused(
     layouts: layoutFactors(kernel, 'a', 'b', 'c', 'align'),
     formula,
     numbers: numberFactors(formula),
-    costs: { secondsOf, canRun: () => true, onGpu },
+    costs: { secondsOf, canRun: () => true, onGpu, note: (text: string) => notes.push(text) },
     quick,
     models: { shapes: shapes ?? modelShapes(), whole },
   };
@@ -73,6 +78,6 @@ export function planFused(
     Number(separateOps(kernel).some((op) => traits.ops?.split('+').includes(op)));
   cases.sort((left, right) => isSeparate(left) - isSeparate(right));
   const ranModels = chosen.some(([name]) => name === 'models');
-  const notes = ranModels && !whole ? ['model shapes ran with fewer tiles'] : [];
+  if (ranModels && !whole) notes.push('model shapes ran with fewer tiles');
   return { cases, notChecked: [], notes, space: searchSpaceOf({ ...space, random: createRandom(seed) }) };
 }

@@ -14,10 +14,10 @@ import { modelShapes } from '../../files/shapes.js';
 import type { SharedCheck } from './check.js';
 import { plainScalars } from './fast-paths.js';
 
-/** Seconds for the landmarks, for the lengths of the models, and for the mined shapes. */
+/** The most seconds for one landmark and for an overflow, and the seconds for all the shapes of each other kind. */
 const SECONDS = {
-  wasm: { landmarks: 1.1, models: 0.25, mined: 1 },
-  wgsl: { landmarks: 1.5, models: 0.5, mined: 1.5 },
+  wasm: { landmark: 2, overflow: Infinity, further: 0.35, models: 0.2, mined: 1 },
+  wgsl: { landmark: 2, overflow: 20, further: 0.5, models: 0.3, mined: 1.5 },
 };
 
 /** A buffer that overflows shows it only once the excess has left the module's own memory. */
@@ -61,20 +61,32 @@ function volumes(space: CaseSpace, total: number): Level[] {
   return [long[0], past(space, total, SHAPE_AXES), ...long.slice(1)];
 }
 
-function landmarks(space: CaseSpace): Level[][] {
-  const { sizer, costs } = space;
+/** The shapes that every kernel gets, by what a note calls them. */
+function landmarks(space: CaseSpace): Record<string, Level> {
+  const { kernel, sizer, costs } = space;
   const longest = (axis: 'm' | 'n' | 'k') => Math.max(...modelShapes().map((shape) => shape[axis]));
-  // A flat dispatch has many workgroups on one long row. Any other needs both axes.
-  const [mr, nr] = [sizer.widths.m, sizer.widths.n];
-  const grid = space.kernel.backend === 'wgsl' ? [past(space, 2 ** 16 * mr * nr, ['m', 'n'], { k: 1 })] : [];
+  return {
+    ...Object.fromEntries(
+      SHAPE_AXES.map((axis) => [`the longest ${axis} of a model`, beside(space, { [axis]: longest(axis) })]),
+    ),
+    'an output past 2²⁰ cells': past(space, 2 ** 20, ['m', 'n']),
+    'weights past 2²⁰ elements': past(space, WELL_PAST * 2 ** 20, ['n', 'k']),
+    // A flat dispatch has many workgroups on one long row. Any other needs both axes.
+    ...(kernel.backend === 'wgsl' && {
+      'a grid past 65,535 workgroups': past(space, 2 ** 16 * sizer.widths.m * sizer.widths.n, ['m', 'n'], { k: 1 }),
+    }),
+    ...(costs.onGpu && { 'a product past 2³² multiplications': past(space, 2 ** 32, SHAPE_AXES) }),
+  };
+}
+
+function furtherShapes(space: CaseSpace): Level[][] {
   return [
-    ...SHAPE_AXES.map((axis) => [beside(space, { [axis]: longest(axis) })]),
     // The square of the long axis passes 2³², as a multiplication by its reciprocal may not.
-    [past(space, 2 ** 20, ['m', 'n']), beside(space, { m: 2 ** 16 + 2 ** 12 + 1, n: 5 })],
-    [past(space, WELL_PAST * 2 ** 20, ['n', 'k']), past(space, WELL_PAST * 2 ** 20, ['m', 'k'])],
-    [...volumes(space, 2 ** 24).slice(0, 1), ...(costs.onGpu ? [past(space, 2 ** 32, SHAPE_AXES)] : [])],
-    [past(space, 2 ** 16, ['m', 'n', 'batch']), ...grid],
-  ];
+    beside(space, { m: 2 ** 16 + 2 ** 12 + 1, n: 5 }),
+    past(space, WELL_PAST * 2 ** 20, ['m', 'k']),
+    volumes(space, 2 ** 24)[0],
+    past(space, 2 ** 16, ['m', 'n', 'batch']),
+  ].map((shape) => [shape]);
 }
 
 function lengths(space: CaseSpace, size: number): Level[] {
@@ -120,12 +132,22 @@ function minedShapes(space: CaseSpace, constants: readonly number[]): Level[][] 
   ]);
 }
 
+/** A product that overflows turns negative, and at twice the size wraps to a small number. */
+function overflows(space: CaseSpace, overflowsAt?: number): Record<string, Level> {
+  if (!overflowsAt) return {};
+  return {
+    "sizes at which the kernel's m·n·k passes 2³¹": past(space, overflowsAt, SHAPE_AXES),
+    "sizes at which the kernel's m·n·k passes 2³²": past(space, 2 * overflowsAt, SHAPE_AXES),
+  };
+}
+
+const inView = ({ numbers }: CaseSpace): Level => numbers.families.find(({ data }) => data === 'positive') ?? {};
+
 /** Any layout, and numbers that hide no sum. One case in three has the scalars of a plain product. */
 function withTraits(space: CaseSpace, shape: Level): Level {
-  const { layouts, numbers, random } = space;
+  const { layouts, random } = space;
   const layout = layouts.map((factor) => (random.uniform() < 0.6 ? factor[0] : random.pick(factor)));
-  const inView = numbers.families.find(({ data }) => data === 'positive') ?? {};
-  return merge(shape, ...layout, inView, random.uniform() < 1 / 3 ? plainScalars(space) : {});
+  return merge(shape, ...layout, inView(space), random.uniform() < 1 / 3 ? plainScalars(space) : {});
 }
 
 function levels(space: CaseSpace): Level[] {
@@ -146,14 +168,24 @@ function levels(space: CaseSpace): Level[] {
       .reverse()
       .map((size) => beside(space, { [axis]: size })),
   );
-  // A product that overflows turns negative, and at twice the size wraps to a small number. These take what they take.
-  const overflows = overflowsAt ? [1, 2].map((times) => past(space, times * overflowsAt, SHAPE_AXES)) : [];
-  return [
-    ...choose(landmarks(space), seconds.landmarks),
+  const missed: string[] = [];
+  // Each has an allowance to itself, so that no other shape takes its place. A drawn layout may not fit the limits.
+  const each = (shapes: Record<string, Level>, allowed: number) =>
+    Object.entries(shapes).flatMap(([name, shape]) => {
+      const level = withTraits(space, shape);
+      const testCase = space.sizer.caseOf('', level);
+      if (costs.canRun(testCase) && costs.secondsOf(testCase) > allowed) missed.push(name);
+      return spend(space, [[level, { ...shape, ...inView(space) }]], allowed, taken);
+    });
+  const chosen = [
+    ...each(landmarks(space), seconds.landmark * (costs.onGpu ? 4 : 1)),
+    ...choose(furtherShapes(space), seconds.further),
     ...choose(minedShapes(space, constants), seconds.mined),
     ...choose(models, seconds.models),
-    ...choose([overflows], Infinity),
+    ...each(overflows(space, overflowsAt), seconds.overflow),
   ];
+  if (missed.length > 0) costs.note?.(`too costly to run here: ${missed.join(', ')}`);
+  return chosen;
 }
 
 export const large: SharedCheck = { suite: 'large', levels, choosesShapes: true };

@@ -3,7 +3,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { mine } from '#harness/cases/mined/constants.js';
-import { constantsInText } from '#harness/cases/mined/text.js';
+import { constantsInText, overflowInText } from '#harness/cases/mined/text.js';
 import { parseCaseId } from '#harness/model/case.js';
 import { loadKernel } from '#src/node/load-kernel.js';
 import { assertFails, SEED, variant, withJudge, writeFiles } from '../../support/direct-kernels.js';
@@ -31,6 +31,14 @@ test('a 32-bit product of all three sizes is noticed through a call, and a 64-bi
   assert.ok(cases.some(({ m, n, k }) => m * n * k > 2 ** 31));
 });
 
+test("a shader's product of all three sizes is noticed through a variable, and one of floats is not", () => {
+  const texts = [
+    'let cells = dims.M * u32(dims.N); if (cells * dims.K * 2u > 9u) {}',
+    'f32(d.m) * f32(d.n) * f32(d.k)',
+  ];
+  assert.equal(texts.map(overflowInText), [2 ** 30, undefined]);
+});
+
 for (const condition of ['n == 2311', 'm > 300 && k > 300', 'n * k == 90000']) {
   test(`a kernel that is wrong only if ${condition} fails`, async () => {
     await assertFails(await wrongIf(condition), 'mismatch', { only: /^large/ });
@@ -53,6 +61,12 @@ test('searches keep within the limits of WebGPU, and give a baked shader large s
   const cases = await planOf(await loadKernel(variant('depth/baked_swizzle')), ['large', 'drawn']);
   assert.ok(cases.every(({ m, n }) => Math.ceil(Math.max(m, n) / 8) <= 65535));
   assert.ok(cases.some(({ m, n }) => m * n > 2 ** 20));
+});
+
+test('a landmark that is too costly is named in a note', async () => {
+  const kernel = await loadKernel(variant('depth/baked_swizzle', { tile: { mr: 64, nr: 64 } }));
+  const { notes } = await withJudge(kernel, (judge) => judge.ask('plan', { seed: SEED, suites: ['large'] }));
+  assert.match(notes.join(), /too costly to run here: a grid past 65,535 workgroups/);
 });
 
 test.run();
