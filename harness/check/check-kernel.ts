@@ -2,7 +2,6 @@
 
 import { UnavailableError } from '../../src/errors.js';
 import type { BuildOptions, KernelInfo, Shape } from '../../src/kernel/info.js';
-import { findingsOf } from '../explain/findings.js';
 import { type DataSet, dataFor } from '../files/npz.js';
 import { blamesKernel } from '../isolation/channel.js';
 import type { IsolatedJudge } from '../isolation/isolated-judge.js';
@@ -124,6 +123,7 @@ async function judgeIds(
   const verdicts = await judge.judge(ids, { ...run, stopAtFirstFailure: options.bail, record: true }, onVerdict);
   if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
     const shrink = !options.cases && !options.data;
+    const { findingsOf } = await import('../explain/findings.js');
     const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });
     const replayOf = judge.inProcess ? replayOptions : replayCommand;
     for (const finding of findings)
@@ -199,6 +199,7 @@ export async function checkKernel(
   const started = performance.now();
   const report = emptyReport(entry);
   try {
+    judge.expect(entry.info);
     const kernel = await entry.load();
     report.digest = kernel.origin?.digest;
     const data = options.data && dataFor(options.data, entry.info);

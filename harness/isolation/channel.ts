@@ -126,6 +126,11 @@ export class Remote<Api extends Methods> {
     return this.#worker !== undefined;
   }
 
+  /** Starts the worker ahead of the first call. */
+  warmUp(): void {
+    if (!this.#worker) this.#start();
+  }
+
   call<Name extends keyof Api & string>(
     method: Name,
     request: Parameters<Api[Name]>[0],

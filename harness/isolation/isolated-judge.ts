@@ -25,10 +25,18 @@ export class IsolatedJudge {
   #sent?: DataSet;
 
   constructor(
-    private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'> & { unflagged?: boolean },
+    private readonly remote: Pick<Remote<JudgeSession>, 'call' | 'running' | 'close'> & {
+      unflagged?: boolean;
+      warmUp?(): void;
+    },
     /** Whether the kernel is made of the caller's functions, which cannot be sent to a worker or named in a command. */
     readonly inProcess = false,
   ) {}
+
+  /** Lets the first worker start while its kernel is still being compiled. */
+  expect({ abi }: KernelInfo): void {
+    if (!this.#closed && !this.#kernel && abi !== 'host') this.remote.warmUp?.();
+  }
 
   /** Turns to a kernel, in the same worker. Rejects with an UnavailableError or a KernelError if it cannot run. */
   open(kernel: KernelInfo): Promise<AdapterInfo | undefined> {

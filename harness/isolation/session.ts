@@ -8,7 +8,6 @@ import { type AimRequest, Tracker } from '../coverage/tracker.js';
 import { casesForData } from '../files/data-cases.js';
 import { type DataPiece, withPiece } from '../files/data-pieces.js';
 import type { DataSet } from '../files/npz.js';
-import { cluesOf } from '../hypotheses/values.js';
 import { type Examination, examine } from '../judge/judge.js';
 import { type Case, caseId, parseCaseId } from '../model/case.js';
 import type { Host, PlanOptions, Subject } from '../model/subject.js';
@@ -159,6 +158,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     /** One case again, with its grid and what its wrong values show. */
     async explain(request: RunOptions & { id: string; only?: readonly string[] }, context: CallContext<Verdict>) {
       const { id, only, ...options } = request;
+      const { cluesOf } = await import('../hypotheses/values.js');
       const examination = await run(id, options, context);
       return { verdict: examination.verdict, clues: current && cluesOf(examination, current.kernel.tile, only) };
     },

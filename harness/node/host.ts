@@ -1,10 +1,11 @@
 // The backends and the compiler that subjects use in Node.
 
-import { createBackend } from '../../src/node/index.js';
 import type { Host } from '../model/subject.js';
 
 export const nodeHost: Host = {
-  openBackend: createBackend,
+  // A direct wasm kernel needs no backend, and loading them all is a good part of its quick check.
+  openBackend: (async (...request: Parameters<Host['openBackend']>) =>
+    (await import('../../src/node/index.js')).createBackend(...request)) as Host['openBackend'],
   hostRuntime: async () => (await import('./host-runtime.js')).hostRuntime,
   compileWasm: async (source) => (await import('../../src/node/wasm-source.js')).compileWasmText(source),
 };

@@ -1,6 +1,7 @@
 // The platform on which the checks run in Node.
 
 import { availableParallelism, cpus } from 'node:os';
+import { OPTIMIZING_TIER_FLAGS, SHORT_RUN_FLAGS } from '../../src/node/wasm-flags.js';
 import type { Platform } from '../check/run.js';
 import { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { JudgeSession } from '../isolation/session.js';
@@ -19,7 +20,8 @@ export function environment(): Environment {
 
 /** A judge in a child process, which starts at its first use. Close it when done. */
 export function startJudge(): IsolatedJudge {
-  return new IsolatedJudge(startWorker<JudgeSession>(new URL('../isolation/session.js', import.meta.url)));
+  const session = new URL('../isolation/session.js', import.meta.url);
+  return new IsolatedJudge(startWorker<JudgeSession>(session, [...OPTIMIZING_TIER_FLAGS, ...SHORT_RUN_FLAGS]));
 }
 
 /** More processes than this gain little, and each may hold a GPU device. */

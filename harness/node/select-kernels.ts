@@ -4,7 +4,6 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { BackendKind } from '../../src/backend.js';
 import { UnavailableError, UsageError } from '../../src/errors.js';
-import { loadShipped, shippedKernels } from '../../src/fused/shipped.js';
 import { globPattern } from '../../src/glob.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import { digestOf } from '../../src/node/cache.js';
@@ -50,7 +49,12 @@ export function withoutHostCode(entry: KernelEntry): KernelEntry {
   return { ...entry, load };
 }
 
-function shippedMatching(glob: string): KernelEntry[] {
+/** Loaded late, since the generators are of no use to a run that names only paths. */
+const library = () => import('../../src/fused/shipped.js');
+
+async function shippedMatching(glob: string): Promise<KernelEntry[]> {
+  if (glob.includes('/') || glob.endsWith(MANIFEST_SUFFIX)) return [];
+  const { loadShipped, shippedKernels } = await library();
   const pattern = globPattern(glob);
   const matches = shippedKernels().filter(({ name }) => pattern.test(name));
   return matches.map((info) => ({ info, load: () => loadShipped(info.name) }));
@@ -61,7 +65,7 @@ async function variant(name: string): Promise<KernelEntry[]> {
   if (!/^(wasm|wgsl)_\w+$/.test(name)) return [];
   await import('../../src/node/wasm-backend.js');
   try {
-    return [loadedEntry(await loadShipped(name))];
+    return [loadedEntry(await (await library()).loadShipped(name))];
   } catch (error) {
     if (error instanceof UsageError) return [];
     throw error;
@@ -69,7 +73,7 @@ async function variant(name: string): Promise<KernelEntry[]> {
 }
 
 async function resolveOne(argument: string, warn: Warn): Promise<KernelEntry[]> {
-  const shipped = shippedMatching(argument);
+  const shipped = await shippedMatching(argument);
   if (shipped.length > 0) {
     const hidden = [argument, argument + MANIFEST_SUFFIX].find(existsSync);
     if (hidden) warn(`${argument} names a shipped kernel. To select your own, write ./${hidden}.`);
@@ -89,7 +93,7 @@ async function resolveOne(argument: string, warn: Warn): Promise<KernelEntry[]> 
   const tuned = await variant(argument);
   if (tuned.length > 0) return tuned;
   if (/[\\/.]/.test(argument)) throw new UsageError(`${argument} does not exist.`);
-  const names = shippedKernels().map(({ name }) => name);
+  const names = (await library()).shippedKernels().map(({ name }) => name);
   throw new UsageError(
     `No shipped kernel, manifest or folder matches "${argument}". The nearest is ${nearest(argument, names)}; see \`tilecheck list\`.`,
   );
@@ -103,11 +107,11 @@ export function narrowed(entries: KernelEntry[], option: string, keep: (info: Ke
   return entries.filter(({ info }) => keep(info));
 }
 
-function everyShipped(warn: Warn): KernelEntry[] {
+async function everyShipped(warn: Warn): Promise<KernelEntry[]> {
   const own = realpathSync('.') === realpathSync(packagePath()) ? undefined : someManifestIn('.');
   if (own)
     warn(`With no KERNEL, only the shipped kernels are selected, and not ${own}. Give . to select the manifests here.`);
-  return shippedMatching('*').map((entry) => ({ ...entry, optional: true }));
+  return (await shippedMatching('*')).map((entry) => ({ ...entry, optional: true }));
 }
 
 /** With no arguments, every shipped kernel. Manifests are read and checked here; nothing of theirs is compiled yet. */
@@ -126,7 +130,7 @@ export async function selectKernels(
       else if (!named.has(key)) named.set(key, withoutHostCode(entry));
     }
   }
-  const all = names.length > 0 ? [...named.values()] : everyShipped(warn);
+  const all = names.length > 0 ? [...named.values()] : await everyShipped(warn);
   if (!backend) return all;
   if (all.every(({ info }) => info.backend !== backend))
     throw new UsageError(`None of those kernels runs on ${backend}.`);

@@ -3,7 +3,6 @@
 import { concluded } from '../model/outcome.js';
 import type { Report } from '../model/report.js';
 import { checkRun, type Runner, type RunRequest, runOptionsOf, strictnessOf } from './check-run.js';
-import { dumpFailures } from './dump.js';
 import { keepWarnings, type Listener } from './listener.js';
 import { isModelFile, readWeights } from './model-file.js';
 import { checkOutputFolder } from './output-files.js';
@@ -24,6 +23,9 @@ export async function runTest(names: readonly string[], request: TestRequest, li
   const options = runOptionsOf(request, listener);
   if (isModelFile(request.data)) options.data = await readWeights(request.data, entries, request);
   const report = await checkRun(entries, options, listener, runner);
-  if (dump) for (const line of await dumpFailures(dump, entries, report, options)) onDump?.(line);
+  if (dump) {
+    const { dumpFailures } = await import('./dump.js');
+    for (const line of await dumpFailures(dump, entries, report, options)) onDump?.(line);
+  }
   return concluded({ ...report, ...strictnessOf(request), notes: [...warnings, ...report.notes] });
 }

@@ -13,6 +13,14 @@ export const RELAXED_SIMD_FLAGS = IS_NODE_20 ? ['--experimental-wasm-relaxed-sim
  */
 export const OPTIMIZING_TIER_FLAGS = ['--no-liftoff', '--no-wasm-dynamic-tiering'];
 
+/**
+ * A check runs much JavaScript that is only lukewarm, and optimizing it costs more than it saves. Later versions of V8
+ * have a tier in between, and reject these flags.
+ */
+export const SHORT_RUN_FLAGS = IS_NODE_20
+  ? ['--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200', '--min-semi-space-size=8']
+  : [];
+
 /** For the user's own process, whose arguments are not ours to choose. Node 20 still takes a flag this late. */
 export function enableRelaxedSimd(): void {
   for (const flag of RELAXED_SIMD_FLAGS) setFlagsFromString(flag);

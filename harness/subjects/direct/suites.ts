@@ -126,19 +126,19 @@ function matmul(space: DirectSpace): Level[] {
 }
 
 function layout(space: DirectSpace): Level[] {
-  const { kernel, sizer, traits, layouts, rows, random } = space;
+  const { kernel, sizer, traits, layouts, rows, quick, random } = space;
   if (layouts.length === 0) return [];
   const few = sizer.at({ m: 3, n: 3, k: 3, batch: 2 });
   const far = (value: string) =>
     Object.keys(traits).flatMap((key) => (traits[key].includes(value) ? [{ [key]: value }] : []));
   // On a device every gap takes memory, so only a small tile can afford many rows.
-  const varied = kernel.backend === 'wasm' ? cover([...remainders(space), batches(space)], random) : [];
+  const varied = kernel.backend === 'wasm' && !quick ? cover([...remainders(space), batches(space)], random) : [];
   const cheap = kernel.backend === 'wasm' || Math.max(...Object.values(kernel.tile)) <= 8;
   const tiled = [sizer.ragged(), sizer.whole()];
   return [
     // At one row a stride has no effect, so each pair of layouts also meets on shapes where all have one.
-    ...product(tiled, pairs(layouts, random)),
-    ...pairs([...sizesWithin(space, rows / 4), batches(space), ...layouts], random),
+    ...product(quick ? tiled.slice(0, 1) : tiled, pairs(layouts, random)),
+    ...(quick ? cover : pairs)([...sizesWithin(space, rows / 4), batches(space), ...layouts], random),
     ...product([...far('huge'), merge(...far('huge'))], [few, ...(cheap ? tiled : []), ...varied]),
     ...product(far('vast'), [few]),
     ...product([...pastBlocks(space), ...fastPaths(space)], cover(layouts, random)),
@@ -156,9 +156,8 @@ function numbers(space: DirectSpace): Level[] {
   const special = specialLevels(numbers.all);
   const sizes = thorough ? remainders(space) : edges(space);
   const tiled = [sizer.ragged(), sizer.whole()];
-  const alone = special.flatMap((level) =>
-    product([level], [...tiled, ...pastBlocks(space), ...cover([...sizes, batches(space), ...layouts], random)]),
-  );
+  const atEdges = () => cover([...sizes, batches(space), ...layouts], random).slice(0, quick ? 2 : undefined);
+  const alone = special.flatMap((level) => product([level], [...tiled, ...pastBlocks(space), ...atEdges()]));
   const together = product(specialPairs(numbers.all), thorough ? tiled : [sizer.ragged()]);
   if (quick) return [...alone, ...together];
   const longSum = sizer.at({ m: 2, n: 3, k: deepDepths(sizer.widths.k)[1] });

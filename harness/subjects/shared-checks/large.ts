@@ -16,9 +16,12 @@ import { plainScalars } from './fast-paths.js';
 
 /** The most seconds for one landmark and for an overflow, and the seconds for all the shapes of each other kind. */
 const SECONDS = {
-  wasm: { landmark: 2, overflow: Infinity, further: 0.35, models: 0.2, mined: 1 },
-  wgsl: { landmark: 2, overflow: 20, further: 0.5, models: 0.3, mined: 1.5 },
+  wasm: { landmark: 2, overflow: Infinity, further: 0.35, models: 0.2, cheap: 0.5, mined: 0.6 },
+  wgsl: { landmark: 2, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1 },
 };
+
+/** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
+const CHEAP = 0.015;
 
 /** A buffer that overflows shows it only once the excess has left the module's own memory. */
 const WELL_PAST = 1.25;
@@ -168,6 +171,8 @@ function levels(space: CaseSpace): Level[] {
       .reverse()
       .map((size) => beside(space, { [axis]: size })),
   );
+  const mined = minedShapes(space, constants);
+  const isCheap = (shape: Level) => costs.secondsOf(space.sizer.caseOf('', shape)) <= CHEAP;
   const missed: string[] = [];
   // Each has an allowance to itself, so that no other shape takes its place. A drawn layout may not fit the limits.
   const each = (shapes: Record<string, Level>, allowed: number) =>
@@ -180,7 +185,11 @@ function levels(space: CaseSpace): Level[] {
   const chosen = [
     ...each(landmarks(space), seconds.landmark * (costs.onGpu ? 4 : 1)),
     ...choose(furtherShapes(space), seconds.further),
-    ...choose(minedShapes(space, constants), seconds.mined),
+    ...choose(
+      mined.map((list) => list.filter(isCheap)),
+      seconds.cheap,
+    ),
+    ...choose(mined, seconds.mined),
     ...choose(models, seconds.models),
     ...each(overflows(space, overflowsAt), seconds.overflow),
   ];

@@ -9,7 +9,7 @@ import { ELEMENT_TYPES } from '../../../src/tensor/element-type.js';
 import { generateProblem } from '../../cases/data/generate.js';
 import { isDataTrait } from '../../cases/data/traits.js';
 import { type Level, product, specialLevels, traitFactors } from '../../cases/levels.js';
-import { type CaseSpace, underAllConditions } from '../../cases/space.js';
+import { type CaseSpace, pastBlocks, underAllConditions } from '../../cases/space.js';
 import { type Case, choiceOf, sizesOf } from '../../model/case.js';
 import { rolesOf } from '../../model/problem.js';
 import type { Job, Observation, Subject, Trial } from '../../model/subject.js';
@@ -125,7 +125,11 @@ function levels(space: CaseSpace): Level[] {
   const long = { ...sizer.ragged(), k: sizer.fit('k', 261), data: 'fractional', before: 'same' };
   const many = traits.before.includes('many') && kernel.tile.mr * kernel.tile.nr <= 256 ? [{ before: 'many' }] : [];
   const earlier = specialLevels(traitFactors(traits, ['before'], ['many']));
-  return [...underAllConditions(space, earlier), long, ...product([sizer.ragged()], many)];
+  // What a call leaves behind seldom depends on its layout or its numbers, so a quick run varies only the sizes.
+  const conditions = space.quick
+    ? product(earlier, [sizer.ragged(), sizer.whole(), ...pastBlocks(space)])
+    : underAllConditions(space, earlier);
+  return [...conditions, long, ...product([sizer.ragged()], many)];
 }
 
 const followsCall = ({ traits: { before = 'none' } }: Case) => before !== 'none';

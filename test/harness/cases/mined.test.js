@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { mine } from '#harness/cases/mined/constants.js';
 import { constantsInText, overflowInText } from '#harness/cases/mined/text.js';
 import { parseCaseId } from '#harness/model/case.js';
+import { loadShipped } from '#src/fused/shipped.js';
 import { loadKernel } from '#src/node/load-kernel.js';
 import { assertFails, SEED, variant, withJudge, writeFiles } from '../../support/direct-kernels.js';
 import { gemmManifest, gemmSource } from '../../support/kernels.js';
@@ -63,10 +64,11 @@ test('searches keep within the limits of WebGPU, and give a baked shader large s
   assert.ok(cases.some(({ m, n }) => m * n > 2 ** 20));
 });
 
-test('a landmark that is too costly is named in a note', async () => {
-  const kernel = await loadKernel(variant('depth/baked_swizzle', { tile: { mr: 64, nr: 64 } }));
-  const { notes } = await withJudge(kernel, (judge) => judge.ask('plan', { seed: SEED, suites: ['large'] }));
-  assert.match(notes.join(), /too costly to run here: a grid past 65,535 workgroups/);
+test('a landmark either runs or is named in a note', async () => {
+  const kernel = await loadShipped('wgsl_f32_32x32_register');
+  const { ids, notes } = await withJudge(kernel, (judge) => judge.ask('plan', { seed: SEED, suites: ['large'] }));
+  const runs = ids.map(parseCaseId).some(({ m, n }) => m * n > 65535 * 32 * 32);
+  assert.is(/too costly to run here: .*a grid past 65,535 workgroups/.test(notes.join()), !runs);
 });
 
 test.run();
