@@ -18,10 +18,12 @@ export function environment(): Environment {
   };
 }
 
+export const JUDGE_FLAGS = [...OPTIMIZING_TIER_FLAGS, ...SHORT_RUN_FLAGS];
+
 /** A judge in a child process, which starts at its first use. Close it when done. */
 export function startJudge(): IsolatedJudge {
   const session = new URL('../isolation/session.js', import.meta.url);
-  return new IsolatedJudge(startWorker<JudgeSession>(session, [...OPTIMIZING_TIER_FLAGS, ...SHORT_RUN_FLAGS]));
+  return new IsolatedJudge(startWorker<JudgeSession>(session, JUDGE_FLAGS));
 }
 
 /** More processes than this gain little, and each may hold a GPU device. */

@@ -11,7 +11,7 @@ import { freshSeed } from '../../check/run.js';
 import { exitCodeOf } from '../../model/outcome.js';
 import { startWorker } from '../../node/child-process.js';
 import type { Listener } from '../../node/listener.js';
-import { environment } from '../../node/platform.js';
+import { environment, JUDGE_FLAGS } from '../../node/platform.js';
 import { selectKernels } from '../../node/select-kernels.js';
 import { type AuditOptions, auditKernels } from '../audit.js';
 import type { AuditSession } from '../session.js';
@@ -45,7 +45,9 @@ export async function runAudit(names: readonly string[], request: AuditRequest, 
   const { seed = freshSeed(), jobs = availableParallelism(), budget, quick = false } = request;
   const selected = await selectKernels(names, request.backend, listener.warn, request.hostCode);
   const entries = withoutHostKernels(selected, listener).map(withSourceMap);
-  const remotes = range(jobs).map(() => startWorker<AuditSession>(new URL('../session.js', import.meta.url)));
+  const remotes = range(jobs).map(() =>
+    startWorker<AuditSession>(new URL('../session.js', import.meta.url), JUDGE_FLAGS),
+  );
   listener.onSeed?.(seed);
   const results = await auditKernels(entries, remotes, { ...request, seed, onProgress: listener.onProgress });
   const kernels = results.map(({ audit }) => audit);

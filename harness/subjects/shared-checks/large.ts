@@ -1,9 +1,11 @@
 // Shapes past those that a tile suggests, where real kernels change their path.
 //
 // Landmarks are the same for every kernel: each axis of the model shapes at full length, and outputs, weights and work
-// past the limits that code tends to have. The other shapes come from the constants in the kernel's own code, each read
+// past the limits that code tends to have. One that is too costly is named in a note.
+// The other shapes come from the constants in the kernel's own code, each read
 // as a length, a count of tiles, an area and a volume. The axes that a shape is not about stay small, to keep it cheap.
 
+import { range } from '../../../src/integers.js';
 import { AXES, type Axis, SHAPE_AXES, type Sizes } from '../../../src/kernel/sizes.js';
 import { type Level, merge } from '../../cases/levels.js';
 import { mine } from '../../cases/mined/constants.js';
@@ -120,7 +122,7 @@ function tileCounts(space: CaseSpace, count: number): Level[] {
 function minedShapes(space: CaseSpace, constants: readonly number[]): Level[][] {
   const { m: mr, n: nr } = space.sizer.widths;
   const areas = (total: number) => {
-    const side = 2 ** Math.floor(Math.log2(total) / 2);
+    const side = range(Math.sqrt(total) + 1).findLast((size) => total % size === 0) ?? 1;
     const exact = AREAS.map(([first, second]) => beside(space, { [first]: side, [second]: Math.floor(total / side) }));
     return [...AREAS.map((axes) => past(space, WELL_PAST * total, axes)), ...exact];
   };
