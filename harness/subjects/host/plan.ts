@@ -37,6 +37,9 @@ const MOST_FOR_VARIANT = { seconds: 20, work: 2 ** 26 };
 /** The work of a variant's least shape, if that is to run under every condition. */
 const MOST_REPEATED_WORK = 2 ** 22;
 
+/** How many of the large cases run again under the default limits. */
+const LARGEST_UNDER_LIMITS = 16;
+
 /** Edges of the usual tiles, with three turns of their loops. */
 const INTERPRETED_SHAPES: readonly Level[] = [
   { m: 1, n: 1, k: 1 },
@@ -98,6 +101,18 @@ function thinned(cases: Case[], most: number): Case[] {
   const every = Math.ceil(cases.length / most);
   return cases.filter(
     (one, index) => needed.has(one) || ['large', 'models'].includes(one.suite) || index % every === 0,
+  );
+}
+
+/** Looking at a shape costs a call, so a lesser adapter starts from a sample. Only large operands come near a limit. */
+function sampledFor(adapter: string, cases: Case[], most: number): Case[] {
+  if (adapter === FULL) return cases;
+  const elementsOf = ({ m, n, k }: Case) => Math.max(m * n, m * k, k * n);
+  const large = cases.filter(({ suite }) => suite === 'large').sort((a, b) => elementsOf(b) - elementsOf(a));
+  const kept = new Set(large.slice(0, adapter === DEFAULT_LIMITS_SETTING ? LARGEST_UNDER_LIMITS : 0));
+  return thinned(
+    cases.filter((one) => one.suite !== 'large' || kept.has(one)),
+    most,
   );
 }
 
@@ -178,12 +193,13 @@ export async function planHost(context: PlanContext, options: PlanOptions): Prom
   const { run: _, ...traits } = context.traits;
   const { space: __, ...direct }: CasePlan = planCases(kernel, { traits, baked: [], fast: onGpu }, options);
   await survey.search(allowance.calls);
-  const sightings = await survey.lookAtAll(direct.cases);
+  const usual = sampledFor(adapter, direct.cases, allowance.cases);
+  const sightings = await survey.lookAtAll(usual);
   const pipelines = allowance.pipelines * (onGpu ? GPU_PIPELINES : 1);
   const placement = new Placement(kernel, survey, options, { ...allowance, pipelines }, ragged);
   const wishes = { ...allowance, always: [simplest, ragged], favoured: favoured.filter((one) => one !== undefined) };
   const own = surveyedCases(context, options, placement, wishes);
-  const cases = [...own.cases, ...thinned(placedAll(placement, direct.cases, sightings), allowance.cases)]
+  const cases = [...own.cases, ...thinned(placedAll(placement, usual, sightings), allowance.cases)]
     .filter(({ suite }) => suites?.includes(suite) ?? true)
     .map((one) => underAdapter(one, adapter));
   const notChecked = [...direct.notChecked, ...own.notChecked];

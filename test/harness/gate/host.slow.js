@@ -9,7 +9,7 @@ import { scratchFolder } from '../../support/folders.js';
 import { hostKernel } from '../../support/host-kernels.js';
 import { createRepository, sample } from '../../support/repository.js';
 
-const TINY = { shape: { m: { max: 2 }, n: { max: 2 }, k: { max: 2 } } };
+const TINY = { shape: { m: 2, n: 2, k: 2 } };
 const HOST = JSON.stringify({ abi: 'host', source: 'k.mjs', entry: 'naive', ...TINY });
 
 async function json(args, options) {
@@ -38,12 +38,11 @@ test('a kernel that was a host kernel at the base is not timed against it withou
   const module = `(await import('node:fs')).writeFileSync(${JSON.stringify(telltale)}, '');`;
   const { root, write } = createRepository({ 'k.kernel.json': HOST, 'k.mjs': module });
   const bindings = { A: 'a', B: 'b', C: 'c' };
-  const one = { max: 1 };
   write({
     'k.kernel.json': JSON.stringify({
       source: 'k.wgsl',
       tile: { mr: 1, nr: 1 },
-      shape: { m: one, n: one, k: one },
+      shape: { m: 1, n: 1, k: 1 },
       bindings,
       dispatch: [1],
     }),
@@ -57,7 +56,7 @@ test('a kernel that was a host kernel at the base is not timed against it withou
 });
 
 test('bench gives the time on the device and that of the whole call', async () => {
-  const small = { shape: { m: { max: 8 }, n: { max: 8 }, k: { max: 8 } } };
+  const small = { shape: { m: 8, n: 8, k: 8 } };
   const kernels = [
     hostKernel('export default matmul;', { name: 'device', ...small }),
     hostKernel('export default naive;', { name: 'processor', ...small }),

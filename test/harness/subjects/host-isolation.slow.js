@@ -9,7 +9,7 @@ import { hostKernel } from '../../support/host-kernels.js';
 
 const caseOf = (m) => `matmul/m=${m},n=3,k=4,data=exact`;
 const reportOf = async (kernel, options) => (await checkKernels(kernel, { seed: 1, ...options })).kernels[0];
-const SMALL = { shape: { m: { max: 3 }, n: { max: 3 }, k: { max: 3 } } };
+const SMALL = { shape: { m: 2, n: 3, k: 4 } };
 
 test('printing and a timer that never ends leave --json whole', async () => {
   const manifest = hostKernel(`setInterval(() => console.log('tick'), 1);
@@ -78,7 +78,7 @@ test('an engine that cannot do without a feature gets the warning no-fallback', 
 
 test('a variant that uses a feature without asking fails where the adapter lacks it', async () => {
   const edit = ['engine.js', "device.features.has('subgroups') ?", 'true ?'];
-  const keys = { shape: { m: { max: 1 }, n: { max: 1 }, k: { max: 1024 } } };
+  const keys = { shape: { m: 1, n: 1, k: { max: 1024, multipleOf: 512 } } };
   const { failures } = await reportOf(variant('host/engine', { edit, keys }), { suites: ['variants'], bail: true });
   assert.match(failures[0].case, /k=1024.*adapter=no-subgroups/);
   assert.match(failures[0].message, /does not compile/);

@@ -3,15 +3,27 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkKernels } from '#harness/node/index.js';
+import { nodePlatform } from '#harness/node/platform.js';
+import { loadKernel } from '#src/node/load-kernel.js';
 import { variant } from '../../support/direct-kernels.js';
 
-async function reportOf(edit, options) {
-  const { kernels } = await checkKernels(variant('host/engine', { edit }), { seed: 1, ...options });
-  return kernels[0];
+/** Past every border of the engine. Larger shapes would only take longer. */
+const keys = { shape: { m: { max: 72 }, n: { max: 72 }, k: { max: 2100 } } };
+
+/** The first fault among the cases that `choose` gives, in a new process, with no shrinking. */
+async function faultOf(kernel, choose) {
+  const judge = nodePlatform.startJudge();
+  try {
+    await judge.open(kernel);
+    return (await judge.judge(await choose(judge), { seed: 1, stopAtFirstFailure: true })).at(-1);
+  } finally {
+    judge.close();
+  }
 }
 
 test('the engine passes with nothing unchecked, on every adapter', async () => {
-  const { status, notChecked, warnings, notes, failures } = await reportOf();
+  const { kernels } = await checkKernels(variant('host/engine', { keys }), { seed: 1 });
+  const [{ status, notChecked, warnings, notes, failures }] = kernels;
   assert.equal(
     { status, notChecked, warnings, failures },
     { status: 'pass', notChecked: [], warnings: [], failures: [] },
@@ -39,21 +51,25 @@ const FAULTS = {
     'mismatch',
     /engine\.js/,
     /'split'/,
+    'no-subgroups',
   ],
 };
 
-for (const [name, [edit, kind, file, line = /./]] of Object.entries(FAULTS)) {
-  test(`a fault in ${name} fails with its kind and its place, and replays alone`, async () => {
-    const { failures } = await reportOf(edit, { suites: ['variants', 'sanitized'], bail: true });
-    const [{ case: id, places, ...failure }] = failures;
-    assert.match(failure.kind, kind, failure.message);
+for (const [name, [edit, kind, file, line = /./, adapter]] of Object.entries(FAULTS)) {
+  test(`a fault in ${name} fails with its kind and its place`, async () => {
+    const kernel = await loadKernel(variant('host/engine', { edit, keys }));
+    const options = { seed: 1, quick: true, suites: ['variants', 'sanitized'], adapter };
+    const { id, fault } = await faultOf(kernel, async (judge) => (await judge.plan(options)).ids);
+    const { places } = fault;
+    assert.match(fault.kind, kind, fault.message);
     assert.match(places[0].file, file);
     assert.ok(
       places.some((place) => line.test(place.frame)),
       places.map(({ frame }) => frame).join('\n'),
     );
     assert.ok(places.some((place) => place.file.endsWith('engine.js')));
-    assert.match((await reportOf(edit, { cases: [id] })).failures[0].kind, kind, id);
+    // These two depend on what came before them in the process: a dirty pool, and the choice of the adapter.
+    if (kind === 'state' || adapter) assert.match((await faultOf(kernel, () => [id])).fault.kind, kind, id);
   });
 }
 
