@@ -9,6 +9,7 @@ import type { Fault } from '../../model/verdict.js';
 import { argumentsOf, blankRequestFor, changedInput, readResult, requestFor } from './arguments.js';
 import { WatchedGpu } from './gpu/adapter.js';
 import { type Interpreter, Recording, recorded } from './gpu/recording.js';
+import { real } from './gpu/stand-in.js';
 import { framesOf, placeInShader } from './places.js';
 
 export interface Outcome extends Observation {
@@ -105,8 +106,9 @@ export class Engine {
   async #deviceFault({ devices, modules, breaches, dispatches }: Recording): Promise<Fault | undefined> {
     const error = (await Promise.all([...devices].map((device) => device.takeError()))).find(Boolean);
     if (!error) return breaches[0] ? { kind: 'trap', message: `WebGPU refuses the call: ${breaches[0]}` } : undefined;
-    for (const shader of modules) {
-      const refusal = await compileErrorOf(shader.module);
+    // An earlier call may have made the module, and the engine kept its pipeline.
+    for (const shader of new Set([...modules, ...dispatches.map(({ program }) => program)])) {
+      const refusal = await compileErrorOf(real(shader.module));
       const places = refusal?.places.map(({ line = 1, column = 1 }) => placeInShader(shader, line, column));
       // Other shapes may generate shaders that compile, so the run goes on.
       if (refusal) return { kind: 'trap', message: `a generated shader does not compile: ${refusal.message}`, places };

@@ -1,22 +1,15 @@
-// Host kernels under `gate --base` and `bench`, and the one that `new --host` writes.
+// Host kernels under `gate --base`.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { tilecheck } from '../../support/cli.js';
 import { scratchFolder } from '../../support/folders.js';
-import { hostKernel } from '../../support/host-kernels.js';
+import { json } from '../../support/host-kernels.js';
 import { createRepository, sample } from '../../support/repository.js';
 
 const TINY = { shape: { m: 2, n: 2, k: 2 } };
 const HOST = JSON.stringify({ abi: 'host', source: 'k.mjs', entry: 'naive', ...TINY });
-
-async function json(args, options) {
-  const { code, stdout, stderr } = await tilecheck([...args, '--json', '--seed', '1'], options);
-  assert.ok(stdout, stderr);
-  return { code, ...JSON.parse(stdout) };
-}
 
 const gate = async (cwd, ...flags) =>
   (await json(['gate', '--base', 'HEAD', '--repeat', '1', '--threshold', '999999', ...flags], { cwd })).kernels[0];
@@ -53,27 +46,6 @@ test('a kernel that was a host kernel at the base is not timed against it withou
   const { status, notes } = await gate(root);
   assert.equal([status, existsSync(telltale)], ['pass', false]);
   assert.match(notes.join(), /was a host kernel at the base/);
-});
-
-test('bench gives the time on the device and that of the whole call', async () => {
-  const small = { shape: { m: 8, n: 8, k: 8 } };
-  const kernels = [
-    hostKernel('export default matmul;', { name: 'device', ...small }),
-    hostKernel('export default naive;', { name: 'processor', ...small }),
-  ];
-  const { code, results } = await json(['bench', ...kernels, '--shape', '8x8x8', '--time', '0.01']);
-  const [device, processor] = results;
-  assert.equal([code, device.verified, processor.verified], [0, true, true]);
-  assert.ok(device.deviceMs > 0 && device.callMs > 0 && processor.callMs > 0);
-  assert.equal([device.ms, device.clock], [device.deviceMs, 'device']);
-  assert.equal([processor.ms, processor.clock, processor.deviceMs], [processor.callMs, 'host', undefined]);
-});
-
-test('`new --host` writes a kernel that passes with no warning', async () => {
-  const dir = scratchFolder();
-  assert.is((await tilecheck(['new', 'mine', '--host', '--dir', dir])).code, 0);
-  const [{ status, warnings, notChecked }] = (await json(['test', dir, '--host-code', '--quick'])).kernels;
-  assert.equal([status, warnings, notChecked], ['pass', [], []]);
 });
 
 test.run();

@@ -13,6 +13,7 @@ export interface BufferFacts {
 export type WatchedBuffer = StandIn<BufferFacts> & GPUBuffer;
 
 export interface Program {
+  module: GPUShaderModule;
   label: string;
   source: string;
   entry?: string;

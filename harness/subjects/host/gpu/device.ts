@@ -40,6 +40,7 @@ export function watchedDevice(device: GPUDevice, options: DeviceOptions): GPUDev
     const label = descriptor.label || module.label;
     const numbers = Object.entries(constants).map(([name, value]) => [name, Number(value)]);
     const program: Program = {
+      module,
       label,
       source: Reflect.get(module, 'source'),
       entry,
