@@ -16,8 +16,13 @@ export const usesFeature = ({ source }: Program, feature: string): boolean =>
   SIGNS_OF_FEATURES[feature]?.test(source.replace(/\/\/.*/g, '')) ?? false;
 
 /** Engines enable all that the device has, used or not. */
-export const textOf = ({ source, entry, constants }: Program): string =>
-  JSON.stringify([entry, constants, source.replace(ENABLE, '').trim()]);
+export const withoutEnables = (program: Program): Program => ({
+  ...program,
+  source: program.source.replace(ENABLE, '').trim(),
+});
+
+export const textOf = (program: Program): string =>
+  JSON.stringify([program.entry, program.constants, withoutEnables(program).source]);
 
 /** The text without its numbers. A workgroup's size is kept, since it tells one tiling from another. */
 export const outlineOf = ({ source, entry, constants }: Program): string =>

@@ -14,7 +14,7 @@ import { type Case, caseId } from '../../model/case.js';
 import type { Engine } from './engine.js';
 import { hiddenBy } from './gpu/adapter.js';
 import type { Program } from './gpu/commands.js';
-import { interpretedWork, outlineOf, textOf, usesFeature } from './shader-facts.js';
+import { interpretedWork, outlineOf, textOf, usesFeature, withoutEnables } from './shader-facts.js';
 
 /** With more distinct lists of pipelines than this, the sizes must be in the shaders. */
 const MOST_TRUE_VARIANTS = 24;
@@ -93,7 +93,7 @@ export class Survey {
       testCase: bare,
       pipelines: numbers.map(([pipeline]) => pipeline),
       outlines: numbers.map(([, outline]) => outline),
-      usesSubgroups: programs.some((program) => usesFeature(program, 'subgroups')),
+      usesSubgroups: programs.some((program) => usesFeature(withoutEnables(program), 'subgroups')),
       usesHidden: programs.some((program) => usesFeature(program, hiddenBy(this.engine.setting) ?? '')),
       work: interpretedWork(bare, dispatches),
       widestGrid: Math.max(0, ...dispatches.flatMap(({ grid }) => (Array.isArray(grid) ? grid : []))),
