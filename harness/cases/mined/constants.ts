@@ -8,8 +8,8 @@ import type { Kernel } from '../../../src/manifest/kernel.js';
 import { UnknownInstructionError } from '../../../src/wasm/binary/instructions.js';
 import { exportedFunction, readWasm } from '../../../src/wasm/binary/module.js';
 import { ascending } from '../sizes.js';
-import { constantsInText, overflowInText } from './text.js';
-import { constantsInWasm, type WasmConstants } from './wasm.js';
+import { constantsInText, limitsInText, overflowInText } from './text.js';
+import { constantsInWasm, type SizeLimit, type WasmConstants } from './wasm.js';
 
 /** No case is this large in any sense, and past it most numbers are masks. */
 const GREATEST = 2 ** 29;
@@ -50,6 +50,7 @@ function textOf(kernel: Kernel): string {
 export interface Mined {
   /** Ascending. */
   constants: number[];
+  limits: SizeLimit[];
   overflowsAt?: number;
 }
 
@@ -57,7 +58,11 @@ export function mine(info: KernelInfo): Mined {
   const kernel = info as Kernel;
   const each = (kernel.abi === 'direct' ? passesOf(kernel) : [kernel]).map(mineOne);
   const overflows = each.flatMap(({ overflowsAt }) => overflowsAt ?? []);
-  return { constants: ascending(each.flatMap(({ constants }) => constants)), overflowsAt: ascending(overflows).at(0) };
+  return {
+    limits: each.flatMap(({ limits }) => limits),
+    constants: ascending(each.flatMap(({ constants }) => constants)),
+    overflowsAt: ascending(overflows).at(0),
+  };
 }
 
 function mineOne(kernel: Kernel): Mined {
@@ -72,6 +77,9 @@ function mineOne(kernel: Kernel): Mined {
   const shader = kernel.abi === 'direct' && kernel.backend === 'wgsl' ? kernel.template?.text : undefined;
   return {
     constants: ascending(all.filter(isSize)),
+    limits: (inModule?.limits ?? limitsInText(shader ?? (kernel.abi === 'host' ? kernel.text : ''))).filter(
+      ({ size }) => isSize(size),
+    ),
     overflowsAt: shader ? overflowInText(shader) : inModule?.overflowsAt,
   };
 }

@@ -1,5 +1,8 @@
 // The whole numbers in a source's text, with its named constants and their products worked out.
 
+import { SHAPE_AXES } from '../../../src/kernel/sizes.js';
+import type { SizeLimit } from './wasm.js';
+
 const COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\//g;
 const TERM = String.raw`(?<![\w.])(?:0x[\da-f]+[iu]?|\d+[iu]?|[a-z_]\w*)(?![\w.])`;
 const CHAIN = String.raw`${TERM}(?:\s*(?:\*|<<|/)\s*${TERM})*`;
@@ -23,7 +26,7 @@ function valuesIn(chain: string, known: ReadonlyMap<string, number>): number[] {
   return values;
 }
 
-export function constantsInText(source: string): number[] {
+function readConstants(source: string) {
   // An attribute's numbers name bindings, and say nothing of sizes.
   const text = source.replace(COMMENTS, '').replace(/@(group|binding|id)\(\w+\)/g, '');
   const known = new Map<string, number>();
@@ -31,8 +34,25 @@ export function constantsInText(source: string): number[] {
     const values = valuesIn(chain, known);
     if (values.every(Number.isFinite)) known.set(name, values[values.length - 1]);
   }
-  const shifts = [...text.matchAll(/>>\s*(\d+)/g)].map(([, bits]) => 2 ** Number(bits));
-  return [...[...text.matchAll(new RegExp(CHAIN, 'gi'))].flatMap(([chain]) => valuesIn(chain, known)), ...shifts];
+  const numbersIn = (part: string) =>
+    [...part.matchAll(new RegExp(CHAIN, 'gi'))].flatMap(([chain]) => valuesIn(chain, known));
+  return { text, numbersIn };
+}
+
+export function constantsInText(source: string): number[] {
+  const { text, numbersIn } = readConstants(source);
+  return [...numbersIn(text), ...[...text.matchAll(/>>\s*(\d+)/g)].map(([, bits]) => 2 ** Number(bits))];
+}
+
+/** The numbers that share a statement with a size, by names such as `dims.M`. */
+export function limitsInText(source: string): SizeLimit[] {
+  const { text, numbersIn } = readConstants(source);
+  return text.split(/[;{}]/).flatMap((statement) => {
+    const named = new Set(statement.match(/\w+/g)?.map((word) => NAMED_AXIS.exec(word)?.[1].toLowerCase()));
+    return SHAPE_AXES.filter((axis) => named.has(axis)).flatMap((axis) =>
+      numbersIn(statement).map((size) => ({ axis, size })),
+    );
+  });
 }
 
 const FACTOR = String.raw`[a-z_][\w.]*|\d+[iu]?`;

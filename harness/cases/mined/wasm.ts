@@ -14,10 +14,17 @@ interface Product {
 
 type Slot = Product | undefined;
 
+/** A number with which one size is compared. */
+export interface SizeLimit {
+  axis: Axis;
+  size: number;
+}
+
 export interface WasmConstants {
   /** Those that are compared, divided by or used as a mask. */
   deciding: number[];
   others: number[];
+  limits: SizeLimit[];
   /** The least m·n·k at which a 32-bit product of the three overflows, if the code has one. */
   overflowsAt?: number;
 }
@@ -39,7 +46,7 @@ export function constantsInWasm(
   entry: WasmFunction,
   params: readonly (Axis | undefined)[],
 ): WasmConstants {
-  const found: WasmConstants = { deciding: [], others: [] };
+  const found: WasmConstants = { deciding: [], others: [], limits: [] };
   const globals = module.globals.map(({ value }) => (value === undefined ? undefined : constant(value)));
   const queue = new Map<WasmFunction, Slot[]>([
     [entry, params.map((axis) => axis && { coefficient: 1, axes: [axis] })],
@@ -48,7 +55,12 @@ export function constantsInWasm(
   function binary(type: string, op: string, left: Slot, right: Slot): Slot {
     const values = [numberIn(left), numberIn(right)].filter((value) => value !== undefined);
     const shift = numberIn(right);
+    const sized = [left, right].find((slot) => slot?.axes.length === 1);
     if (DECIDES.test(op)) found.deciding.push(...values);
+    if (DECIDES.test(op) && sized)
+      found.limits.push(...values.map((size) => ({ axis: sized.axes[0], size: Math.ceil(size / sized.coefficient) })));
+    // What is left of a size is compared as the size itself would be.
+    if (op === 'sub' && sized === left) return sized;
     // A mask of low bits is a remainder, and one of high bits rounds down.
     if (op === 'and') found.deciding.push(...values.map((mask) => (mask < 0 ? -mask : mask + 1)));
     if (op.startsWith('shr') && shift !== undefined) found.deciding.push(2 ** shift);

@@ -9,6 +9,7 @@ import { range } from '../../../src/integers.js';
 import { AXES, type Axis, SHAPE_AXES, type Sizes } from '../../../src/kernel/sizes.js';
 import { type Level, merge } from '../../cases/levels.js';
 import { mine } from '../../cases/mined/constants.js';
+import type { SizeLimit } from '../../cases/mined/wasm.js';
 import { ascending } from '../../cases/sizes.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { spend } from '../../cases/spend.js';
@@ -16,14 +17,16 @@ import { modelShapes } from '../../files/shapes.js';
 import type { SharedCheck } from './check.js';
 import { plainScalars } from './fast-paths.js';
 
-/** The most seconds for one landmark and for an overflow, and the seconds for all the shapes of each other kind. */
+/** The most seconds for one landmark, long limit or overflow, and the seconds for all the shapes of each other kind. */
 const SECONDS = {
-  wasm: { landmark: 2, overflow: Infinity, further: 0.35, models: 0.2, cheap: 0.5, mined: 0.6 },
-  wgsl: { landmark: 2, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1 },
+  wasm: { landmark: 2, limit: 8, overflow: Infinity, further: 0.35, models: 0.2, cheap: 0.5, mined: 0.6 },
+  wgsl: { landmark: 2, limit: 8, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1 },
 };
 
 /** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
 const CHEAP = 0.015;
+
+const MOST_MINED_LENGTH = 2 ** 20;
 
 /** A buffer that overflows shows it only once the excess has left the module's own memory. */
 const WELL_PAST = 1.25;
@@ -73,6 +76,10 @@ function landmarks(space: CaseSpace): Record<string, Level> {
   return {
     ...Object.fromEntries(
       SHAPE_AXES.map((axis) => [`the longest ${axis} of a model`, beside(space, { [axis]: longest(axis) })]),
+    ),
+    // A signed 16-bit count is negative here, and right again just past 2¹⁶.
+    ...Object.fromEntries(
+      SHAPE_AXES.map((axis) => [`a ragged ${axis} past 2¹⁵`, beside(space, { [axis]: 2 ** 15 + 2 ** 9 + 43 })]),
     ),
     'an output past 2²⁰ cells': past(space, 2 ** 20, ['m', 'n']),
     'weights past 2²⁰ elements': past(space, WELL_PAST * 2 ** 20, ['n', 'k']),
@@ -128,13 +135,23 @@ function minedShapes(space: CaseSpace, constants: readonly number[]): Level[][] 
   };
   return constants.flatMap((size) => [
     // The other suites already sweep the small lengths, areas and volumes.
-    size >= 16 && size <= 2 ** 20 ? lengths(space, size) : [],
+    size >= 16 && size <= MOST_MINED_LENGTH ? lengths(space, size) : [],
     size <= 2 ** 12 ? tileCounts(space, size) : [],
     // A large number may count bytes, and then a quarter of it is far cheaper to pass.
     size >= 2 ** 10 ? [...areas(size), ...(size > 2 ** 20 ? areas(size / 4) : [])] : [],
     size >= 2 ** 12 ? volumes(space, size) : [],
     size >= 2 ** 6 && mr * nr > 1 ? [past(space, size * mr * nr, ['m', 'n'], { k: 1 })] : [],
   ]);
+}
+
+/** An axis so long that it is worth its cost only where the code compares that very size with the number. */
+function pastLongLimits({ sizer }: CaseSpace, limits: readonly SizeLimit[]): Record<string, Level> {
+  const long = limits.filter(
+    ({ axis, size }) => size > MOST_MINED_LENGTH && size < (sizer.rules[axis].max ?? Infinity),
+  );
+  return Object.fromEntries(
+    long.map(({ axis, size }) => [`${axis} past ${size}`, sizer.at({ m: 1, n: 1, k: 1, batch: 1, [axis]: size + 5 })]),
+  );
 }
 
 /** A product that overflows turns negative, and at twice the size wraps to a small number. */
@@ -158,7 +175,7 @@ function withTraits(space: CaseSpace, shape: Level): Level {
 function levels(space: CaseSpace): Level[] {
   if (space.quick) return [];
   const { kernel, costs } = space;
-  const { constants, overflowsAt } = mine(kernel);
+  const { constants, limits, overflowsAt } = mine(kernel);
   const seconds = SECONDS[kernel.backend];
   const taken = new Set<string>();
   const choose = (lists: Level[][], allowed: number) =>
@@ -193,6 +210,7 @@ function levels(space: CaseSpace): Level[] {
     ),
     ...choose(mined, seconds.mined),
     ...choose(models, seconds.models),
+    ...each(pastLongLimits(space, limits), seconds.limit),
     ...each(overflows(space, overflowsAt), seconds.overflow),
   ];
   if (missed.length > 0) costs.note?.(`too costly to run here: ${missed.join(', ')}`);
