@@ -65,7 +65,7 @@ export function secondsOf(
 ): number {
   const work = workOf(spec, testCase);
   const wasm = work * (work <= ALWAYS_CHECKED_WORK ? 12e-9 : 1e-9) + (builds ? 0.2 : 0);
-  const wgsl = 2e-3 + (onGpu ? 0 : work * 1e-9) + (builds ? 0.02 : 0);
+  const wgsl = 2e-3 + (onGpu ? 0 : work * 4e-9) + (builds ? 0.02 : 0);
   return harnessSeconds(testCase, formula) + { wasm, wgsl }[spec.backend];
 }
 

@@ -89,7 +89,9 @@ function long(space: CaseSpace): Level[] {
 function deep({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): Level[] {
   const width = sizer.widths.k;
   const depths = sizer.factor('k', deepDepths(width));
-  const tile = sizer.at({ m: Math.min(kernel.tile.mr, 8) + 1, n: 2 * Math.min(kernel.tile.nr, 8) - 1 });
+  // On a software driver these few cases would be half of a quick run.
+  const m = quick && kernel.backend === 'wgsl' ? 2 : Math.min(kernel.tile.mr, 8) + 1;
+  const tile = sizer.at({ m, n: 2 * Math.min(kernel.tile.nr, 8) - 1 });
   const sums = numbers.families.filter(({ data }) => ['wide', 'large', 'cancelling', 'fractional'].includes(`${data}`));
   const rows = product([tile], [...depths, ...cover([depths, sums, ...layouts], random)]);
   if (quick) return rows;

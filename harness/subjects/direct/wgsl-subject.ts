@@ -194,8 +194,10 @@ export class DirectWgslSubject implements Subject {
       });
     }
     const device = glancing(backend, job, (log, launch) => tellBranches(job, passes[launches.indexOf(launch)], log));
+    let isWritten = false;
     const runFirst = async (count: number) => {
       await placed.write();
+      isWritten = true;
       // The queue keeps the order, so the reads need not wait for the run.
       const [, observation] = await Promise.all([device.run(launches.slice(0, count)), placed.observe()]);
       return observation;
@@ -210,10 +212,11 @@ export class DirectWgslSubject implements Subject {
       return { ...observation, faults: observation.faults.map(named) };
     };
     const time = async (repeats: number) => {
+      if (!isWritten) await placed.write();
+      isWritten = true;
       if (clearing.length > 0) await backend.prepare(clearing);
       return backend.time([...clearing, ...launches], repeats);
     };
-    await placed.write();
     return { run, time, dispose: () => placed.dispose() };
   }
 

@@ -10,7 +10,7 @@ import { plainScalars } from './fast-paths.js';
 
 const LONGEST_BITS = 12;
 const DRAWS = 400;
-const SECONDS = { wasm: 0.6, wgsl: 0.8 };
+const SECONDS = { wasm: 0.6, wgsl: 0.6 };
 /** No case takes more of the time than this share, beyond what the smallest takes. */
 const GREATEST_SHARE = 1 / 40;
 

@@ -20,7 +20,7 @@ import { plainScalars } from './fast-paths.js';
 /** The most seconds for one landmark, long limit or overflow, and the seconds for all the shapes of each other kind. */
 const SECONDS = {
   wasm: { landmark: 2, limit: 8, overflow: Infinity, further: 0.35, models: 0.2, cheap: 0.5, mined: 0.6 },
-  wgsl: { landmark: 2, limit: 8, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1 },
+  wgsl: { landmark: 2, limit: 8, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1.5 },
 };
 
 /** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
