@@ -20,6 +20,9 @@ const ELEMENT = { plain: 45, quantized: 130 };
 const PRODUCT = { plain: 1.5, quantized: 4 };
 const CELL = { checksums: 50, naive: 100, naiveStep: 40 };
 
+/** Past this, memory makes a cell costly however it is judged. */
+const MOST_CHEAP_CELLS = 2 ** 24;
+
 /**
  * The harness's own share: drawing and staging the operands, the reference and the comparison. Without the formula, it
  * is taken to be a plain product that no checksum carries.
@@ -29,7 +32,7 @@ export function harnessSeconds(testCase: Case, formula?: Formula): number {
   const isQuantized = formula?.storage || Object.values(formula?.operands ?? {}).some(({ type }) => isBlock(type));
   const kind = isQuantized ? 'quantized' : 'plain';
   const eachCell =
-    formula && isCarried(formula, testCase)
+    formula && batchOf(testCase) * m * n <= MOST_CHEAP_CELLS && isCarried(formula, testCase)
       ? CELL.checksums
       : CELL.naive + CELL.naiveStep * ((formula?.steps.length ?? 2) - 1) + PRODUCT[kind] * k;
   return (CASE + batchOf(testCase) * (eachCell * m * n + ELEMENT[kind] * (m + n) * k)) / 1e9;

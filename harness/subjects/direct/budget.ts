@@ -3,7 +3,7 @@
 import { ceilDiv, roundUp } from '../../../src/integers.js';
 import { SHAPE_AXES } from '../../../src/kernel/sizes.js';
 import { spanOf } from '../../../src/manifest/direct/geometry.js';
-import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
+import type { DirectSpec, DirectWgslKernel } from '../../../src/manifest/direct/kernel.js';
 import { harnessSeconds } from '../../cases/cost.js';
 import { firstWithEach } from '../../cases/levels.js';
 import { Sizer } from '../../cases/sizer.js';
@@ -55,6 +55,13 @@ export function usualWork(spec: DirectSpec): number {
 /** Multiplications up to which a wasm case also runs with every access checked, whatever the kernel. */
 export const ALWAYS_CHECKED_WORK = 2 ** 22;
 
+/** A software driver suspends every invocation at a barrier, which costs more than a short sum. */
+function barrierSeconds(spec: DirectSpec, testCase: Case): number {
+  const { tile, invocations = 1, template } = spec as DirectWgslKernel;
+  if (!template?.text.includes('Barrier')) return 0;
+  return batchOf(testCase) * ceilDiv(testCase.m, tile.mr) * ceilDiv(testCase.n, tile.nr) * invocations * 1e-6;
+}
+
 /** With `builds`, each case also compiles the kernel. */
 export function secondsOf(
   spec: DirectSpec,
@@ -65,7 +72,7 @@ export function secondsOf(
 ): number {
   const work = workOf(spec, testCase);
   const wasm = work * (work <= ALWAYS_CHECKED_WORK ? 12e-9 : 1e-9) + (builds ? 0.2 : 0);
-  const wgsl = 2e-3 + (onGpu ? 0 : work * 4e-9) + (builds ? 0.02 : 0);
+  const wgsl = 2e-3 + (onGpu ? 0 : Math.max(work * 4e-9, barrierSeconds(spec, testCase))) + (builds ? 0.02 : 0);
   return harnessSeconds(testCase, formula) + { wasm, wgsl }[spec.backend];
 }
 

@@ -20,8 +20,11 @@ import { plainScalars } from './fast-paths.js';
 /** The most seconds for one landmark, long limit or overflow, and the seconds for all the shapes of each other kind. */
 const SECONDS = {
   wasm: { landmark: 2, limit: 8, overflow: Infinity, further: 0.35, models: 0.2, cheap: 0.5, mined: 0.6 },
-  wgsl: { landmark: 2, limit: 8, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1.5 },
+  wgsl: { landmark: 5, limit: 8, overflow: 20, further: 0.5, models: 0.3, cheap: 0.5, mined: 1.5 },
 };
+
+/** A fused kernel's paths for large shapes are the library's, and its suite `memory` takes them at small sizes too. */
+const FUSED_LANDMARK = 2;
 
 /** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
 const CHEAP = 0.015;
@@ -202,7 +205,7 @@ function levels(space: CaseSpace): Level[] {
       return spend(space, [[level, { ...shape, ...inView(space) }]], allowed, taken);
     });
   const chosen = [
-    ...each(landmarks(space), seconds.landmark * (costs.onGpu ? 4 : 1)),
+    ...each(landmarks(space), kernel.abi === 'fused' && !costs.onGpu ? FUSED_LANDMARK : seconds.landmark),
     ...choose(furtherShapes(space), seconds.further),
     ...choose(
       mined.map((list) => list.filter(isCheap)),
