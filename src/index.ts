@@ -11,7 +11,7 @@ export { type KernelChoice, lowerProgram, type PackOptions, packB, runOps } from
 export { shippedKernels } from './fused/shipped.js';
 export { arange, eye, fill } from './graph/device-kernels.js';
 export * from './graph/index.js';
-export type { KernelInfo, KernelTypes, Shape, Tile } from './kernel/info.js';
+export type { KernelTypes, LibraryKernel as KernelInfo, Shape, Tile } from './kernel/info.js';
 export type { Op, PackedMatrix, Program } from './kernel/ops/program.js';
 export type { OpName, RoundingPolicy } from './kernel/ops/table.js';
 export type { PrecisionOption } from './kernel/precision.js';

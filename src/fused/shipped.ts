@@ -3,7 +3,7 @@
 import type { Backend, BackendKind } from '../backend.js';
 import { UsageError } from '../errors.js';
 import type { FusedFamily } from '../kernel/family.js';
-import type { KernelInfo } from '../kernel/info.js';
+import type { KernelInfo, LibraryKernel } from '../kernel/info.js';
 import { wasmFamily } from '../wasm/family.js';
 import { wgslFamily } from '../wgsl/family.js';
 
@@ -11,7 +11,7 @@ import { wgslFamily } from '../wgsl/family.js';
 export const familyOf = (kind: BackendKind): FusedFamily<Backend, KernelInfo> =>
   kind === 'wasm' ? wasmFamily : wgslFamily;
 
-export const shippedKernels = (): KernelInfo[] => [...wasmFamily.shipped, ...wgslFamily.shipped];
+export const shippedKernels = (): LibraryKernel[] => [...wasmFamily.shipped, ...wgslFamily.shipped];
 
 /** A name starts with its backend, and may spell a variant that `tune` found. */
 export async function loadShipped(name: string): Promise<KernelInfo> {

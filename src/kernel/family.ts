@@ -8,7 +8,7 @@ import type { PackedMatrix, Program } from './ops/program.js';
 /** src/fused/run-ops.ts checks first that a packed B belongs to the backend and the kernel. */
 export interface FusedFamily<B extends Backend, K extends KernelInfo> {
   /** Reading this loads no compiler and no driver. */
-  readonly shipped: readonly KernelInfo[];
+  readonly shipped: readonly (KernelInfo & { abi: 'fused' })[];
   load(name: string): Promise<K>;
   /** A good kernel for the product on this engine or adapter, and for the layouts of operands that are not packed. */
   choose(

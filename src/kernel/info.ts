@@ -45,6 +45,11 @@ export interface KernelInfo {
   origin?: { manifest: string; files: readonly string[]; digest?: string };
 }
 
+/** The library's `KernelInfo`. A host kernel is a program, so it is checked by its manifest and never handed out. */
+export interface LibraryKernel extends KernelInfo {
+  abi: 'fused' | 'direct';
+}
+
 export interface BuildOptions {
   /** For timing. A direct AssemblyScript kernel is otherwise compiled as written, so that an unused load survives. */
   optimize?: boolean;
