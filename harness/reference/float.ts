@@ -18,6 +18,7 @@
 import { UsageError } from '../../src/errors.js';
 import { type Activation, type BinaryFunction, type OperandRole, tagged } from '../../src/kernel/ops/table.js';
 import type { Expectation, Problem, Step } from '../model/problem.js';
+import type { Values } from '../model/values.js';
 import { ACTIVATION_ERROR, activationRange, CURVES } from './activations.js';
 import { FORMATS, finestBit, lowestBit, roundIn } from './formats.js';
 import { cellCount, columnsOf, largestMagnitude, scalarOf, sidesOf, spread } from './operands.js';
@@ -26,6 +27,9 @@ import { isStoredProduct, type StoredProduct, storedNarrowing, storedProduct, st
 import { Doubts } from './subnormals.js';
 
 type Operand = string | number;
+
+/** B is read through a copy of its columns, this many elements at a time. */
+const MOST_COPIED = 2 ** 16;
 
 function clampCells(cells: Float64Array, fn: 'min' | 'max', limits: Float64Array): void {
   for (let cell = 0; cell < cells.length; cell++)
@@ -133,23 +137,10 @@ export class FloatReference {
     for (let index = 0; index < batch; index++) {
       const { k, a, b } = sidesOf(this.problem, step, index);
       const first = index * m * n;
-      const [sums, magnitudes, columns] = [this.value, this.#magnitude, columnsOf(b, k, n)];
-      const ofColumn = new Float64Array(n);
-      for (let c = 0; c < n; c++) ofColumn[c] = finestBit(columns, c * k, (c + 1) * k);
-      for (let r = 0, cell = first; r < m; r++) {
-        const ofRow = finestBit(a, r * k, (r + 1) * k);
-        for (let c = 0; c < n; c++, cell++) {
-          let sum = sums[cell];
-          let magnitude = magnitudes[cell];
-          for (let p = 0; p < k; p++) {
-            const product = a[r * k + p] * columns[c * k + p];
-            sum += product;
-            magnitude += Math.abs(product);
-          }
-          sums[cell] = sum;
-          magnitudes[cell] = magnitude;
-          this.#divideBy(cell, ofRow * ofColumn[c]);
-        }
+      const width = Math.max(1, Math.floor(MOST_COPIED / Math.max(1, k)));
+      for (let from = 0; from < n; from += width) {
+        const count = Math.min(width, n - from);
+        this.#addProducts(first + from, a, columnsOf(b, k, n, from, count), k, count);
       }
       if (isStored) this.#widen(first, storedProduct(this.problem, step, index));
     }
@@ -159,6 +150,29 @@ export class FloatReference {
     this.#rounding.narrow(narrowingOf(this.problem, step.a));
     this.#rounding.narrow(narrowingOf(this.problem, step.b));
     this.doubts?.inProduct(step);
+  }
+
+  /** Adds every row of A times `count` columns of B to the cells from `first` on. */
+  #addProducts(first: number, a: Values, columns: Float64Array, k: number, count: number): void {
+    const { m, n } = this.problem;
+    const [sums, magnitudes] = [this.value, this.#magnitude];
+    const ofColumn = new Float64Array(count);
+    for (let c = 0; c < count; c++) ofColumn[c] = finestBit(columns, c * k, (c + 1) * k);
+    for (let r = 0; r < m; r++) {
+      const ofRow = finestBit(a, r * k, (r + 1) * k);
+      for (let c = 0, cell = first + r * n; c < count; c++, cell++) {
+        let sum = sums[cell];
+        let magnitude = magnitudes[cell];
+        for (let p = 0; p < k; p++) {
+          const product = a[r * k + p] * columns[c * k + p];
+          sum += product;
+          magnitude += Math.abs(product);
+        }
+        sums[cell] = sum;
+        magnitudes[cell] = magnitude;
+        this.#divideBy(cell, ofRow * ofColumn[c]);
+      }
+    }
   }
 
   #widen(first: number, { excess, quantum, below, above }: StoredProduct): void {

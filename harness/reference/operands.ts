@@ -40,10 +40,10 @@ export function sidesOf(problem: Problem, step: { a: string | number; b: string 
   return { k, a: matrix('left', step.a), b: matrix('right', step.b) };
 }
 
-/** The columns of a k×n matrix, one after another. */
-export function columnsOf(matrix: Values, k: number, n: number): Float64Array {
-  const columns = new Float64Array(k * n);
-  for (let p = 0; p < k; p++) for (let c = 0; c < n; c++) columns[c * k + p] = matrix[p * n + c];
+/** `count` columns of a k×n matrix from `from` on, one after another. */
+export function columnsOf(matrix: Values, k: number, n: number, from = 0, count = n): Float64Array {
+  const columns = new Float64Array(k * count);
+  for (let p = 0; p < k; p++) for (let c = 0; c < count; c++) columns[c * k + p] = matrix[p * n + from + c];
   return columns;
 }
 

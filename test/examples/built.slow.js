@@ -35,8 +35,8 @@ test('the C recipe gives a kernel that passes, and a draft that lacks only its o
   await assertKernel(join(root, manifest), QUICK);
   await newKernel('drafted', { from: join(root, 'examples/c-int8/qgemm.wasm'), dir: root });
   const drafted = join(root, 'drafted.kernel.json');
-  assert.match((await checkKernels(drafted, PRODUCT_ONLY)).kernels[0].failures[0].message, '"overread": 7');
-  writeFileSync(drafted, readFileSync(drafted, 'utf8').replace('"range"', '"overread": 7, "range"'));
+  assert.match((await checkKernels(drafted, PRODUCT_ONLY)).kernels[0].failures[0].diagnosis, '"overread": 8');
+  writeFileSync(drafted, readFileSync(drafted, 'utf8').replace('"range"', '"overread": 8, "range"'));
   await assertKernel(drafted, PRODUCT_ONLY);
 });
 

@@ -11,6 +11,7 @@ import { withFewerTiles } from '../../cases/sizes.js';
 import { modelShapes } from '../../files/shapes.js';
 import { type Case, caseId } from '../../model/case.js';
 import type { CasePlan, PlanOptions } from '../../model/subject.js';
+import { orElse } from '../../or-else.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { choosesShapes } from '../shared-checks/index.js';
 import { searchSpaceOf } from '../shared-checks/search-space.js';
@@ -30,10 +31,15 @@ export interface PlanFeatures {
   /** It runs on a real GPU, where even a large product takes no time. */
   fast?: boolean;
   canRun?(testCase: Case): boolean;
+  /** Those that a shader launches. With few of them, even a GPU is slow. */
+  invocationsOf?(testCase: Case): number;
 }
 
 /** The most rows in one crossing of sizes, and the multiplications that a model shape is cut down to. */
 const BUDGETS = { wasm: { rows: 1500, model: 2 ** 17 }, wgsl: { rows: 200, model: 2 ** 18 } };
+
+/** One invocation's step of k on a GPU, which waits for its loads. */
+const SERIAL_STEP_SECONDS = 5e-8;
 
 function modelCases(spec: DirectSpec, features: PlanFeatures, options: PlanOptions, plan: CasePlan): Case[] {
   const sizer = new Sizer(spec);
@@ -74,6 +80,11 @@ function rowsOf(
   const formula = formulaOf(spec);
   // Fields leave so little room for exact sums that a deep case may run in hundreds of phases.
   const runsOf = (one: Case) => (spec.storage ? withPhases(formula, one).length : 1);
+  const serialSeconds = (one: Case) =>
+    fast
+      ? (SERIAL_STEP_SECONDS * workOf(spec, one)) /
+        Math.max(1, orElse(() => features.invocationsOf?.(one), 0) ?? Infinity)
+      : 0;
   const space: DirectSpace = {
     kernel: spec,
     sizer,
@@ -81,8 +92,9 @@ function rowsOf(
     layouts: traitFactors(traits, layoutKeys, ['huge', 'vast']),
     formula,
     costs: {
-      secondsOf: (one) => runsOf(one) * secondsOf(spec, one, fast, baked.length > 0, formula),
-      canRun,
+      secondsOf: (one) => runsOf(one) * (secondsOf(spec, one, fast, baked.length > 0, formula) + serialSeconds(one)),
+      // A value such as the size of the scratch may pass its own limit at a shape that only a search tries.
+      canRun: (one) => orElse(() => canRun(one), false),
       onGpu: fast,
       note: (text) => (suites?.includes('large') ?? true) && plan.notes.push(text),
     },

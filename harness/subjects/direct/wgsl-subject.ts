@@ -103,6 +103,7 @@ export class DirectWgslSubject implements Subject {
       sanitizing: { gauge: this.#gauge, subgroupSizes: usesSubgroups ? subgroupSizesOf(kernel) : [] },
       fast: !backend.adapter.software,
       canRun: (testCase: Case) => this.#canRun(testCase),
+      invocationsOf: (testCase: Case) => this.#invocationsOf(testCase),
     };
     const plan = onItsAdapters(kernel, backend.adapter, planCases(kernel, features, options));
     const cases = plan.cases.filter((testCase) => !this.#lackOfRoom(testCase));
@@ -133,16 +134,11 @@ export class DirectWgslSubject implements Subject {
   }
 
   slowdown(testCase: Case): number {
-    const { kernel } = this;
     const { m, n, k, traits } = testCase;
     if (traits.run === 'sampled') return (SANITIZED_SLOWDOWN * this.#gauge.costsAt(testCase).sampled) / 16;
     // A dispatch may hold many more workgroups than there are tiles.
-    const scope = scopeOf(kernel, callFor(kernel, testCase));
-    const invocations = this.#passes.reduce(
-      (sum, { pass }) => sum + gridOf(pass, scope).reduce((count, side) => count * side, pass.invocations ?? 1),
-      0,
-    );
-    const launched = (invocations * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
+    const launched =
+      (this.#invocationsOf(testCase) * (INVOCATION_ALLOWANCE + k)) / (batchOf(testCase) * m * n * (k + 16));
     const runs = traits.run === 'sanitized' ? SANITIZED_SLOWDOWN * driverRunsOf(testCase) : 1;
     return Math.max(idleFactor(this.#likely, testCase), launched) * runs;
   }
@@ -167,7 +163,18 @@ export class DirectWgslSubject implements Subject {
   }
 
   #canRun(testCase: Case): boolean {
-    return !this.#lackOfRoom(testCase) && !this.#limitsPassed(callFor(this.kernel, testCase));
+    const { kernel } = this;
+    const room = limitOf(kernel.contract, 'maxStorageBufferBindingSize');
+    if (this.#lackOfRoom(testCase) || scratchSizes(kernel, testCase).some((bytes) => bytes > room)) return false;
+    return !this.#limitsPassed(callFor(kernel, testCase));
+  }
+
+  #invocationsOf(testCase: Case): number {
+    const scope = scopeOf(this.kernel, callFor(this.kernel, testCase));
+    return this.#passes.reduce(
+      (sum, { pass }) => sum + gridOf(pass, scope).reduce((count, side) => count * side, pass.invocations ?? 1),
+      0,
+    );
   }
 
   #blankCall(testCase: Case): BlankCall {
