@@ -18,7 +18,7 @@ export const OPTIMIZING_TIER_FLAGS = ['--no-liftoff', '--no-wasm-dynamic-tiering
  * have a tier in between, and reject these flags.
  */
 export const SHORT_RUN_FLAGS = IS_NODE_20
-  ? ['--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200', '--min-semi-space-size=8']
+  ? ['--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200']
   : [];
 
 /** For the user's own process, whose arguments are not ours to choose. Node 20 still takes a flag this late. */

@@ -1,7 +1,7 @@
 // Moves a staged buffer into a memory or onto a device, and back. A device gets it a window at a time, so that neither
 // side makes a copy of the whole.
 
-import type { Backend, DeviceBuffer } from '../../../src/backend.js';
+import type { Backend, DeviceBuffer, WasmBuffer } from '../../../src/backend.js';
 import { ceilDiv, range } from '../../../src/integers.js';
 import { INPUT_GUARD } from './guarded-buffer.js';
 import type { AfterCall, Staged } from './stage.js';
@@ -44,8 +44,9 @@ function windowsOver({ byteLength }: DeviceBuffer, spans: readonly { at: number;
 export async function upload(backend: Backend, staged: Staged, buffer: DeviceBuffer): Promise<void> {
   const spans = staged.dirt ? [...staged.pieces, ...staged.dirt] : [{ at: 0, length: buffer.byteLength }];
   const windows = windowsOver(buffer, spans);
+  const window = new Uint8Array(Math.min(WINDOW_BYTES, buffer.byteLength));
   for (const [start, end] of windows) {
-    const bytes = new Uint8Array(end - start).fill(INPUT_GUARD);
+    const bytes = window.subarray(0, end - start).fill(INPUT_GUARD);
     writePieces(staged, bytes, -start);
     backend.write(buffer, start, bytes);
     // A device keeps a copy of every write until its queue has run, and a read waits for that.
@@ -53,7 +54,23 @@ export async function upload(backend: Backend, staged: Staged, buffer: DeviceBuf
   }
 }
 
+/** Whether a large input is as it was, which takes no copy of it to find out. */
+async function isIntactInput(backend: Backend, staged: Staged, buffer: DeviceBuffer): Promise<boolean> {
+  const { image, cells, pieces } = staged;
+  if (cells || pieces.length > 1 || image.bytes.length <= WINDOW_BYTES) return false;
+  for (const [start, end] of windowsOver(buffer, pieces)) {
+    const length = Math.min(end, image.bytes.length) - start;
+    const window =
+      backend.kind === 'wasm'
+        ? new Uint8Array(backend.memory.buffer, (buffer as WasmBuffer).address + start, length)
+        : await backend.read(buffer, start, length);
+    if (image.firstChange(window, start) !== undefined) return false;
+  }
+  return true;
+}
+
 export async function download(backend: Backend, staged: Staged, buffer: DeviceBuffer): Promise<AfterCall> {
+  if (await isIntactInput(backend, staged, buffer)) return { staged, after: staged.image.bytes };
   const after = new Uint8Array(staged.image.bytes.length);
   for (const [start, end] of windowsOver(buffer, staged.pieces))
     copyPieces(staged, await backend.read(buffer, start, end - start), -start, after);
