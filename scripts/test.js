@@ -1,4 +1,6 @@
-// Runs each uvu file in a process of its own, and counts what really ran. With --slow it adds the *.slow.js files.
+// Runs each uvu file in a process of its own, and counts what really ran. With --slow it adds the *.slow.js files,
+// and the *.samples.js files, which have a test for each of many kernels. TEST_SHARE divides the first by file, and the
+// others by kernel.
 //
 // uvu exits 0 when a `before` hook throws, when `.run()` is forgotten, when no file matches and when `.only` is left in.
 // So a file passes only if its summary shows as many passes as tests, at least one, and its text has no `.only`.
@@ -8,6 +10,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
+import { shareOf } from '../test/support/share.js';
 
 const FILE_TIMEOUT_MS = 15 * 60 * 1000;
 
@@ -17,10 +20,13 @@ delete process.env.GITHUB_STEP_SUMMARY;
 
 const { values: flags, positionals } = parseArgs({ options: { slow: { type: 'boolean' } }, allowPositionals: true });
 const [folder = 'test', pattern = ''] = positionals;
-const files = readdirSync(folder, { recursive: true })
-  .filter((file) => file.includes(pattern) && (file.endsWith('.test.js') || (flags.slow && file.endsWith('.slow.js'))))
-  .map((file) => join(folder, file))
-  .sort();
+const named = (suffix) =>
+  readdirSync(folder, { recursive: true })
+    .filter((file) => file.includes(pattern) && file.endsWith(suffix))
+    .map((file) => join(folder, file))
+    .sort();
+// The long files go first, so that none is left running alone at the end.
+const files = [...(flags.slow ? [...shareOf(named('.slow.js')), ...named('.samples.js')] : []), ...named('.test.js')];
 
 function problemWith(file, error, output) {
   const count = (label) => Number(output.match(new RegExp(`^ {2}${label}: +(\\d+)$`, 'm'))?.[1]);

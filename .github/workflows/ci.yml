@@ -13,6 +13,13 @@ jobs:
     runs-on: ubuntu-latest
     container: node:20-bookworm
     timeout-minutes: 45
+    # Together these run every slow test and the whole gate.
+    strategy:
+      fail-fast: false
+      matrix:
+        share: [1, 2, 3, 4]
+    env:
+      SHARE: ${{ matrix.share }}/4
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -8,6 +8,7 @@ import { checkKernel } from '#harness/check/check-kernel.js';
 import { startJudge } from '#harness/node/platform.js';
 import { selectKernels } from '#harness/node/select-kernels.js';
 import { KERNELS } from './direct-kernels.js';
+import { shareOf } from './share.js';
 
 class Failed extends Error {}
 
@@ -42,7 +43,7 @@ export async function verdictOf(manifest, seed) {
 /** Holds each kernel of a folder of samples to the verdict in its expected.json. */
 export function testSamples(folder) {
   const expected = JSON.parse(readFileSync(join(KERNELS, folder, 'expected.json'), 'utf8'));
-  for (const [name, verdict] of Object.entries(expected)) {
+  for (const [name, verdict] of shareOf(Object.entries(expected))) {
     test(`${name}: ${verdict}`, async () => {
       const found = await verdictOf(join(KERNELS, folder, `${name}.kernel.json`), 1);
       assert.is(found.verdict, verdict, found.why);

@@ -1,9 +1,13 @@
 // Every faulty sample gets one finding that names its cause.
 
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { checkKernels } from 'tilecheck/harness';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { formatFailure } from '#harness/report/terminal.js';
+import { KERNELS } from '../../support/direct-kernels.js';
+import { shareOf } from '../../support/share.js';
 
 const CAUSES = {
   bias_after_clamp: ['The col-add of bias is applied after the scalar-max of lo', 'the lower clamp bites'],
@@ -28,13 +32,14 @@ const CAUSES = {
   writes_nothing: ['never written'],
 };
 
-const { kernels } = await checkKernels(new URL('../../kernels/faulty', import.meta.url), { seed: 1 });
+const manifests = shareOf(Object.keys(CAUSES)).map((name) => join(KERNELS, 'faulty', `${name}.kernel.json`));
+const { kernels } = await checkKernels(manifests, { seed: 1 });
 
-test('the list is whole', () =>
-  assert.equal(
-    kernels.map(({ name }) => name),
-    Object.keys(CAUSES),
-  ));
+test('the list is whole', () => {
+  const expected = JSON.parse(readFileSync(join(KERNELS, 'faulty/expected.json'), 'utf8'));
+  assert.equal(Object.keys(expected).sort(), Object.keys(CAUSES));
+  assert.is(kernels.length, manifests.length);
+});
 
 for (const kernel of kernels) {
   test(kernel.name, () => {
