@@ -71,4 +71,5 @@ export function countRows({ counts }: Profile): [string, string][] {
   });
 }
 
-export const rounded = (value: number): string => String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+export const rounded = (value: number): string =>
+  String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
