@@ -12,10 +12,18 @@ import { wgslProbes } from './probes/wgsl.js';
 
 type Pace = Pick<MeasureOptions, 'sampleMs' | 'warmUpMs'>;
 
-const SEARCH_SECONDS = 0.1;
+/** Keeps bandwidths from one run to the next, for this machine and for a short while. */
+export interface Notebook {
+  read(key: string): Bandwidth[] | undefined;
+  write(key: string, bandwidth: Bandwidth[]): void;
+}
+
+/** For each probe, in the first search. */
+const SEARCH_SECONDS = { peak: 0.04, bandwidth: 0.015 };
+const GLANCE_SECONDS = 0.015;
 /** Short enough to fit between the interruptions of a busy machine. */
 const SHORTEST_SAMPLE_MS = 1;
-const MOST_SEARCHES = 8;
+const MOST_SEARCHES = 12;
 
 export const isGpu = (backend: Backend): boolean => backend.kind === 'wgsl' && !backend.adapter.software;
 
@@ -53,13 +61,20 @@ export class Peak {
   }
 
   /** A busy spell may have kept the peak below a rate since `seen`, so this searches on, for ever longer, to pass it. */
-  async rise(seen = 0, seconds = SEARCH_SECONDS): Promise<number> {
+  async rise(seen = 0, seconds = SEARCH_SECONDS.peak): Promise<number> {
     for (let search = 1; search <= MOST_SEARCHES && this.rate <= seen; search++) {
       const timers = this.probes.map((probe) => this.timerOf(probe));
       const options = { sampleMs: SHORTEST_SAMPLE_MS, ...this.pace, seconds: search * seconds, minRounds: 3 };
       for (const series of await measureInterleaved(timers, options)) if ('error' in series) throw series.error;
     }
     return this.rate;
+  }
+
+  /** A few more samples, on a device that is already warm. Spread over a run, they catch the machine at its best. */
+  async glance(): Promise<void> {
+    const { sampleMs = SHORTEST_SAMPLE_MS } = this.pace;
+    const [series] = await measureInterleaved([this.timerOf(this.fastest)], { sampleMs, seconds: GLANCE_SECONDS });
+    if ('error' in series) throw series.error;
   }
 }
 
@@ -68,7 +83,10 @@ export class Ceilings {
   readonly #peaks = new Map<Arithmetic, Peak>();
   #bandwidth?: Bandwidth[];
 
-  constructor(private readonly backend: Backend) {
+  constructor(
+    private readonly backend: Backend,
+    private readonly notebook?: Notebook,
+  ) {
     this.#probes = backend.kind === 'wasm' ? wasmProbes(backend) : wgslProbes(backend);
   }
 
@@ -79,15 +97,21 @@ export class Ceilings {
     return peak;
   }
 
-  async bandwidth(): Promise<Bandwidth[]> {
+  /** It takes longer than a short run's own timing, so with `mayRecall` a recent run's figures will do. */
+  async bandwidth(mayRecall = false): Promise<Bandwidth[]> {
+    const { backend, notebook } = this;
+    const key = JSON.stringify([backend.kind, backend.kind === 'wasm' ? backend.threads : backend.adapter]);
+    this.#bandwidth ??= mayRecall ? notebook?.read(key) : undefined;
     if (this.#bandwidth) return this.#bandwidth;
     const measured: Bandwidth[] = [];
-    const best = (probes: Probe[]) => new Peak(probes, paceOf(this.backend)).rise(0, SEARCH_SECONDS / 4);
+    const best = (probes: Probe[], pace: Pace) => new Peak(probes, pace).rise(0, SEARCH_SECONDS.bandwidth);
+    const pace = paceOf(backend);
     for (const bytes of this.#probes.workingSets) {
       const { read, copy } = this.#probes.memory(bytes);
-      measured.push({ bytes, read: await best(read), copy: await best(copy) });
+      measured.push({ bytes, read: await best(read, pace), copy: await best(copy, { ...pace, warmUpMs: 0 }) });
       for (const { plan } of [...read, ...copy]) plan.dispose();
     }
+    notebook?.write(key, measured);
     this.#bandwidth = measured;
     return measured;
   }

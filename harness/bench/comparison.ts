@@ -32,6 +32,8 @@ export interface Comparison {
   minRounds?: number;
   /** Whether to measure the arithmetic peak and the memory bandwidth too. */
   ceilings?: boolean;
+  /** Whether the bandwidth that a recent run measured will do. */
+  mayRecall?: boolean;
   /** Seconds that one turn may take, before the allowance for its work. */
   timeout?: number;
 }
@@ -49,7 +51,7 @@ export interface Ceiling {
   arithmetic: Arithmetic;
   /** The fastest sample so far of arithmetic alone, on one thread. */
   gflops: number;
-  /** The same arithmetic in each round of this comparison. */
+  /** The same arithmetic in each round of this comparison, if that has a micro-kernel's tile. */
   paired: number[];
   bandwidth: Bandwidth[];
 }

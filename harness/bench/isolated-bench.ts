@@ -16,13 +16,13 @@ export class IsolatedBench {
 
   constructor(private readonly connect: (backend: BackendKind) => Remote<BenchSession>) {}
 
-  /** The usual WebGPU adapter. If there is none, `onUnavailable` is told why. */
-  async adapter(onUnavailable: (why: string) => void): Promise<AdapterInfo | undefined> {
+  /** Starts a backend's worker, and gives its adapter if it has one. If it cannot run here, `onUnavailable` is told why. */
+  async open(backend: BackendKind, onUnavailable: (why: string) => void): Promise<AdapterInfo | undefined> {
     try {
-      return await this.#remoteFor('wgsl').call('adapter', undefined);
+      return await this.#remoteFor(backend).call('open', backend);
     } catch (error) {
       if (!(error instanceof UnavailableError)) throw error;
-      return void onUnavailable(`wgsl: ${error.message}`);
+      return void onUnavailable(`${backend}: ${error.message}`);
     }
   }
 

@@ -8,7 +8,7 @@ import type { Op, Program } from '../../src/kernel/ops/program.js';
 import { encode } from '../../src/tensor/codec.js';
 import { Descriptor } from '../../src/tensor/descriptor.js';
 import { Tensor } from '../../src/tensor/device-tensor.js';
-import { isBlock } from '../../src/tensor/element-type.js';
+import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
 import type { Problem } from '../model/problem.js';
@@ -21,17 +21,21 @@ const ON_HOT_PANELS: readonly Part[] = ['tile', 'edge-tile', 'bias-clamp', 'stor
 /** Runs of a wasm tile in one launch, which leaves the launch's own cost and its packing out of the time. */
 const RUNS_IN_A_LAUNCH = 1024;
 
+const descriptorOf = (type: ElementType, lengths: number[]) =>
+  isBlock(type) ? Descriptor.columnMajor(type, lengths) : Descriptor.packedRight(type, lengths);
+
 function upload(backend: Backend, problem: Problem, name: string, lengths: number[]): Tensor {
   const { type } = problem.formula.operands[name];
-  if (isBlock(type)) return Tensor.allocate(backend, Descriptor.columnMajor(type, lengths), problem.blocks[name]);
   const values = problem.values[name];
-  return Tensor.allocate(backend, Descriptor.packedRight(type, lengths), values && encode(type, values));
+  const bytes = isBlock(type) ? problem.blocks[name] : values && encode(type, values);
+  return Tensor.allocate(backend, descriptorOf(type, lengths), bytes);
 }
 
 async function stage(backend: Backend, kernel: KernelInfo, entry: Entry, workload: Workload, own: Own) {
   const { m, n, k } = entry.shape;
   const [first] = workload.problems;
-  const weights = own(upload(backend, first, 'b', [k, n]));
+  const weights = own(Tensor.allocate(backend, descriptorOf(first.formula.operands.b.type, [k, n])));
+  workload.writeWeights((byteOffset, bytes) => backend.write(weights.buffer, byteOffset, bytes));
   const b = own(await packB(backend, weights, { kernel }));
   const [add, ...clamp] = BIAS_AND_CLAMP;
   const epilogue: Op[] = first.values.bias ? [{ ...add, x: own(upload(backend, first, 'bias', [n])) }, ...clamp] : [];

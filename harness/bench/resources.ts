@@ -5,12 +5,10 @@ import { UsageError } from '../../src/errors.js';
 import { missingFeatures } from '../../src/fused/run-ops.js';
 import { familyOf } from '../../src/fused/shipped.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { jobFor } from '../judge/judge.js';
-import type { Host, Job } from '../model/subject.js';
-import { bytesOfFields } from '../subjects/direct/operands.js';
-import { arithmeticOf, Ceilings } from './ceilings.js';
+import type { Host } from '../model/subject.js';
+import { arithmeticOf, Ceilings, type Notebook } from './ceilings.js';
 import { type Arithmetic, type Entry, flopsOf } from './comparison.js';
-import { INPUT_SETS } from './measure.js';
+import { jobsFor, type KnownJobs } from './jobs.js';
 import { PEERS, type PeerName } from './peers/list.js';
 import type { PeerLibrary, PeerSettings } from './peers/peer.js';
 import { prepareFused } from './prepare-fused.js';
@@ -20,6 +18,7 @@ import { benchCase, type Workload } from './workload.js';
 export interface BenchHost extends Host {
   /** Gets the platform ready for peers on a backend, and says how to import them. */
   peerLoader?(backend: BackendKind): Promise<PeerSettings['load']>;
+  notebook?: Notebook;
 }
 
 export interface OpenEntry extends Prepared {
@@ -30,19 +29,6 @@ export interface OpenEntry extends Prepared {
 
 /** A software adapter would take minutes over more. */
 const MOST_SOFTWARE_FLOPS = 2.2e9;
-
-/** A decoded B takes many times the room of its fields, and only the reference needs it. The fields are written once. */
-function lightened(job: Job): Job {
-  const { problem, expected } = job;
-  const { storage } = problem.formula;
-  if (!storage) return job;
-  const buffers = Object.fromEntries(
-    Object.keys(storage.buffers).map((name) => [name, bytesOfFields(job, storage, name)]),
-  );
-  const isSpare = expected.length > 0 && storage.decode.b !== undefined;
-  const spared = isSpare && { values: { ...problem.values, b: new Float64Array() }, terms: undefined };
-  return { ...job, problem: { ...problem, buffers, ...spared } };
-}
 
 function remembered<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   if (!map.has(key)) map.set(key, make());
@@ -65,10 +51,10 @@ export class Resources {
   /** wasm backends with the same number of threads share their ceilings, whose probes may use every engine feature. */
   async ceilingsOf(backend: Backend, threads: number): Promise<Ceilings> {
     const probed = backend.kind === 'wasm' ? await this.backend('wasm', { threads }) : backend;
-    return remembered(this.#ceilings, probed, () => new Ceilings(probed));
+    return remembered(this.#ceilings, probed, () => new Ceilings(probed, this.host.notebook));
   }
 
-  async open(entry: Entry, seed: number, workload: () => Promise<Workload>): Promise<OpenEntry> {
+  async open(entry: Entry, seed: number, workload: () => Promise<Workload>, jobs: KnownJobs): Promise<OpenEntry> {
     const { candidate, shape, types } = entry;
     const backend = await this.#backendFor(entry);
     if (backend.kind === 'wgsl' && backend.adapter.software && flopsOf(shape) > MOST_SOFTWARE_FLOPS) {
@@ -86,9 +72,7 @@ export class Resources {
     const prepared =
       kernel.abi === 'fused'
         ? await owning(async (own) => prepareFused(backend, kernel, entry, await workload(), own))
-        : await prepareSubject(kernel, this.host, seed, (subject) =>
-            INPUT_SETS.map((inputs) => lightened(jobFor(subject, benchCase(entry), { seed: seed + inputs }))),
-          );
+        : await prepareSubject(kernel, this.host, seed, (subject) => jobsFor(subject, benchCase(entry), seed, jobs));
     return { ...prepared, backend, arithmetic: arithmeticOf(kernel), chosen: isAuto ? kernel.name : undefined };
   }
 
@@ -109,9 +93,8 @@ export class Resources {
       return PEERS[name].start({ backend, threads, load: await this.host.peerLoader(backend) });
     });
     // Generated operands are doubles, whatever their size.
-    const inputs = workload.problems.map(({ values }) => values as Record<string, Float64Array>);
-    const a = inputs.map((values) => values.a);
-    const { time, read, dispose } = await library({ ...shape, type: types.b, a, b: inputs[0].b });
+    const a = workload.problems.map(({ values }) => values.a as Float64Array);
+    const { time, read, dispose } = await library({ ...shape, type: types.b, a, b: workload.weightValues() });
     return { time, dispose, verify: () => workload.check(read) };
   }
 }

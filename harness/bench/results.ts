@@ -4,6 +4,7 @@ import type { BackendKind } from '../../src/backend.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { Environment } from '../model/report.js';
 import type { Arithmetic, Bandwidth, Part } from './comparison.js';
+import type { Interval } from './interval.js';
 
 /** The figures are null, and `problem` says why, for an entry that was wrong, hung, crashed or passed the peak. */
 export interface Result extends Shape {
@@ -35,6 +36,8 @@ export interface Result extends Shape {
   /** Speed as a multiple of the fastest peer's, and of its own on one thread, in the same rounds. */
   versusPeers?: number;
   versusOneThread?: number;
+  /** Speed as a multiple of the baseline's. An interval that holds 1 does not tell the two apart. */
+  versusBaseline?: Interval;
   software?: true;
   revectorized?: true;
 }
@@ -71,6 +74,8 @@ export interface BenchReport {
   ok: boolean;
   environment: Environment & { peers?: Record<string, string> };
   machines: MachineCeilings[];
+  /** The kernel of which `versusBaseline` is a multiple. */
+  baseline?: string;
   results: Result[];
   micro: MicroResult[];
   summary: Ratios[];

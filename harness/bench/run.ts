@@ -3,13 +3,14 @@
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
 import type { KernelEntry } from '../check/check-kernel.js';
-import { checkOne, type Platform } from '../check/run.js';
+import type { Platform } from '../check/run.js';
 import { groupBy } from '../group-by.js';
 import { uniqueNames } from '../model/labels.js';
+import { admit } from './admit.js';
 import { type Comparison, type Entry, shapeLabel } from './comparison.js';
 import type { IsolatedBench } from './isolated-bench.js';
 import { PEER_NAMES, PEERS, peerVersion } from './peers/list.js';
-import { type BenchLevel, entryOf, microComparison, productComparisons, type Selection } from './plan.js';
+import { type BenchLevel, microComparison, productComparisons, type Selection } from './plan.js';
 import type { BenchReport } from './results.js';
 import { type Measurement, machinesOf, microResults, productResults, summaryOf } from './score.js';
 
@@ -32,55 +33,29 @@ interface Measured {
 
 type Planned = [BenchLevel, Entry[]];
 
-/** A few right products do not make a right kernel, so a user's kernel must pass the quick checks first. */
-async function admit(entries: readonly KernelEntry[], options: BenchOptions, platform: Platform) {
-  const kernels: Selection['kernels'][number][] = [];
-  const refused: Measured[] = [];
-  for (const entry of entries) {
-    options.onProgress?.(`checking ${entry.info.name}`);
-    const report =
-      entry.info.origin &&
-      (await checkOne(entry, { seed: options.seed, timeout: options.timeout, quick: true }, platform));
-    if (!report || report.status === 'pass') {
-      kernels.push({ kernel: await entry.load({ optimize: true }), optional: entry.optional });
-      continue;
-    }
-    const [failure] = report.failures;
-    const why = failure
-      ? `${failure.kind}: ${failure.message.split('\n')[0]}; see \`${failure.replay}\``
-      : (report.reason ?? 'it cannot run here');
-    const { mr: m, nr: n, kr: k } = report.tile;
-    const outcome = { status: failure ? 'failed' : 'unavailable', why } as const;
-    const shapes = options.shapes ?? [failure?.m ? failure : { m, n, k }];
-    const measurements = shapes.map((shape) => ({ entry: entryOf(entry.info, shape), outcome }));
-    refused.push({ level: 'product', measurements });
-  }
-  return { kernels, refused };
-}
+/** A run that is to time for less than this many seconds in all may recall the bandwidth. */
+const SHORT_RUN_SECONDS = 2;
 
-function comparisonsOf(selection: Selection & BenchOptions, adapter?: AdapterInfo): Planned[] {
-  const { backends, level, shapes } = selection;
+function comparisonsOf(selection: Selection & BenchOptions, backend: BackendKind, software: boolean): Planned[] {
+  const { level, shapes } = selection;
   const levels: BenchLevel[] = level ? [level] : shapes ? ['product'] : ['micro', 'product'];
-  return backends.flatMap((backend) => {
-    if (backend === 'wgsl' && !adapter) return [];
-    const software = backend === 'wgsl' && Boolean(adapter?.software);
-    const kernels = selection.kernels.filter(({ kernel }) => kernel.backend === backend);
-    const comparisons = {
-      micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)).filter(({ length }) => length > 0),
-      product: () => productComparisons(selection, backend, software),
-    };
-    return levels.flatMap((level) => comparisons[level]().map((entries): Planned => [level, entries]));
-  });
+  const kernels = selection.kernels.filter(({ kernel }) => kernel.backend === backend);
+  const comparisons = {
+    micro: () => kernels.map(({ kernel }) => microComparison(kernel, software)).filter(({ length }) => length > 0),
+    product: () => productComparisons(selection, backend, software),
+  };
+  return levels.flatMap((level) => comparisons[level]().map((entries): Planned => [level, entries]));
 }
 
 async function measureAll(bench: IsolatedBench, comparisons: Planned[], options: BenchOptions, revectorized?: true) {
   const { seed, seconds, timeout } = options;
+  const mayRecall = seconds * comparisons.flatMap(([, entries]) => entries).length < SHORT_RUN_SECONDS;
   const measured: Measured[] = [];
   for (const [index, [level, entries]] of comparisons.entries()) {
     const [{ backend, name, shape }] = entries;
     const what = level === 'micro' ? name : `${backend} ${shapeLabel(shape)}`;
     options.onProgress?.(`timing ${index + 1} of ${comparisons.length}: ${what}`);
-    const outcomes = await bench.run({ entries, seed, seconds, timeout, ceilings: true });
+    const outcomes = await bench.run({ entries, seed, seconds, timeout, ceilings: true, mayRecall });
     const measurements = entries.map((entry, at) => ({ entry, outcome: outcomes[at], revectorized }));
     measured.push({ level, measurements });
   }
@@ -120,24 +95,39 @@ export async function runBench(
   const bench = platform.startBench();
   const unavailable: string[] = [];
   const measured: Measured[] = [];
+  const nameOf = uniqueNames(entries, options.autos);
+  const rename = (entry: Entry) => {
+    if (entry.candidate.kind === 'kernel') entry.name = nameOf(entry.candidate.kernel);
+  };
+  const open = (backend: BackendKind) => bench.open(backend, (why) => unavailable.push(why));
   let adapter: AdapterInfo | undefined;
   try {
-    const { kernels, refused } = await admit(entries, options, platform);
-    const selection = { ...options, kernels };
-    if (options.backends.includes('wgsl')) adapter = await bench.adapter((why) => unavailable.push(why));
-    measured.push(...refused, ...(await measureAll(bench, comparisonsOf(selection, adapter), options)));
-    bench.close();
-    if (revectorizer)
-      measured.push(...(await measureAll(revectorizer, comparisonsOf({ ...selection, peers: false }), options, true)));
+    // The first worker starts while the kernels are being checked.
+    const [{ kernels, refused }, firstAdapter] = await Promise.all([
+      admit(entries, options, platform),
+      ...options.backends.slice(0, 1).map(open),
+    ]);
+    for (const { entry } of refused) rename(entry);
+    measured.push(...refused.map((one): Measured => ({ level: 'product', measurements: [one] })));
+    for (const [index, backend] of options.backends.entries()) {
+      if (backend === 'wgsl') adapter = index === 0 ? firstAdapter : await open(backend);
+      if (backend === 'wgsl' && !adapter) continue;
+      const plan = (peers: boolean) => {
+        const planned = comparisonsOf({ ...options, kernels, peers }, backend, Boolean(adapter?.software));
+        for (const [, its] of planned) its.forEach(rename);
+        return planned;
+      };
+      measured.push(...(await measureAll(bench, plan(options.peers), options)));
+      bench.close();
+      if (revectorizer && backend === 'wasm')
+        measured.push(...(await measureAll(revectorizer, plan(false), options, true)));
+    }
   } finally {
     bench.close();
     revectorizer?.close();
   }
 
-  const nameOf = uniqueNames(entries, options.autos);
   const measurements = measured.flatMap((one) => one.measurements);
-  for (const { entry } of measurements)
-    if (entry.candidate.kind === 'kernel') entry.name = nameOf(entry.candidate.kernel);
   const machines = machinesOf(measurements);
   const at = (level: BenchLevel) => measured.filter((one) => one.level === level).map((one) => one.measurements);
   const results = at('product').flatMap((comparison) => productResults(comparison, machines));

@@ -1,10 +1,11 @@
 // The benchmark as it runs inside a worker: a comparison comes in, outcomes go out, and tensors stay here.
 
-import type { AdapterInfo } from '../../src/backend.js';
+import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { KernelError, messageOf, UnavailableError, UsageError } from '../../src/errors.js';
 import type { CallContext } from '../isolation/channel.js';
 import { isGpu, type Peak, paceOf } from './ceilings.js';
 import { type Bandwidth, type Comparison, type Entry, flopsOf, gigaRate, type Outcome } from './comparison.js';
+import type { KnownJobs } from './jobs.js';
 import { hostTime, measureInterleaved, summarize, type Timer } from './measure.js';
 import { type BenchHost, type OpenEntry, Resources } from './resources.js';
 import { type RatioRequest, timeRatio } from './time-ratio.js';
@@ -36,6 +37,7 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
     return context.allow(seconds);
   };
 
+  const jobs: KnownJobs = new Map();
   const workloads = new Map<string, Workload>();
   const workloadOf = async (entry: Entry, index: number) => {
     await announce(null);
@@ -48,7 +50,7 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
   for (const [index, entry] of entries.entries()) {
     try {
       await announce(index);
-      opened.push({ ...(await resources.open(entry, seed, () => workloadOf(entry, index))), index });
+      opened.push({ ...(await resources.open(entry, seed, () => workloadOf(entry, index), jobs)), index });
     } catch (error) {
       outcomes[index] = outcomeOf(error, entry);
     }
@@ -59,10 +61,14 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
     // A host kernel that works on the processor is not under the device's ceilings.
     if (one.time === one.timeCall) continue;
     one.peak = await (await resources.ceilingsOf(one.backend, 1)).peak(one.arithmetic);
-    one.bandwidth = await (await resources.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth();
+    one.bandwidth = await (await resources.ceilingsOf(one.backend, entries[one.index].threads)).bandwidth(
+      comparison.mayRecall,
+    );
   }
   const peaks = [...new Set(opened.flatMap(({ peak }) => peak ?? []))];
-  const probes = peaks.map(({ fastest }) => fastest);
+  // Only a tile is held to arithmetic in the same rounds, which takes as long again.
+  const paired = entries.some(({ part }) => part === 'tile') ? peaks : [];
+  const probes = paired.map(({ fastest }) => fastest);
 
   // Peers have only the host's clock, so every entry in their comparison is timed by it.
   const onHostClock = entries.some(({ candidate }) => candidate.kind === 'peer');
@@ -85,9 +91,11 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
   const twiceTimed = opened.filter(({ time, timeCall }) => timeCall && timeCall !== time);
   const callTimers = twiceTimed.map((one) => watchedFor(one, one.timeCall ?? one.time));
   const series = await measureInterleaved(
-    [...timers, ...peaks.map((peak, at) => watched(peak.timerOf(probes[at]), null)), ...callTimers],
+    [...timers, ...paired.map((peak, at) => watched(peak.timerOf(probes[at]), null)), ...callTimers],
     { ...comparison, ...(opened[0] && paceOf(opened[0].backend)) },
   );
+  await announce(null);
+  for (const peak of peaks) await peak.glance();
 
   for (const [at, one] of opened.entries()) {
     const { index, backend, arithmetic, chosen, peak, bandwidth, verify } = one;
@@ -110,9 +118,10 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
       if (!peak || !bandwidth) continue;
       const computed = entry.part.startsWith('pack') ? 0 : flopsOf(entry.shape) / entry.threads;
       const gflops = await peak.rise(gigaRate(computed, summarize(timed.ms).median));
-      const probe = series[opened.length + peaks.indexOf(peak)];
-      const paired = 'ms' in probe ? probe.ms.map((ms) => gigaRate(probes[peaks.indexOf(peak)].work, ms)) : [];
-      outcomes[index] = { ...timing, ceiling: { arithmetic, gflops, paired, bandwidth } };
+      const place = paired.indexOf(peak);
+      const probe = place < 0 ? undefined : series[opened.length + place];
+      const rates = probe && 'ms' in probe ? probe.ms.map((ms) => gigaRate(probes[place].work, ms)) : [];
+      outcomes[index] = { ...timing, ceiling: { arithmetic, gflops, paired: rates, bandwidth } };
     } catch (error) {
       outcomes[index] = { status: 'failed', why: messageOf(error).split('\n')[0] };
     }
@@ -133,9 +142,9 @@ export function benchSession(host: BenchHost) {
     comparison: (comparison: Comparison, context: CallContext<Running>) =>
       runComparison(resources, comparison, context),
     ratio: (request: RatioRequest, context: CallContext) => timeRatio(host, request, context),
-    /** The usual WebGPU adapter. Rejects with an UnavailableError if there is none. */
-    async adapter(_: undefined): Promise<AdapterInfo | undefined> {
-      const backend = await resources.backend('wgsl');
+    /** Opens the usual backend, and gives its WebGPU adapter. Rejects with an UnavailableError if there is none. */
+    async open(kind: BackendKind): Promise<AdapterInfo | undefined> {
+      const backend = await resources.backend(kind);
       return backend.kind === 'wgsl' ? backend.adapter : undefined;
     },
   };

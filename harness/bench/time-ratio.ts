@@ -6,7 +6,8 @@ import { generateProblem } from '../cases/data/generate.js';
 import type { CallContext } from '../isolation/channel.js';
 import { parseCaseId } from '../model/case.js';
 import type { Host, Subject } from '../model/subject.js';
-import { measureInterleaved, summarize, type Timer } from './measure.js';
+import { calmRatio } from './interval.js';
+import { measureInterleaved, type Timer } from './measure.js';
 import { owning, type Prepared, prepareSubject } from './prepared.js';
 
 export interface RatioRequest {
@@ -29,8 +30,7 @@ const ENOUGH_MS = 5000;
 /** A kernel that has passed its checks may still hang when it is called over and over. */
 const SECONDS_FOR_A_CASE = 300;
 
-/** Interference only ever adds time, so the ratio comes from the half of the pairs that took the least together. */
-async function calmRatio(timers: readonly Timer[], backend: BackendKind): Promise<number> {
+async function sampledRatio(timers: readonly Timer[], backend: BackendKind): Promise<number> {
   const { sampleMs, pairs: wanted } = SAMPLING[backend];
   const pairs: [number, number][] = [];
   const started = performance.now();
@@ -42,8 +42,7 @@ async function calmRatio(timers: readonly Timer[], backend: BackendKind): Promis
     });
     pairs.push(...first.map((ms, round): [number, number] => [ms, second[round]]));
   }
-  const calmest = pairs.sort((left, right) => left[0] * left[1] - right[0] * right[1]).slice(0, pairs.length / 2);
-  return summarize(calmest.map(([first, second]) => second / first)).median;
+  return calmRatio(pairs);
 }
 
 /** Two host kernels are compared by their whole calls, and by their work on the device if both have any. */
@@ -65,7 +64,7 @@ export async function timeRatio(host: Host, request: RatioRequest, context: Call
     for (const kernel of kernels) prepared.push(own(await prepareSubject(kernel, host, seed, jobsOf)));
     await context.allow(SECONDS_FOR_A_CASE);
     const ratios: number[] = [];
-    for (const timers of comparableTimers(prepared)) ratios.push(await calmRatio(timers, kernels[0].backend));
+    for (const timers of comparableTimers(prepared)) ratios.push(await sampledRatio(timers, kernels[0].backend));
     return { ratio: (suspect === 1 ? Math.max : Math.min)(...ratios) };
   });
   dispose();

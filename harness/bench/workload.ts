@@ -1,14 +1,15 @@
 // The operands of a timed product, in two sets that share the weights, and the check of what comes out.
 
-import { bytesFor, isInteger } from '../../src/tensor/element-type.js';
+import { encode } from '../../src/tensor/codec.js';
+import { bytesFor, ELEMENT_TYPES, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
 import { generateProblem } from '../cases/data/generate.js';
 import { allSettings, directSpecOf, sizeTraits, takesSizes } from '../cases/settings.js';
 import { judgeObservation } from '../judge/judge.js';
 import type { Case } from '../model/case.js';
 import type { Formula, Problem, Step } from '../model/problem.js';
-import { isLarge } from '../reference/checksums.js';
-import { expect } from '../reference/expect.js';
+import { clearsAll } from '../reference/checksums.js';
 import { bufferSizes, callFor } from '../subjects/direct/traits.js';
+import { Columns, drawnColumnsOf } from './columns.js';
 import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
 
@@ -47,9 +48,11 @@ function formulaOf({ backend, types: { a, b, acc }, part }: Entry): Formula {
 }
 
 export class Workload {
+  /** Of the drawn columns alone. */
   readonly problems: readonly Problem[];
+  readonly columns: Columns;
   readonly #testCase: Case;
-  /** The data are exact, so an output that equals a right one is right. */
+  /** For each set of inputs, an output of the drawn columns that has been found right. */
   readonly #rightOutputs: Float64Array[] = [];
 
   static keyOf = (entry: Entry): string => JSON.stringify([formulaOf(entry), benchCase(entry)]);
@@ -58,22 +61,46 @@ export class Workload {
     entry: Entry,
     private readonly seed: number,
   ) {
-    this.#testCase = benchCase(entry);
-    const first = generateProblem(formulaOf(entry), this.#testCase, seed);
+    const [formula, { n }] = [formulaOf(entry), entry.shape];
+    const { type } = formula.operands.b;
+    const canRepeat = entry.part === 'product' && !formula.storage && (isBlock(type) || ELEMENT_TYPES[type].bits >= 8);
+    this.columns = new Columns(canRepeat ? drawnColumnsOf(entry.shape) : n, n, seed);
+    this.#testCase = { ...benchCase(entry), n: this.columns.drawn };
+    const first = generateProblem(formula, this.#testCase, seed);
     // Mirroring changes every value of A, and keeps the sums as exact as they were.
     const pivot = entry.types.a === 'u8' ? 255 : isInteger(entry.types.a) ? -1 : 0;
     this.problems = [first, { ...first, values: { ...first.values, a: first.values.a.map((value) => pivot - value) } }];
   }
 
-  /** The fault in the outputs, if there is one. */
+  /** Writes the whole of B: blocks column by column, and other types row by row. */
+  writeWeights(write: (byteOffset: number, bytes: Uint8Array) => void, as?: ElementType): void {
+    const [{ formula, values, blocks, k }] = this.problems;
+    const type = as ?? formula.operands.b.type;
+    if (isBlock(type)) this.columns.spread(blocks.b, bytesFor(type, k), write);
+    else this.columns.spread(encode(type, values.b), bytesFor(type, 1), write);
+  }
+
+  /** The whole of B, row-major. */
+  weightValues(): Float64Array {
+    const bytes = new Uint8Array(bytesFor('f64', this.#testCase.k * this.columns.all));
+    this.writeWeights((at, band) => bytes.set(band, at), 'f64');
+    return new Float64Array(bytes.buffer);
+  }
+
+  /** The fault in the outputs, if there is one. A run of columns is right if it equals a right one, or is judged so. */
   async check(read: (inputs: InputSet) => Promise<ArrayLike<number>>): Promise<string | undefined> {
+    const { m, n } = this.#testCase;
     for (const inputs of INPUT_SETS) {
-      const values = new Float64Array(await read(inputs));
-      if (this.#rightOutputs[inputs]?.every((value, cell) => value === values[cell])) continue;
-      const problem = this.problems[inputs];
-      const job = { testCase: this.#testCase, problem, expected: isLarge(problem) ? [] : expect(problem) };
-      const { fault } = judgeObservation(job, { outputs: { c: { values } }, faults: [] }, this.seed).verdict;
-      if (fault) return fault.message;
+      const whole = await read(inputs);
+      if (whole.length !== m * this.columns.all) return `${whole.length} cells in place of ${m * this.columns.all}`;
+      const job = { testCase: this.#testCase, problem: this.problems[inputs], expected: [] };
+      const values = this.#rightOutputs[inputs]?.slice() ?? new Float64Array(m * n).fill(Number.NaN);
+      for (const run of this.columns.runs) {
+        if (!this.columns.overlay(run, whole, values) || clearsAll(job.problem, values, this.seed)) continue;
+        const { fault } = judgeObservation(job, { outputs: { c: { values } }, faults: [] }, this.seed).verdict;
+        if (fault)
+          return fault.message + (n < this.columns.all ? ` in columns ${run.to} to ${run.to + run.count - 1}` : '');
+      }
       this.#rightOutputs[inputs] = values;
     }
     return undefined;

@@ -14,6 +14,7 @@ import { orElse } from '../../or-else.js';
 import { PEERS } from '../peers/list.js';
 import type { PeerSettings } from '../peers/peer.js';
 import { benchSession } from '../session.js';
+import { notebook } from './notebook.js';
 
 const PROJECT_NAME = 'tilecheck-peers';
 const PACKAGES: Record<string, string> = Object.assign({}, ...Object.values(PEERS).map(({ packages }) => packages));
@@ -73,4 +74,4 @@ async function peerLoader(backend: BackendKind): Promise<PeerSettings['load']> {
 }
 
 /** The benchmark's session in a child process, where the peers can be loaded too. */
-export default (host: Host) => benchSession({ ...host, peerLoader });
+export default (host: Host) => benchSession({ ...host, peerLoader, notebook });

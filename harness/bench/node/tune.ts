@@ -53,7 +53,7 @@ export async function runTune(request: TuneRequest, listener: TuneListener) {
   const results: TuneResult[] = [];
   try {
     const wantsWgsl = backendsOf(request).includes('wgsl');
-    const adapter = wantsWgsl ? await bench.adapter((why) => listener.onRemark(`unavailable: ${why}`)) : undefined;
+    const adapter = wantsWgsl ? await bench.open('wgsl', (why) => listener.onRemark(`unavailable: ${why}`)) : undefined;
     const shapes = shapesOf(request, listener);
     const targets = backendsOf(request)
       .filter((backend) => backend === 'wasm' || adapter)

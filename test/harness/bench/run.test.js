@@ -6,7 +6,7 @@ import { startBench } from '#harness/bench/node/start-bench.js';
 import { entryOf, microComparison } from '#harness/bench/plan.js';
 import { Workload } from '#harness/bench/workload.js';
 import { expect } from '#harness/reference/expect.js';
-import { loadShipped } from '#src/fused/shipped.js';
+import { loadShipped, shippedKernels } from '#src/fused/shipped.js';
 import { loadKernel } from '#src/node/index.js';
 import { tilecheck } from '../../support/cli.js';
 import { scratchFolder } from '../../support/folders.js';
@@ -74,6 +74,31 @@ test("the result for one set of inputs is wrong for the other, even after a righ
   const right = workload.problems.map((problem) => expect(problem)[0].value);
   assert.is(await workload.check(async (inputs) => right[inputs]), undefined);
   assert.match(await workload.check(async () => right[0]), 'cells wrong');
+});
+
+test('weights that repeat their drawn columns are checked in every cell', async () => {
+  const [m, n, k] = [2, 700, 800];
+  const workload = new Workload(entryOf(await loadShipped('wasm_f32_4x8'), { m, n, k }), 1);
+  const { drawn } = workload.columns;
+  assert.ok(2 * drawn < n);
+  const b = workload.weightValues();
+  const right = workload.problems.map(({ values: { a } }) => {
+    const c = new Float64Array(m * n);
+    for (let i = 0; i < m; i++)
+      for (let p = 0; p < k; p++) for (let j = 0; j < n; j++) c[i * n + j] += a[i * k + p] * b[p * n + j];
+    return c;
+  });
+  assert.is(await workload.check(async (inputs) => right[inputs]), undefined);
+  for (const cell of [0, drawn, m * n - 1])
+    assert.match(await workload.check(async (inputs) => right[inputs].with(cell, 0.5)), '1 of');
+  const readsEarlier = (c) => c.map((value, cell) => (cell % n < drawn ? value : c[cell - drawn]));
+  assert.match(await workload.check(async (inputs) => readsEarlier(right[inputs])), 'cells wrong in columns');
+});
+
+test('block weights are repeated too', async () => {
+  const kernel = shippedKernels().find(({ backend, types }) => backend === 'wasm' && types.b === 'q4_0');
+  const [outcome] = await outcomesOf([entryOf(await loadShipped(kernel.name), { m: 1, n: 601, k: 928 })]);
+  assert.is(outcome.status, 'timed', outcome.why);
 });
 
 test.run();
