@@ -9,6 +9,7 @@ import type { Host } from '../model/subject.js';
 
 const host: Host = {
   openBackend: createBackend,
+  sharesGpu: true,
   hostRuntime: async () => (await import('./host-runtime.js')).hostRuntime,
   compileWasm: () =>
     Promise.reject(new UnavailableError('its source is compiled for each shape, and a browser has no compiler')),

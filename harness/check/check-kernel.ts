@@ -13,6 +13,7 @@ import type { Fault, NotChecked, Verdict } from '../model/verdict.js';
 import { distinctWarnings, type Warning } from '../model/verdict.js';
 import { countsOf, unreachedWarnings } from '../report/coverage.js';
 import { replayCommand, replayOptions } from '../report/replay.js';
+import { addParts, listingsOf, partsOf, shownShaders } from './parts.js';
 import { search } from './search.js';
 
 /** A kernel that may not have been compiled yet. */
@@ -102,6 +103,7 @@ async function planIds(
   const plan = await judge.plan({ seed, quick, suites, shapes });
   addNotChecked(report, plan.notChecked);
   addWarnings(report, plan.warnings);
+  if (plan.shaders?.length) addParts(report, { shaders: shownShaders(plan.shaders) });
   if (report.cases === 0) for (const fault of plan.faults ?? []) failWhole(report, kernel, fault, options);
   report.notes = [...new Set([...report.notes, ...plan.notes])];
   if (shapes && (suites?.includes('models') ?? true) && !plan.ids.some((id) => suiteOf(id) === 'models'))
@@ -124,7 +126,10 @@ async function judgeIds(
   if (verdicts.some(({ fault }) => fault) && report.failures.every((failure) => !failure.case)) {
     const shrink = !options.cases && !options.data;
     const { findingsOf } = await import('../explain/findings.js');
-    const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints: shrink && !judge.inProcess });
+    // A loop that the sanitizer has ended has its line, and each other manifest would cost another timeout.
+    const loops = verdicts.some(({ fault }) => fault?.kind === 'timeout' && fault.places);
+    const hints = shrink && !judge.inProcess && !loops;
+    const findings = await findingsOf(judge, kernel, verdicts, run, { shrink, hints });
     const replayOf = judge.inProcess ? replayOptions : replayCommand;
     for (const finding of findings)
       report.failures.push({ ...finding, seed, replay: replayOf(kernel, seed, finding.case, options) });
@@ -179,6 +184,8 @@ async function cover(check: Check): Promise<void> {
   const lists = await judge.ask('branches', {});
   const isPart = shard !== undefined && shard.count > 1;
   report.coverage = { ...countsOf(lists), ...(aimed > 0 && { aimed }), ...(isPart && { lists }) };
+  const sources = listingsOf(kernel, lists);
+  if (sources.length > 0) report.sources = sources;
   if (isFull && !isPart) addWarnings(report, unreachedWarnings(lists));
 }
 
@@ -202,6 +209,7 @@ export async function checkKernel(
     judge.expect(entry.info);
     const kernel = await entry.load();
     report.digest = kernel.origin?.digest;
+    addParts(report, partsOf(kernel));
     const data = options.data && dataFor(options.data, entry.info);
     report.adapter = await judge.open(kernel);
     const check = { judge, kernel, report, options: { ...options, data } };

@@ -1,15 +1,19 @@
 // Options and argument parsers that several commands share.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../../src/errors.js';
+import { parseWholeNumber } from '../files/whole-number.js';
 import { MOST_REPEATS } from '../model/case.js';
 import type { Shard } from '../model/report.js';
 import { REPORT_FORMATS } from '../report/formats.js';
 
-export function wholeNumber(least: number, greatest = Number.MAX_SAFE_INTEGER): (text: string) => number {
+export function wholeNumber(least: number, greatest?: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= greatest) return Number(text);
-    const range = greatest < Number.MAX_SAFE_INTEGER ? `from ${least} to ${greatest}` : `of ${least} or more`;
-    throw new InvalidArgumentError(`It must be a whole number ${range}.`);
+    try {
+      return parseWholeNumber(text, least, greatest);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
   };
 }
 

@@ -23,7 +23,7 @@ export function terminalStyle(): TerminalStyle {
   return {
     width: stdout.columns || Number(env.COLUMNS) || 120,
     colour: !env.NO_COLOR && (forced || (stdout.isTTY && env.TERM !== 'dumb')),
-    launcher: onPath ? '' : 'npx ',
+    onPath,
   };
 }
 

@@ -4,6 +4,7 @@ import { roundUp } from '../../src/integers.js';
 import type { DirectKernel } from '../../src/manifest/direct/kernel.js';
 import { Sizer } from '../cases/sizer.js';
 import { batchOf, type Case } from '../model/case.js';
+import { sanitized } from '../sanitize/wgsl/cases.js';
 import { workOf } from '../subjects/direct/budget.js';
 import type { Alternative } from './alternatives.js';
 import { cheapestFirst, spreadOver, withinSeconds } from './cost.js';
@@ -19,11 +20,6 @@ export function screeningCases(kernel: DirectKernel, failed: readonly Case[]): C
   const chosen = withinSeconds([smaller[0], ...spreadOver(smaller, SCREENING_CASES)], AIMED_SECONDS);
   if (kernel.backend === 'wasm') return chosen;
   return [...chosen.filter((one) => workOf(kernel, one) < 2 ** 20).map(sanitized), ...chosen];
-}
-
-/** The same case for the WGSL sanitizer. */
-export function sanitized({ traits: { bind, before, ...traits }, ...rest }: Case): Case {
-  return { ...rest, traits: { ...traits, run: 'sanitized' } };
 }
 
 export const aimedCases = (failed: readonly Case[]): Case[] =>

@@ -62,11 +62,19 @@ export class IsolatedJudge {
     this.#turnTo(`a survey ${options.adapter} ${options.seed} ${options.needsResults}`);
     const { continuations = [], ...plan } = await this.#surveyed(options);
     for (const continuation of continuations) {
-      const { ids, notChecked, notes, warnings = [], faults = [] } = await this.plan({ ...options, ...continuation });
+      const {
+        ids,
+        notChecked,
+        notes,
+        warnings = [],
+        faults = [],
+        shaders = [],
+      } = await this.plan({ ...options, ...continuation });
       plan.ids.push(...ids);
       plan.notChecked.push(...notChecked);
       plan.notes.push(...notes);
       plan.faults = [...(plan.faults ?? []), ...faults];
+      plan.shaders = [...(plan.shaders ?? []), ...shaders];
       plan.warnings = [...(plan.warnings ?? []), ...warnings];
     }
     return plan;

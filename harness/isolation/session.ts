@@ -11,9 +11,11 @@ import type { DataSet } from '../files/npz.js';
 import { type Examination, examine } from '../judge/judge.js';
 import { type Case, caseId, parseCaseId } from '../model/case.js';
 import type { Host, PlanOptions, Subject } from '../model/subject.js';
-import type { Verdict } from '../model/verdict.js';
+import type { FailureKind, Verdict } from '../model/verdict.js';
+import { limitLoops } from '../sanitize/wgsl/endless-loops.js';
 import { openSubject } from '../subjects/open-subject.js';
 import { type CallContext, DEFAULT_SECONDS } from './channel.js';
+import { endsCase, rehearsalOf } from './rehearsal.js';
 
 export interface RunOptions {
   seed: number;
@@ -29,6 +31,11 @@ export interface RunOptions {
 const DEFAULT_TIMEOUT_SECONDS = globalThis.process?.platform === 'linux' ? 2 : 10;
 /** Multiplications a second. Unoptimised scalar wasm is several times faster. */
 const SLOWEST_RATE = 5e7;
+/** A shared GPU that gives no device in this time is still running a shader that never ends. */
+const SHARED_GPU_SECONDS = 30;
+
+/** Further cases would fail alike, and each loop that never ends takes seconds. */
+const ENDS_RUN: FailureKind[] = ['compile', 'timeout'];
 
 function refusalOf(subject: Subject, testCase: Case): string | undefined {
   try {
@@ -41,7 +48,7 @@ function refusalOf(subject: Subject, testCase: Case): string | undefined {
 }
 
 export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Host) => Promise<Subject> = openSubject) {
-  let current: { kernel: KernelInfo; subject?: Subject; tracker: Tracker } | undefined;
+  let current: { kernel: KernelInfo; subject?: Subject; tracker: Tracker; hasRun?: boolean } | undefined;
   let adapter: AdapterInfo | undefined;
   let hasMetShader = false;
   let heldData: DataSet | undefined;
@@ -68,11 +75,14 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 
   async function run(id: string, options: RunOptions, context: CallContext<Verdict>): Promise<Examination> {
     const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
-    const onRunning = (work?: number, seconds = 0) =>
-      context.allow(
+    const onRunning = (work?: number, seconds = 0) => {
+      // The sanitizer must give up on a loop well before the worker is given up.
+      if (platform.sharesGpu) limitLoops(work === undefined ? undefined : timeout / 2 + work / SLOWEST_RATE);
+      return context.allow(
         work === undefined ? undefined : timeout + seconds + work / SLOWEST_RATE,
         current?.kernel.abi === 'host',
       );
+    };
     const opened = await subject();
     // A shader is compiled as its case is prepared, and may crash the driver there.
     if (current?.kernel.backend === 'wgsl' && !hasMetShader) await context.allow(DEFAULT_SECONDS);
@@ -94,8 +104,21 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     return examination;
   }
 
+  async function rehearseAndRun(id: string, options: RunOptions, context: CallContext<Verdict>) {
+    if (!platform.sharesGpu || !current) return run(id, options, context);
+    const { kernel, hasRun } = current;
+    current.hasRun = true;
+    const twin = rehearsalOf(kernel, parseCaseId(id), !hasRun);
+    if (twin && !refusalOf(await subject(), twin)) {
+      const rehearsal = await run(caseId(twin), { ...options, record: false }, context);
+      if (endsCase(kernel, rehearsal)) return rehearsal;
+    }
+    return run(id, options, context);
+  }
+
   return {
-    async open(kernel: KernelInfo) {
+    async open(kernel: KernelInfo, context?: CallContext) {
+      if (platform.sharesGpu && kernel.backend === 'wgsl') await context?.allow(SHARED_GPU_SECONDS);
       close();
       adapter = undefined;
       current = { kernel, tracker: new Tracker(kernel) };
@@ -148,10 +171,10 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 
     async judge({ ids, ...options }: RunOptions & { ids: readonly string[] }, context: CallContext<Verdict>) {
       for (const id of ids) {
-        const { verdict } = await run(id, options, context);
+        const { verdict } = await rehearseAndRun(id, options, context);
         // A grid is large, and only the few cases that are reported need one.
         context.note({ ...verdict, grid: undefined });
-        if (verdict.fault && (options.stopAtFirstFailure || verdict.fault.kind === 'compile')) return;
+        if (verdict.fault && (options.stopAtFirstFailure || ENDS_RUN.includes(verdict.fault.kind))) return;
       }
     },
 

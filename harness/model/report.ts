@@ -3,6 +3,7 @@
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import type { Shape, Tile } from '../../src/kernel/info.js';
 import type { Coverage } from './coverage.js';
+import type { KernelParts, SourceListing } from './parts.js';
 import type { Fault, Grid, NotChecked, Warning } from './verdict.js';
 
 export interface Environment {
@@ -61,6 +62,9 @@ export interface KernelReport {
   warnings: Warning[];
   /** Of the user's own code. Only a kernel that passed has it. */
   coverage?: Coverage;
+  /** The files in which `coverage` found branches that never ran. */
+  sources?: SourceListing[];
+  parts?: KernelParts;
   notes: string[];
   failures: Failure[];
   /** From `gate --base`. */

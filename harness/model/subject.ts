@@ -8,6 +8,7 @@ import type { HostKernel } from '../../src/manifest/host.js';
 import type { MappedText } from '../../src/text/mapped-text.js';
 import type { Case } from './case.js';
 import type { SearchSpace, Trace } from './coverage.js';
+import type { GeneratedShader } from './parts.js';
 import type { Expectation, Formula, Problem } from './problem.js';
 import type { Values } from './values.js';
 import type { Fault, NotChecked, Warning } from './verdict.js';
@@ -39,6 +40,8 @@ export interface CasePlan {
   continuations?: Partial<PlanOptions>[];
   /** Faults of the whole kernel that were found without running it. */
   faults?: (Fault & { shape?: Shape })[];
+  /** Those that a host kernel was seen to run. */
+  shaders?: GeneratedShader[];
 }
 
 export interface Job {
@@ -151,6 +154,8 @@ export interface Host {
   openBackend(kind: 'wgsl', needs?: BackendNeeds): Promise<WgslBackend>;
   openBackend(kind: BackendKind, needs?: BackendNeeds): Promise<Backend>;
   hostRuntime?(): Promise<HostRuntime>;
+  /** As in a browser: a shader runs on after its worker has been ended, and holds up all other work on the GPU. */
+  sharesGpu?: boolean;
   /** For a direct wasm kernel whose source has the shape in it. */
   compileWasm?(source: MappedText): Promise<WasmBuild>;
 }

@@ -93,7 +93,7 @@ export async function checkKernels(sources: Kernels, options: LibraryOptions = {
 
 function assertPassed(kernel: KernelReport): void {
   if (kernel.status === 'unavailable') throw new UnavailableError(`${labelOf(kernel)}: ${kernel.reason}`);
-  if (kernel.status === 'fail') throw new AssertionError({ message: formatKernel(kernel, { launcher: 'npx ' }) });
+  if (kernel.status === 'fail') throw new AssertionError({ message: formatKernel(kernel) });
 }
 
 /** Rejects with the grid if a kernel fails, and with an UnavailableError if it cannot run: a skip is not a pass. */

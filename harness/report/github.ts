@@ -6,6 +6,7 @@ import { blockingWarnings, describeGap, describeWarning, gapsOf, isRefused } fro
 import type { KernelReport, Report } from '../model/report.js';
 import { closingLines } from './closing.js';
 import { printable, printableLines, spellOut } from './printable.js';
+import { pasteable } from './replay.js';
 import { formatFailure } from './terminal.js';
 
 /** GitHub drops a step's summary past 1 MiB, and a character takes up to three bytes. */
@@ -32,7 +33,12 @@ export function renderAnnotations(report: Report, inRepository: (file: string) =
     };
     return [
       ...kernel.failures.map(({ kind, message, diagnosis, replay, places }) =>
-        annotate('error', kind, [message, diagnosis, `replay: npx ${replay}`].filter(Boolean).join('\n'), places),
+        annotate(
+          'error',
+          kind,
+          [message, diagnosis, `replay: ${pasteable(replay)}`].filter(Boolean).join('\n'),
+          places,
+        ),
       ),
       ...gapsOf(report, kernel)
         .filter(({ blocks }) => blocks)
@@ -82,9 +88,7 @@ export function renderStepSummary(report: Report): string {
     `## tilecheck: ${report.ok ? 'passed' : 'did not pass'}`,
     ...closingLines(report).map(inline),
     ...(report.kernels.length > 0 ? [table.join('\n')] : []),
-    ...report.kernels.flatMap((kernel) =>
-      kernel.failures.map((failure) => fenced(formatFailure(kernel, failure, { launcher: 'npx ' }))),
-    ),
+    ...report.kernels.flatMap((kernel) => kernel.failures.map((failure) => fenced(formatFailure(kernel, failure)))),
   ];
   let summary = '';
   for (const section of sections) {

@@ -40,7 +40,7 @@ function failureResult(kernel: KernelReport, failures: Failure[], summary?: stri
     tag: 'failure',
     type: first?.kind ?? 'mismatch',
     message: [summary, first?.message.split('\n')[0]].filter(Boolean).join(': '),
-    text: failures.map((failure) => formatFailure(kernel, failure, { launcher: 'npx ' })).join('\n\n'),
+    text: failures.map((failure) => formatFailure(kernel, failure)).join('\n\n'),
   };
 }
 

@@ -3,8 +3,10 @@
 import { UsageError } from '../../src/errors.js';
 import { range } from '../../src/integers.js';
 import { groupBy } from '../group-by.js';
+import type { BranchLists } from '../model/coverage.js';
 import { labelAmong } from '../model/labels.js';
 import { concluded } from '../model/outcome.js';
+import type { SourceListing } from '../model/parts.js';
 import type { Failure, KernelReport, Report, Shard } from '../model/report.js';
 import { distinctWarnings } from '../model/verdict.js';
 import { countsOf, unite, unreachedWarnings } from './coverage.js';
@@ -83,15 +85,32 @@ function checkOneVersion(parts: readonly { file: string; kernel: KernelReport }[
   );
 }
 
+type MergedCoverage = Pick<KernelReport, 'coverage' | 'warnings' | 'sources'>;
+
+/** The files of which some branch ran in no shard. */
+function stillUnreached(parts: readonly KernelReport[], { unreached }: BranchLists): SourceListing[] | undefined {
+  const listings = groupBy(
+    parts.flatMap(({ sources = [] }) => sources),
+    ({ file }) => file,
+  ).flatMap((same) => {
+    const lines = distinct(same.flatMap((listing) => listing.unreached)).filter((line) =>
+      unreached.some(({ place }) => place?.file === same[0].file && place.line === line),
+    );
+    return lines.length > 0 ? [{ ...same[0], unreached: lines.sort((left, right) => left - right) }] : [];
+  });
+  return listings.length > 0 ? listings : undefined;
+}
+
 /** Shards of an earlier release list no branches, and a run in one part has already said all. */
-function mergeCoverage(parts: readonly KernelReport[], isFull: boolean): Pick<KernelReport, 'coverage' | 'warnings'> {
+function mergeCoverage(parts: readonly KernelReport[], isFull: boolean): MergedCoverage {
   const lists = parts.flatMap(({ coverage }) => coverage?.lists ?? []);
   if (lists.length < parts.length)
-    return { coverage: parts.length === 1 ? parts[0].coverage : undefined, warnings: [] };
+    return { ...(parts.length === 1 && { coverage: parts[0].coverage, sources: parts[0].sources }), warnings: [] };
   const united = unite(lists);
   const aimed = sum(parts, ({ coverage }) => coverage?.aimed ?? 0);
   return {
     coverage: { ...countsOf(united), ...(aimed > 0 && { aimed }) },
+    sources: stillUnreached(parts, united),
     warnings: isFull ? unreachedWarnings(united) : [],
   };
 }
@@ -109,7 +128,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number, isFull:
   const lost = partly ? `its cases in ${lostShards} of ${shardCount} shards did not run: ` : '';
   const { base } = parts[0];
   const suites = every((part) => part.suites);
-  const { coverage, warnings: unreached } = mergeCoverage(parts, isFull);
+  const { coverage, sources, warnings: unreached } = mergeCoverage(parts, isFull);
   return {
     ...parts[0],
     status: failed > 0 ? 'fail' : lostShards > 0 ? 'unavailable' : 'pass',
@@ -130,6 +149,7 @@ function mergeKernel(parts: readonly KernelReport[], shardCount: number, isFull:
     notChecked: distinct(every(({ notChecked }) => notChecked)),
     warnings: failed + lostShards > 0 ? [] : distinctWarnings([...every(({ warnings }) => warnings), ...unreached]),
     coverage: failed + lostShards > 0 ? undefined : coverage,
+    sources: failed + lostShards > 0 ? undefined : sources,
     notes: distinct(every(({ notes }) => notes)),
     failures: mergeFailures(every(({ failures }) => failures)),
     base: base && { ...base, timings: every((part) => part.base?.timings ?? []) },

@@ -84,6 +84,17 @@ const coverage = z
   })
   .refine(({ branches, reached }) => reached <= branches, 'it reached more branches than it has');
 
+const optionalText = string.optional();
+
+const parts = z.looseObject({
+  fields: z
+    .array(z.looseObject({ name: string, type: string, over: texts, buffer: optionalText, is: optionalText }))
+    .optional(),
+  decode: z.looseObject({ a: optionalText, b: optionalText }).optional(),
+  passes: z.array(z.looseObject({ entry: string, source: string })).optional(),
+  shaders: z.array(z.looseObject({ name: string, case: string, source: string })).optional(),
+});
+
 const kernel = z
   .looseObject({
     name: z.string(),
@@ -106,6 +117,8 @@ const kernel = z
     // Release 0.1 had no warnings.
     warnings: z.array(z.looseObject({ name: string, message: string, places: z.array(place).optional() })).default([]),
     coverage: coverage.optional(),
+    sources: z.array(z.looseObject({ file: string, text: string, unreached: z.array(positive) })).optional(),
+    parts: parts.optional(),
     notes: texts,
     failures: z.array(failure),
     base: base.optional(),

@@ -25,6 +25,10 @@ export function shellWordOn(platform: string | undefined, word: string): string 
 
 export const shellWord = (word: string): string => shellWordOn(globalThis.process?.platform, word);
 
+/** A report keeps the bare command, and this makes one that can be pasted. Only `onPath` is it found without npx. */
+export const pasteable = (command: string, onPath = false): string =>
+  command.startsWith('tilecheck ') && !onPath ? `npx ${command}` : command;
+
 type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string; weight?: { name: string } } };
 
 export function replayCommand(kernel: KernelInfo, seed: number, id: string, options: RunFlags): string {

@@ -10,12 +10,13 @@ import { describeWarning } from '../model/outcome.js';
 import type { Failure, KernelReport, Report } from '../model/report.js';
 import { formatGrid } from './grid.js';
 import { printable, printableLines } from './printable.js';
+import { pasteable } from './replay.js';
 
 export interface TerminalStyle {
   width?: number;
   colour?: boolean;
-  /** Goes before a replay command where `tilecheck` is not on the path. */
-  launcher?: string;
+  /** `tilecheck` is on the path, so a replay command needs no npx. */
+  onPath?: boolean;
 }
 
 const indented = (text: string, indent = ' ') => printableLines(text.replaceAll('\t', '  ')).replace(/^/gm, indent);
@@ -33,7 +34,7 @@ function wrapped(text: string, width: number): string {
 }
 
 export function formatFailure(kernel: KernelReport, failure: Failure, style: TerminalStyle = {}): string {
-  const { width = 100, colour = false, launcher = '' } = style;
+  const { width = 100, colour = false, onPath } = style;
   const { red, bold } = pc.createColors(colour);
   const [headline, ...rest] = failure.message.split('\n');
   const what = failure.kind === 'mismatch' ? headline : `${failure.kind}: ${headline}`;
@@ -44,7 +45,7 @@ export function formatFailure(kernel: KernelReport, failure: Failure, style: Ter
   const places = (failure.places ?? []).map((place) => framed(place));
   const closing = [
     failure.diagnosis && !failure.sameCause && wrapped(failure.diagnosis, width),
-    ` replay: ${failure.replay.startsWith('tilecheck') ? launcher : ''}${failure.replay}`,
+    ` replay: ${pasteable(failure.replay, onPath)}`,
   ];
   return [
     [`${mark} ${title}${beside}`, ...rest.map((line) => indented(line, ' | '))].join('\n'),

@@ -3,9 +3,14 @@
 import { UsageError } from '../../../src/errors.js';
 import type { Tile } from '../../../src/kernel/info.js';
 import type { Level } from '../../cases/levels.js';
-import type { Traits } from '../../model/case.js';
+import type { Case, Traits } from '../../model/case.js';
 
 export const SUBGROUP_SIZES = [4, 8, 16, 32, 64, 128];
+
+/** The same case for the WGSL sanitizer. */
+export function sanitized({ traits: { bind, before, ...traits }, ...rest }: Case): Case {
+  return { ...rest, traits: { ...traits, run: 'sanitized' } };
+}
 
 /** Simplest first. The caller fits each shape to those that its kernel takes. `sizes` are those of its subgroups, if it uses any. */
 export function sanitizedCases({ mr, nr, kr }: Tile, sizes: readonly number[]): Level[] {

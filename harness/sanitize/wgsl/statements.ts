@@ -9,6 +9,7 @@ import { checkExpression, checkValue, swizzled } from '../../../src/wgsl/languag
 import { checkValueSize, constant, convert, type Named, type Typed } from '../../../src/wgsl/language/typed.js';
 import { opaque, scalar, type WgslType } from '../../../src/wgsl/language/types.js';
 import { Emitter } from './emitter.js';
+import { loopTimer } from './endless-loops.js';
 import { emitValue } from './expressions.js';
 import { type Closure, copyClosure, type Lanes, NO_LANES, type Register, rejoin, runClosures, split } from './lanes.js';
 import { emitUnwritten } from './loop-variables.js';
@@ -160,11 +161,13 @@ function emitLoop(outer: Context, loop: syntax.Loop): void {
   outer.emitter.add((lanes) => {
     breaking.length = 0;
     const goesOn = outer.emitter.shader.state.watchLoop(loop.start);
+    const onTurn = loopTimer(loop.start);
     for (let looping = lanes; looping.length > 0; ) {
       looping = runClosures(test, looping);
       continuing.length = 0;
       continuing.push(runClosures(body, looping));
       looping = runClosures(tail, rejoin(looping, continuing));
+      onTurn?.();
       if (goesOn && looping.length > 0 && !goesOn()) return rejoin(lanes, [...breaking, looping]);
     }
     return rejoin(lanes, breaking);

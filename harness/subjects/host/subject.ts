@@ -97,7 +97,8 @@ class HostSubject implements Subject {
     const lesser = [DEFAULT_LIMITS_SETTING, ...[...featuresOfInterest].sort().map((feature) => `no-${feature}`)];
     const tried = adapter === FULL && survey.digests.length > 0 && !quick ? lesser : [];
     const continuations = tried.map((setting) => ({ adapter: setting, known: survey.digests }));
-    this.#planned = { ...plan, continuations: adapterRequests > 0 || runtime.sharesProcess ? continuations : [] };
+    const continues = adapterRequests > 0 || runtime.sharesProcess;
+    this.#planned = { ...plan, shaders: survey.shaders, continuations: continues ? continuations : [] };
   }
 
   plan(): CasePlan {

@@ -11,6 +11,7 @@ import type { Level } from '../../cases/levels.js';
 import type { Sizer } from '../../cases/sizer.js';
 import { groupBy } from '../../group-by.js';
 import { type Case, caseId } from '../../model/case.js';
+import type { GeneratedShader } from '../../model/parts.js';
 import type { Engine } from './engine.js';
 import { hiddenBy } from './gpu/adapter.js';
 import type { Program } from './gpu/commands.js';
@@ -49,6 +50,8 @@ export class Survey {
   readonly #numbers = new WeakMap<Program, [pipeline: number, outline: number]>();
   /** A hash of each pipeline, by its number. The surveys of two processes are compared by these. */
   readonly digests: number[] = [];
+  /** The first shader that was seen with each outline, by the outline's number. */
+  readonly shaders: GeneratedShader[] = [];
   /** Pairs of shapes on either side of a change of variant. */
   readonly borders: Sighting[][] = [];
 
@@ -89,6 +92,11 @@ export class Survey {
     const { dispatches } = recording;
     const numbers = dispatches.map(({ program }) => this.#numbersOf(program));
     const programs = [...new Set(dispatches.map(({ program }) => program))];
+    for (const program of programs) {
+      const { label, entry = '' } = program;
+      const [, outline] = this.#numbersOf(program);
+      this.shaders[outline] ??= { name: label || entry, case: caseId(bare), source: program.source };
+    }
     const sighting = {
       testCase: bare,
       pipelines: numbers.map(([pipeline]) => pipeline),
