@@ -2,6 +2,7 @@
 
 import type { BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
+import type { Defines } from '../../src/kernel/info.js';
 import { digestOf } from '../../src/node/cache.js';
 import { checkSuiteNames } from '../check/accounting.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
@@ -18,6 +19,7 @@ export interface RunRequest
   extends ShapeFileOptions,
     Partial<Pick<RunChecksOptions, 'seed' | 'repeat' | 'quick' | 'bail' | 'explore' | 'timeout' | 'jobs' | 'shard'>> {
   backend?: BackendKind;
+  define?: Defines;
   suite?: string[];
   case?: string[];
   /** The path of the user's operands. */
@@ -69,8 +71,12 @@ function settingsOf(entries: readonly KernelEntry[], options: CheckOptions): Rep
   const bytes = Object.values(data?.arrays ?? {}).map(
     ({ values }) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
   );
+  const defines = entries.flatMap(({ info }) =>
+    Object.entries(info.origin?.defines ?? {}).map((pair) => pair.join('=')),
+  );
   return {
     kernels: entries.map(({ info }) => info.name).sort(),
+    define: defines.length > 0 ? [...new Set(defines)].sort() : undefined,
     repeat,
     quick,
     suite: suites?.toSorted(),

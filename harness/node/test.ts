@@ -3,6 +3,7 @@
 import { concluded } from '../model/outcome.js';
 import type { Report } from '../model/report.js';
 import { checkRun, type Runner, type RunRequest, runOptionsOf, strictnessOf } from './check-run.js';
+import { applyDefines } from './defines.js';
 import { keepWarnings, type Listener } from './listener.js';
 import { isModelFile, readWeights } from './model-file.js';
 import { checkOutputFolder } from './output-files.js';
@@ -19,7 +20,7 @@ export async function runTest(names: readonly string[], request: TestRequest, li
   const { dump, backend, runner, onDump } = request;
   if (dump !== undefined) checkOutputFolder('--dump', dump);
   const { warn, warnings } = keepWarnings(listener);
-  const entries = await selectKernels(names, backend, warn, request.hostCode);
+  const entries = await applyDefines(await selectKernels(names, backend, warn, request.hostCode), request.define);
   const options = runOptionsOf(request, listener);
   if (isModelFile(request.data)) options.data = await readWeights(request.data, entries, request);
   const report = await checkRun(entries, options, listener, runner);

@@ -1,6 +1,6 @@
 // The command that runs a failing case again.
 
-import type { KernelInfo } from '../../src/kernel/info.js';
+import type { Defines, KernelInfo } from '../../src/kernel/info.js';
 import { parseCaseId } from '../model/case.js';
 import { spellOut } from './printable.js';
 
@@ -31,9 +31,12 @@ export const pasteable = (command: string, onPath = false): string =>
 
 type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string; weight?: { name: string } } };
 
+export const defineFlags = (defines: Defines = {}): string[] =>
+  Object.entries(defines).flatMap(([name, value]) => ['--define', `${name}=${value}`]);
+
 export function replayCommand(kernel: KernelInfo, seed: number, id: string, options: RunFlags): string {
   const target = (kernel.origin?.manifest ?? kernel.name).replace(/^-/, './-');
-  const words = ['tilecheck', 'test', target, '--seed', String(seed)];
+  const words = ['tilecheck', 'test', target, ...defineFlags(kernel.origin?.defines), '--seed', String(seed)];
   if (options.data) words.push('--data', options.data.file);
   else if (id) words.push('--case', id);
   const weight = options.data?.weight;

@@ -29,6 +29,9 @@ export interface Shape {
   k: number;
 }
 
+/** Numbers, expressions or macro text, by name. */
+export type Defines = Readonly<Record<string, number | string>>;
+
 export interface KernelInfo {
   name: string;
   abi: 'fused' | 'direct' | 'host';
@@ -41,8 +44,11 @@ export interface KernelInfo {
   precision?: Precision;
   /** WebGPU feature names, or `relaxed-simd`. */
   features: readonly string[];
-  /** A user's kernel: the manifest's path, and that of every file that went into the kernel, and their hash. */
-  origin?: { manifest: string; files: readonly string[]; digest?: string };
+  /**
+   * A user's kernel: the manifest's path, that of every file that went into the kernel, their hash, and any values that
+   * took the place of the manifest's defines.
+   */
+  origin?: { manifest: string; files: readonly string[]; digest?: string; defines?: Defines };
 }
 
 /** The library's `KernelInfo`. A host kernel is a program, so it is checked by its manifest and never handed out. */
@@ -53,4 +59,6 @@ export interface LibraryKernel extends KernelInfo {
 export interface BuildOptions {
   /** For timing. A direct AssemblyScript kernel is otherwise compiled as written, so that an unused load survives. */
   optimize?: boolean;
+  /** In place of the manifest's. */
+  defines?: Defines;
 }

@@ -7,12 +7,13 @@ import { RELAXED_MACHINES } from '../wasm/features.js';
 import { FIELD_TYPE_PATTERN } from './fields/field-type.js';
 import { FORMAT_NAMES } from './formats/index.js';
 
-const MAX_TILE = 4096;
+export const MAX_TILE = 4096;
 const MAX_SIZE = 2 ** 31 - 1;
 const MAX_FIELDS = 64;
 const MAX_TABLE = 65536;
 const MAX_PASSES = 16;
 const MAX_SOURCES = 1024;
+const MAX_TUNED = 256;
 
 const name = z.string().regex(/^[A-Za-z_]\w*$/, 'a name holds letters, digits and _, and starts with no digit');
 const names = z.union([name, z.array(name)]);
@@ -118,6 +119,10 @@ const contract = z
   })
   .partial();
 
+const fixedSize = z
+  .union([count, z.string()])
+  .meta({ id: 'fixedSize', description: 'A number, or an expression of defines.' });
+
 const title = z.string().regex(/^\P{Cc}{1,200}$/u, 'a name is one line of at most 200 characters');
 const common = {
   $schema: z.string().optional(),
@@ -126,9 +131,14 @@ const common = {
   source: z.string().min(1).describe('A .ts (AssemblyScript), .wasm, .wat or .wgsl file, relative to the manifest.'),
   entry: z.string().optional().describe('The exported function or entry point, if there are several.'),
   tile: z
-    .strictObject({ mr: count, nr: count, kr: count.optional() })
+    .strictObject({ mr: fixedSize, nr: fixedSize, kr: fixedSize.optional() })
     .describe('The rows and columns of one tile, and the k steps in one turn of the loop.'),
   types: types.optional().describe('Element types of a, b, acc and c (f32), and of other operands (that of acc).'),
+  defines: z.record(name, value).optional().describe('Values for {{ }} placeholders, or macros for "preprocess".'),
+  tune: z
+    .record(name, z.array(value).min(1).max(MAX_TUNED))
+    .optional()
+    .describe('For each of some defines, the values that `tilecheck tune` may try.'),
 };
 
 const path = z.string().min(1);
@@ -173,7 +183,6 @@ export const directManifest = z.strictObject({
     .max(MAX_PASSES)
     .optional()
     .describe('Calls that run in order on the same operands and scratch. Each inherits the keys that it leaves out.'),
-  defines: z.record(name, value).optional().describe('Values for {{ }} placeholders, or macros for "preprocess".'),
   contract: contract.optional().describe('The liberties that the kernel takes.'),
   shared: z.array(name).optional().describe('Matrices with one copy for the whole batch.'),
   preprocess: z.literal('c').optional().describe('Apply #include, #define and #if.'),
@@ -198,7 +207,10 @@ export const directManifest = z.strictObject({
 export const fusedManifest = z.strictObject({
   ...common,
   abi: z.literal('fused').describe('A k loop, to which tilecheck adds the ops, packing, blocking and borders.'),
-  workgroup: z.tuple([count, count]).optional().describe('WGSL: the rows and columns of invocations in a workgroup.'),
+  workgroup: z
+    .tuple([fixedSize, fixedSize])
+    .optional()
+    .describe('WGSL: the rows and columns of invocations in a workgroup.'),
 });
 
 const {
@@ -228,12 +240,20 @@ export const hostManifest = z.strictObject({
   decode,
   buffers,
   vary,
-  defines: directManifest.shape.defines,
   contract: directManifest.shape.contract,
 });
 
 export type FieldKeys = z.infer<typeof storedField>;
-export type WrittenManifest = Omit<z.infer<typeof directManifest>, 'abi'> & { abi?: 'direct' | 'host' };
+
+export type WrittenSizes = Partial<Pick<z.infer<typeof fusedManifest>, 'tile' | 'workgroup'>>;
+
+/** With those sizes worked out. */
+export type Sized<Written> = Omit<Written, keyof WrittenSizes> & {
+  tile?: { mr: number; nr: number; kr?: number };
+  workgroup?: number[];
+};
+
+export type WrittenManifest = Omit<Sized<z.infer<typeof directManifest>>, 'abi'> & { abi?: 'direct' | 'host' };
 
 /** A format that `types` named. */
 export interface NamedFormat {
@@ -251,7 +271,7 @@ export interface DirectManifest extends Omit<WrittenManifest, 'types'> {
   formats?: Partial<Record<'a' | 'b', NamedFormat>>;
 }
 
-export type FusedManifest = z.infer<typeof fusedManifest>;
+export type FusedManifest = Sized<z.infer<typeof fusedManifest>>;
 export type Manifest = DirectManifest | FusedManifest;
 
 /** What schema/kernel.schema.json holds. */

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import type { UsageError } from '../errors.js';
 import { quoted, suggest } from '../suggest.js';
+import { checkTuned, withSizes } from './defines.js';
 import type { ManifestDocument, Path } from './document.js';
 import { withFormats } from './formats/expand.js';
 import { directManifest, fusedManifest, hostManifest, type Manifest, type WrittenManifest } from './schema.js';
@@ -102,7 +103,13 @@ export function validateManifest(document: ManifestDocument): Manifest {
   const result = schema.safeParse(document.value);
   if (result.success) {
     const { data } = result;
-    return data.abi === 'fused' ? data : { ...withFormats(document, data), source: sourceOf(document, data) };
+    const withSource = (written: WrittenManifest) => ({
+      ...withFormats(document, written),
+      source: sourceOf(document, written),
+    });
+    const manifest = data.abi === 'fused' ? withSizes(document, data) : withSource(withSizes(document, data));
+    checkTuned(document, manifest);
+    return manifest;
   }
   const { issues } = result.error;
   const ofFormat = issues.find(({ path }) => path[0] === 'version' || path[0] === 'abi');

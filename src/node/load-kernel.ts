@@ -1,7 +1,8 @@
 // Reads a kernel from its manifest and its source.
 
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { BuildOptions, KernelInfo } from '../kernel/info.js';
+import type { BuildOptions, Defines, KernelInfo } from '../kernel/info.js';
+import { overridden } from '../manifest/defines.js';
 import { describeDirect, withCall, withoutTextPlaceholders } from '../manifest/direct/describe.js';
 import { probeCalls, scopeOf } from '../manifest/direct/geometry.js';
 import type { DirectSpec, DirectWasmKernel, WasmBuild } from '../manifest/direct/kernel.js';
@@ -11,6 +12,7 @@ import { fillTemplate } from '../manifest/direct/values.js';
 import { directWasmKernel } from '../manifest/direct/wasm-kernel.js';
 import { directWgslKernel } from '../manifest/direct/wgsl-kernel.js';
 import { located, type ManifestDocument, parseDocument } from '../manifest/document.js';
+import { Scope } from '../manifest/expression.js';
 import { describeHost, type HostKernel } from '../manifest/host.js';
 import type { Kernel } from '../manifest/kernel.js';
 import { backendOf, extensionOf, infoOf } from '../manifest/read.js';
@@ -32,7 +34,8 @@ import { type BuiltSource, compileWasmText, readWasmFile } from './wasm-source.j
 const MAX_MANIFEST_BYTES = 1 << 20;
 
 function withFiles<Info extends KernelInfo>(info: Info, manifest: string, files: readonly string[]): Info {
-  return { ...info, origin: { manifest, files: [...new Set([manifest, ...files].map((file) => resolve(file)))] } };
+  const paths = [...new Set([manifest, ...files].map((file) => resolve(file)))];
+  return { ...info, origin: { ...info.origin, manifest, files: paths } };
 }
 
 function pathBeside({ file }: ManifestDocument, written: string): string {
@@ -40,27 +43,28 @@ function pathBeside({ file }: ManifestDocument, written: string): string {
   return isAbsolute(path) ? path : join(dirname(file), path);
 }
 
-function openManifest(path: string) {
-  const document = parseDocument(path, decodeText(readLimited(path, MAX_MANIFEST_BYTES)));
+export function openManifest(path: string, defines?: Defines) {
+  const document = overridden(parseDocument(path, decodeText(readLimited(path, MAX_MANIFEST_BYTES))), defines);
   const manifest = validateManifest(document);
   const calls = manifest.abi === 'fused' ? [{ manifest }] : writtenPasses(document, manifest);
   const files = calls.map((call) => pathBeside(document, call.manifest.source));
-  const info = withFiles(infoOf(document, manifest, backendOf(document, manifest)), path, files);
+  const origin = defines && { manifest: path, files, defines };
+  const info = withFiles({ ...infoOf(document, manifest, backendOf(document, manifest)), origin }, path, files);
   return { document, manifest, file: files[0], info };
 }
 
 type Opened = ReturnType<typeof openManifest>;
 
 /** Reads no source, so `features` is empty and `origin.files` has only the manifest and the sources that it names. */
-export function readManifest(path: string): KernelInfo {
-  const { document, manifest, info } = openManifest(path);
+export function readManifest(path: string, defines?: Defines): KernelInfo {
+  const { document, manifest, info } = openManifest(path, defines);
   if (manifest.abi !== 'fused') (manifest.abi === 'host' ? describeHost : describeDirect)(document, manifest, info);
   return info;
 }
 
 /** What a direct manifest promises, without reading its source. A fused one has no promises of its own. */
-export function readDirectSpec(path: string): DirectSpec | undefined {
-  const { document, manifest, info } = openManifest(path);
+export function readDirectSpec(path: string, defines?: Defines): DirectSpec | undefined {
+  const { document, manifest, info } = openManifest(path, defines);
   if (manifest.abi === 'host') return describeHost(document, manifest, info);
   return manifest.abi === 'fused' ? undefined : withCall(document, manifest, describeDirect(document, manifest, info));
 }
@@ -148,19 +152,24 @@ async function loadHost({ document, file, info }: Opened, manifest: DirectManife
   return withFiles<HostKernel>({ ...spec, abi: 'host', backend: 'wgsl', ...module }, document.file, files);
 }
 
+function readLoop(document: ManifestDocument, { defines }: FusedManifest, file: string): string {
+  const text = readSource(document, file);
+  return defines ? fillTemplate(plainText(file, text), new Scope({}, defines)).text : text;
+}
+
 async function loadFused({ document, file, info }: Opened, manifest: FusedManifest): Promise<Kernel> {
   if (info.backend === 'wasm') {
     located(document, ['types'], () => checkTypes(info.types));
     located(document, ['tile'], () => checkDesign(handwrittenDesign(info)));
-    return compileFusedWasm(info, file, readSource(document, file));
+    return compileFusedWasm(info, file, readLoop(document, manifest, file));
   }
   const workgroup = manifest.workgroup as [number, number] | undefined;
-  return fusedWgslKernel({ info, file, text: readSource(document, file), workgroup });
+  return fusedWgslKernel({ info, file, text: readLoop(document, manifest, file), workgroup });
 }
 
 /** Rejects with a UsageError if the manifest is wrong, and with a KernelError if the source does not compile. */
 export async function loadKernel(path: string, options: BuildOptions = {}): Promise<Kernel> {
-  const opened = openManifest(path);
+  const opened = openManifest(path, options.defines);
   const { manifest } = opened;
   if (manifest.abi === 'host') return loadHost(opened, manifest);
   return manifest.abi === 'fused' ? loadFused(opened, manifest) : loadDirect(opened, manifest, options);

@@ -1,9 +1,11 @@
 // The work of `tilecheck bench`.
 
 import type { BackendKind } from '../../../src/backend.js';
+import type { Defines } from '../../../src/kernel/info.js';
 import { precisionOf } from '../../../src/kernel/precision.js';
 import { tuningNote } from '../../../src/node/tuning.js';
 import { freshSeed } from '../../check/run.js';
+import { applyDefines } from '../../node/defines.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
 import { checkReportPath, writeReport } from '../../node/output-files.js';
 import { nodePlatform } from '../../node/platform.js';
@@ -28,6 +30,7 @@ export interface BenchRequest extends ProductRequest {
   timeout?: number;
   html?: string;
   hostCode?: boolean;
+  define?: Defines;
 }
 
 async function selectCandidates(names: string[], request: BenchRequest, warn: Warn) {
@@ -39,9 +42,10 @@ async function selectCandidates(names: string[], request: BenchRequest, warn: Wa
   const autoTypes = autos.length > 0 ? backendsOf(request).flatMap(shippedTypes) : [];
   checkTypes(request.type ?? [], [...autoTypes, ...selected.map(({ info }) => typeNamesOf(info))]);
   const { type } = request;
-  const entries = type
+  const ofType = type
     ? narrowed(selected, `--type ${type}`, (info) => hasType(typeNamesOf(info), type), warn)
     : selected;
+  const entries = await applyDefines(ofType, request.define);
   const isUsed = (backend: BackendKind) =>
     entries.some(({ info }) => info.backend === backend) || autos.some((name) => name === 'auto' || backend === 'wasm');
   return { entries, autos, backends: backendsOf(request).filter(isUsed) };

@@ -2,6 +2,7 @@
 
 import { type Command, Option } from 'commander';
 import type { BenchRequest } from '../../bench/node/bench.js';
+import { defineOption } from '../define-option.js';
 import {
   collect,
   KERNELS_HELP,
@@ -36,6 +37,7 @@ export function define(program: Command): void {
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)
     .option('--timeout <seconds>', 'for one turn, before the allowance for its work (default: 20)', positiveNumber)
+    .addOption(defineOption())
     .addOption(shared.hostCode())
     .addOption(shared.seed())
     .addOption(shared.json().conflicts('csv'))

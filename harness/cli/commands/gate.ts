@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError } from 'commander';
 import type { GateRequest } from '../../gate/node/gate.js';
+import { defineOption } from '../define-option.js';
 import { addReportOptions, collect, KERNELS_HELP, kernelCommand, names, shared } from '../options.js';
 import type { ReportFlags } from '../print-report.js';
 
@@ -14,6 +15,7 @@ export function define(program: Command): void {
   const help = KERNELS_HELP.replace(/\)$/, '; with --base, the manifests under this folder)');
   const command = kernelCommand(program, 'gate', 'admit or refuse kernels in CI', help)
     .option('--base <git-ref>', 'only kernels added or changed since this commit, each timed against its old self')
+    .addOption(defineOption())
     .addOption(shared.hostCode())
     .addOption(shared.strict())
     .option(

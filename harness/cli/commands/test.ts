@@ -2,6 +2,7 @@
 
 import { type Command, Option } from 'commander';
 import type { TestRequest } from '../../node/test.js';
+import { defineOption } from '../define-option.js';
 import { addReportOptions, collect, kernelCommand, names, shared } from '../options.js';
 import { say } from '../output.js';
 import type { ReportFlags } from '../print-report.js';
@@ -22,6 +23,7 @@ export function define(program: Command): void {
     .addOption(shared.explore().conflicts(['case', 'data']))
     .option('--quick', 'a sample of the cases')
     .option('--bail', 'stop a kernel at its first failing case')
+    .addOption(defineOption())
     .addOption(shared.hostCode())
     .addOption(shared.strict())
     .option('--allow <name>', 'with --strict, accept this warning (may be repeated)', names)

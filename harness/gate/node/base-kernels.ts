@@ -4,7 +4,8 @@ import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import { KernelError, UsageError } from '../../../src/errors.js';
-import type { KernelInfo } from '../../../src/kernel/info.js';
+import type { Defines, KernelInfo } from '../../../src/kernel/info.js';
+import { assignmentsOf } from '../../../src/manifest/defines.js';
 import { parseDocument } from '../../../src/manifest/document.js';
 import type { HostKernel } from '../../../src/manifest/host.js';
 import { loadKernel, readDirectSpec, readManifest } from '../../../src/node/load-kernel.js';
@@ -93,13 +94,15 @@ export class BaseKernels {
     const opaque = (kernel as Partial<HostKernel>).opaque?.map((file) => this.base.pathOf(file) ?? file) ?? [];
     if (changed.length === 0 && opaque.length > 0 && this.base.anyChangeIn(['.']))
       changed.push(`perhaps a file that ${opaque[0]} imports by a computed name`);
+    // A value that is given counts as an edit, so the old version keeps its own.
+    changed.push(...assignmentsOf(origin.defines).map((assignment) => `--define ${assignment}`));
     const untouched = changed.length + unknown.length === 0;
     if (untouched && !(kernel instanceof Error)) return undefined;
 
     const oldPath = this.#oldPaths.get(entry);
     if (!oldPath && unknown.length === 0)
       return { entry, change: 'added', loosened: [], notes: ['added since the base'] };
-    const loosened = oldPath ? await this.#loosened(oldPath, origin.manifest) : [];
+    const loosened = oldPath ? await this.#loosened(oldPath, origin.manifest, origin.defines) : [];
     const remarks = loosened.map((sentence) => `manifest loosened: ${sentence}`);
     if (!oldPath || unknown.length > 0) {
       const note = `the base is unknown, since git ignores or does not hold ${unknown.join(', ')}: checked in full, and not timed`;
@@ -160,9 +163,10 @@ export class BaseKernels {
     }
   }
 
-  async #loosened(oldPath: string, manifest: string): Promise<string[]> {
+  async #loosened(oldPath: string, manifest: string, defines?: Defines): Promise<string[]> {
     const oldFile = this.#oldFile(oldPath);
-    const [before, after] = await Promise.all([oldFile, manifest].map((file) => attempt(() => readDirectSpec(file))));
+    const before = await attempt(() => readDirectSpec(oldFile));
+    const after = await attempt(() => readDirectSpec(manifest, defines));
     return before && after && !(before instanceof Error || after instanceof Error) ? loosenings(before, after) : [];
   }
 

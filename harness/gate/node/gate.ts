@@ -14,10 +14,11 @@ import { parseShape } from '../../files/shapes.js';
 import { concluded } from '../../model/outcome.js';
 import type { KernelReport, Report } from '../../model/report.js';
 import { checkRun, type RunRequest, runOptionsOf, strictnessOf } from '../../node/check-run.js';
+import { applyDefines } from '../../node/defines.js';
 import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
 import { selectKernels, type Warn, withoutHostCode } from '../../node/select-kernels.js';
-import { shellWord } from '../../report/replay.js';
+import { defineFlags, shellWord } from '../../report/replay.js';
 import { BaseKernels, type ChangedKernel, isOwnRepository } from './base-kernels.js';
 import { compareSpeed } from './compare-speed.js';
 import { GitBase, repositoryFolderOf } from './git.js';
@@ -59,8 +60,14 @@ function withNeitherRun(change: ChangedKernel): ChangedKernel {
   };
 }
 
-async function findChanges(ref: string, names: readonly string[], { backend, hostCode }: GateRequest, warn: Warn) {
-  const { entries, base, searched } = await selectAgainst(ref, names, backend, warn);
+async function findChanges(
+  ref: string,
+  names: readonly string[],
+  { backend, hostCode, define }: GateRequest,
+  warn: Warn,
+) {
+  const { entries: selected, base, searched } = await selectAgainst(ref, names, backend, warn);
+  const entries = await applyDefines(selected, define);
   const isSearched = (path: string) => searched.some((name) => pathWithin(name, join(base.root, path)) !== undefined);
   for (const path of base.emptySubmodules().filter(isSearched))
     warn(`The submodule ${path} is not checked out, so no kernel in it is gated. Run \`git submodule update --init\`.`);
@@ -77,8 +84,10 @@ async function findChanges(ref: string, names: readonly string[], { backend, hos
   return { commit: base.commit, changed, notes };
 }
 
-function replayOf(manifest: string, commit: string, seed: number, request: GateRequest): string {
+function replayOf({ name, origin }: KernelInfo, commit: string, seed: number, request: GateRequest): string {
+  const manifest = origin?.manifest ?? name;
   const words = ['tilecheck', 'gate', manifest.replace(/^-/, './-'), '--base', commit, '--seed', String(seed)];
+  words.push(...defineFlags(origin?.defines));
   if (request.hostCode) words.push('--host-code');
   if (request.threshold !== undefined) words.push('--threshold', String(request.threshold));
   return [...words, ...(request.shape ?? []).flatMap((shape) => ['--shape', shape])].map(shellWord).join(' ');
@@ -108,7 +117,7 @@ async function gateChanges(
   const report = await checkRun(entries, options, { ...listener, onKernel });
   // Kernels are timed one at a time and after all checks, so that the gate's own work adds no noise.
   for (const { kernel, entry, old } of toTime) {
-    const replay = replayOf(kernel.manifest ?? kernel.name, commit, seed, request);
+    const replay = replayOf(entry.info, commit, seed, request);
     const now = await entry.load({ optimize: true });
     const speed = await compareSpeed(old, now, kernel.adapter, { seed, timeout, threshold, shapes, replay });
     kernel.base?.timings.push(...speed.timings);
@@ -133,7 +142,7 @@ export async function runGate(names: readonly string[], request: GateRequest, ca
     base === undefined
       ? {
           report: await checkRun(
-            await selectKernels(names, request.backend, warn, request.hostCode),
+            await applyDefines(await selectKernels(names, request.backend, warn, request.hostCode), request.define),
             options,
             listener,
           ),

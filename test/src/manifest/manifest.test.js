@@ -74,7 +74,7 @@ const BAD_KEYS = [
   [{ contract: { relaxed: [] } }, /contract\.relaxed: its length must be at least 1/],
   [{ builtFrom: ['k.wat'] }, /builtFrom: only a \.wasm/],
   [{ tile: { mr: 0, nr: 4 } }, /tile\.mr: this must be at least 1/],
-  [{ tile: { mr: '2', nr: 4 } }, /tile\.mr: this must be a number, not "2"/],
+  [{ tile: { mr: 'm', nr: 4 } }, /tile\.mr: .*"m" is unknown/],
   [{ version: 2, newKey: 1 }, /reads version 1/],
   [{ abi: 'fuse' }, /Did you mean "fused"/],
   [{ abi: 'fused' }, /args: unknown key. Only a direct kernel/],
