@@ -36,8 +36,9 @@ export interface Result extends Shape {
   /** Speed as a multiple of the fastest peer's, and of its own on one thread, in the same rounds. */
   versusPeers?: number;
   versusOneThread?: number;
-  /** Speed as a multiple of the baseline's. An interval that holds 1 does not tell the two apart. */
+  /** Speed as a multiple of the baseline's, and what that shows: an interval that holds 1 tells nothing apart. */
   versusBaseline?: Interval;
+  baselineVerdict?: 'faster' | 'slower' | 'indistinguishable';
   software?: true;
   revectorized?: true;
 }

@@ -2,20 +2,28 @@
 
 import type { AdapterInfo, BackendKind } from '../../src/backend.js';
 import { UsageError } from '../../src/errors.js';
+import type { KernelInfo } from '../../src/kernel/info.js';
 import type { KernelEntry } from '../check/check-kernel.js';
 import type { Platform } from '../check/run.js';
 import { groupBy } from '../group-by.js';
 import { uniqueNames } from '../model/labels.js';
 import { admit } from './admit.js';
+import { contestsOf, runContests } from './baseline.js';
 import { type Comparison, type Entry, shapeLabel } from './comparison.js';
 import type { IsolatedBench } from './isolated-bench.js';
 import { PEER_NAMES, PEERS, peerVersion } from './peers/list.js';
-import { type BenchLevel, microComparison, productComparisons, type Selection } from './plan.js';
-import type { BenchReport } from './results.js';
+import { type AutoName, type BenchLevel, microComparison, productComparisons, type Selection } from './plan.js';
+import type { BenchReport, Result } from './results.js';
 import { type Measurement, machinesOf, microResults, productResults, summaryOf } from './score.js';
 
 export interface BenchPlatform extends Platform {
   startBench(options?: { revectorize?: boolean }): IsolatedBench;
+}
+
+export interface Baseline {
+  kernel: AutoName | KernelInfo;
+  /** Whether peers are held against it too. Each run loads them anew. */
+  withPeers: boolean;
 }
 
 export interface BenchOptions extends Omit<Selection, 'kernels'>, Pick<Comparison, 'seed' | 'seconds' | 'timeout'> {
@@ -23,6 +31,7 @@ export interface BenchOptions extends Omit<Selection, 'kernels'>, Pick<Compariso
   /** By default both levels, or only products if `shapes` names some. */
   level?: BenchLevel;
   revectorize?: boolean;
+  baseline?: Baseline;
   onProgress?(doing: string): void;
 }
 
@@ -62,6 +71,36 @@ async function measureAll(bench: IsolatedBench, comparisons: Planned[], options:
   return measured;
 }
 
+/** A kernel that turns out wrong in one of these further runs loses its time too. */
+async function holdAgainst(name: string, bench: IsolatedBench, measured: Measured[], options: BenchOptions) {
+  const rows = measured
+    .flatMap(({ level, measurements }) =>
+      measurements.filter(({ entry }) => entry.part === (level === 'micro' ? 'tile' : 'product')),
+    )
+    .filter(({ entry }) => options.baseline?.withPeers || entry.candidate.kind !== 'peer')
+    .filter(({ outcome }) => outcome.status === 'timed');
+  const contests = contestsOf(
+    rows.map(({ entry }) => entry),
+    name,
+  );
+  const { speeds, dropped } = await runContests(bench, contests, { ...options, seconds: options.seconds / 2 });
+  for (const row of rows) {
+    const lapse = dropped.get(row.entry);
+    if (lapse?.status === 'failed') row.outcome = lapse;
+    row.versusBaseline = speeds.get(row.entry);
+  }
+}
+
+function uncompared(results: readonly Result[], name: string): string[] {
+  const lacking = results.filter(
+    (row) => row.verified && !row.peer && !row.revectorized && row.kernel !== name && !row.versusBaseline,
+  );
+  return groupBy(lacking, ({ backend, kernel }) => [backend, kernel]).map(([first, ...more]) => {
+    const where = `${first.backend} ${shapeLabel(first)}${more.length > 0 ? ` and ${more.length} more` : ''}`;
+    return `${first.kernel} is not compared on ${where}: the baseline, ${name}, has no time there.`;
+  });
+}
+
 /** One line for each candidate, however many shapes it missed. */
 function omissions(measurements: readonly Measurement[], status: 'skipped' | 'unavailable'): string[] {
   const missed = measurements.flatMap(({ entry, outcome }) =>
@@ -99,6 +138,8 @@ export async function runBench(
   const rename = (entry: Entry) => {
     if (entry.candidate.kind === 'kernel') entry.name = nameOf(entry.candidate.kernel);
   };
+  const against = options.baseline?.kernel;
+  const baseline = typeof against === 'object' ? nameOf(against) : against;
   const open = (backend: BackendKind) => bench.open(backend, (why) => unavailable.push(why));
   let adapter: AdapterInfo | undefined;
   try {
@@ -117,7 +158,9 @@ export async function runBench(
         for (const [, its] of planned) its.forEach(rename);
         return planned;
       };
-      measured.push(...(await measureAll(bench, plan(options.peers), options)));
+      const ofBackend = await measureAll(bench, plan(options.peers), options);
+      if (baseline) await holdAgainst(baseline, bench, ofBackend, options);
+      measured.push(...ofBackend);
       bench.close();
       if (revectorizer && backend === 'wasm')
         measured.push(...(await measureAll(revectorizer, plan(false), options, true)));
@@ -147,7 +190,7 @@ export async function runBench(
     if (asked.some(({ kernel }) => kernel === name) || own.some(({ outcome }) => outcome.status === 'unavailable'))
       continue;
     // With no kernel named, `auto` is there unasked, and has no micro level.
-    if (own.length === 0 && entries.some(({ optional }) => optional)) continue;
+    if (own.length === 0 && name !== baseline && entries.some(({ optional }) => optional)) continue;
     const [why = 'It has nothing to time under these options.'] = omissions(own, 'skipped');
     unavailable.push(`${name} was never timed. ${why}`);
   }
@@ -158,10 +201,16 @@ export async function runBench(
     ok: [...results, ...micro].every(({ peer, problem }) => peer || !problem),
     environment: { ...platform.environment(), adapter, peers },
     machines,
+    baseline,
     results,
     micro,
     summary: summaryOf(results),
-    notes: [...remarks(options, adapter), ...skipped, ...omissions(measurements.filter(isOptional), 'unavailable')],
+    notes: [
+      ...remarks(options, adapter),
+      ...skipped,
+      ...(baseline ? uncompared(results, baseline) : []),
+      ...omissions(measurements.filter(isOptional), 'unavailable'),
+    ],
     unavailable,
   };
 }

@@ -2,6 +2,7 @@
 
 import { groupBy } from '../group-by.js';
 import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeOfEntry } from './comparison.js';
+import { type Interval, tellsApart } from './interval.js';
 import { pairedRatio, summarize } from './measure.js';
 import type { BenchShape } from './plan.js';
 import { candidateLabel, type MachineCeilings, type MicroResult, type Ratios, type Result } from './results.js';
@@ -11,6 +12,7 @@ export interface Measurement {
   entry: Entry;
   outcome: Outcome;
   revectorized?: true;
+  versusBaseline?: Interval;
 }
 
 type Timed = Measurement & { outcome: Timing };
@@ -61,6 +63,16 @@ function memoryFractions({ entry, outcome }: Timed, ms: number, peakFraction: nu
   };
 }
 
+export function baselineFields({
+  ratio,
+  least,
+  greatest,
+}: Interval): Pick<Result, 'versusBaseline' | 'baselineVerdict'> {
+  const versusBaseline = { ratio: rounded(ratio), least: rounded(least), greatest: rounded(greatest) };
+  const baselineVerdict = !tellsApart(versusBaseline) ? 'indistinguishable' : ratio > 1 ? 'faster' : 'slower';
+  return { versusBaseline, baselineVerdict };
+}
+
 function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]): Result {
   const { entry, revectorized } = measurement;
   const { m, n, k, name: shapeName } = entry.shape as BenchShape;
@@ -92,6 +104,7 @@ function resultOf(measurement: Measurement, machines: readonly MachineCeilings[]
     callMs: callMs && rounded(summarize(callMs).median),
     arithmetic: ceiling?.arithmetic,
     ...(peak && entry.part === 'product' && memoryFractions(measurement, median, gflops / peak)),
+    ...(measurement.versusBaseline && baselineFields(measurement.versusBaseline)),
     ...(adapter?.software && { software: true }),
   };
 }

@@ -1,7 +1,9 @@
 // The report as tables of text, which the terminal and the HTML page both show.
 
+import { counted } from '../../counted.js';
 import { groupBy } from '../../group-by.js';
 import { shapeLabel } from '../comparison.js';
+import type { Interval } from '../interval.js';
 import { type BenchReport, candidateLabel, type MicroResult, type Result } from '../results.js';
 
 export interface Table {
@@ -20,6 +22,9 @@ const shown = (format: (value: number) => string) => (value: Figure) =>
 export const rate = shown((value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3)));
 const percent = shown((value) => `${(100 * value).toFixed(value < 0.1 ? 1 : 0)}%`);
 export const times = shown((value) => `${value.toFixed(2)}×`);
+export const bounds = ({ least, greatest }: Interval): string => `${least.toFixed(2)} to ${greatest.toFixed(2)}`;
+const versus = ({ versusBaseline: interval, baselineVerdict }: Partial<Result> = {}) =>
+  interval ? `${baselineVerdict === 'indistinguishable' ? '~' : ''}${times(interval.ratio)} (${bounds(interval)})` : '';
 const extra = shown((value) => `${value < 1 ? '' : '+'}${(100 * (value - 1)).toFixed(1)}%`);
 const size = (bytes: number) => (bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${bytes / 2 ** 20} MiB`);
 
@@ -57,6 +62,7 @@ function microTable(results: readonly MicroResult[]): Table {
       'edge tile': (parts) => extra(parts['edge-tile']?.relativeTime),
       'pack A': (parts) => percent(parts['pack-a']?.relativeTime),
       'pack B': (parts) => percent(parts['pack-b']?.relativeTime),
+      'vs baseline': ({ tile }) => versus(tile),
     },
   });
 }
@@ -80,6 +86,7 @@ function productTable(results: readonly Result[]): Table {
       'of copy': ({ m, bandwidthFraction }) => (m === 1 ? percent(bandwidthFraction) : ''),
       'vs peers': ({ versusPeers }) => times(versusPeers),
       'vs 1 thread': ({ versusOneThread }) => times(versusOneThread),
+      'vs baseline': (row) => versus(row),
     },
   });
 }
@@ -115,6 +122,29 @@ export function machineLines({ environment: { engine, processor, peers }, machin
   });
   const versions = Object.entries(peers ?? {}).map((peer) => peer.join(' '));
   return [`${processor}; ${engine}; seed ${seed}`, ...ceilings, ...(peers ? [`peers: ${versions.join(', ')}`] : [])];
+}
+
+const VERDICTS = { faster: 'is faster', slower: 'is slower', indistinguishable: 'cannot be told apart' };
+
+/** A sentence for each kernel that was held against the baseline: of its products, or else of its full tile. */
+export function baselineLines({ results, micro, baseline }: BenchReport): string[] {
+  const compared = (results.length > 0 ? results : micro).filter(({ versusBaseline }) => versusBaseline);
+  return groupBy(compared, (row) => [row.backend, row.type, candidateLabel(row)]).map((rows) => {
+    const [{ versusBaseline: interval, baselineVerdict }] = rows;
+    const name = candidateLabel(rows[0]);
+    if (rows.length === 1 && interval) {
+      const speed = `${times(interval.ratio)} (${bounds(interval)})`;
+      return baselineVerdict === 'indistinguishable'
+        ? `${name} cannot be told apart from ${baseline}: ${speed}.`
+        : `${name} is ${baselineVerdict} than ${baseline}: ${speed} its speed.`;
+    }
+    const counts = Object.entries(VERDICTS).flatMap(([verdict, words]) => {
+      const { length } = rows.filter((row) => row.baselineVerdict === verdict);
+      return length > 0 ? `${words} on ${counted(length, 'shape')}` : [];
+    });
+    const logs = rows.reduce((sum, row) => sum + Math.log(row.versusBaseline?.ratio ?? 1), 0);
+    return `Against ${baseline}, ${name} ${counts.join(', ')}; the geometric mean is ${times(Math.exp(logs / rows.length))}.`;
+  });
 }
 
 /** Problems, each once for a candidate, then what could not run, then notes. */

@@ -3,9 +3,18 @@
 import { alignColumns } from '../../report/columns.js';
 import { printable } from '../../report/printable.js';
 import { shapeLabel, typeLabel } from '../comparison.js';
-import type { BenchReport, MicroResult } from '../results.js';
+import type { BenchReport, MicroResult, Result } from '../results.js';
 import type { TuneResult } from '../tune.js';
-import { detailTables, machineLines, rate, remarkLines, summaryTable, type Table, times } from './tables.js';
+import {
+  baselineLines,
+  detailTables,
+  machineLines,
+  rate,
+  remarkLines,
+  summaryTable,
+  type Table,
+  times,
+} from './tables.js';
 
 function aligned({ title, labels, head, rows }: Table): string[] {
   const lines = [head, ...rows].map((cells) => cells.map(printable));
@@ -15,7 +24,7 @@ function aligned({ title, labels, head, rows }: Table): string[] {
 /** The summary comes last, where a terminal leaves it in view. */
 export function formatBench(report: BenchReport): string {
   const tables = [...detailTables(report), summaryTable(report)].filter(({ rows }) => rows.length > 0);
-  const blocks = [machineLines(report), ...tables.map(aligned), remarkLines(report)];
+  const blocks = [machineLines(report), ...tables.map(aligned), baselineLines(report), remarkLines(report)];
   return blocks
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.map(printable).join('\n')}\n`)
@@ -27,7 +36,8 @@ const CSV_COLUMNS = [
   ...['level', 'part', 'shapeName', 'chosen', 'ms', 'spread', 'clock', 'rooflineFraction', 'bandwidthFraction'],
   ...['versusPeers', 'versusOneThread', 'relativeTime', 'pairedPeakFraction', 'software', 'revectorized', 'problem'],
   ...['deviceMs', 'callMs'],
-] as const satisfies (keyof MicroResult | 'level')[];
+  ...['versusBaseline', 'versusBaselineLeast', 'versusBaselineGreatest', 'baselineVerdict'],
+] as const satisfies (keyof MicroResult | 'level' | `versusBaseline${'Least' | 'Greatest'}`)[];
 
 function csvCell(value: unknown): string {
   if (typeof value !== 'string') return String(value ?? '');
@@ -36,10 +46,17 @@ function csvCell(value: unknown): string {
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+const flattened = ({ versusBaseline: interval, ...result }: Result) => ({
+  ...result,
+  versusBaseline: interval?.ratio,
+  versusBaselineLeast: interval?.least,
+  versusBaselineGreatest: interval?.greatest,
+});
+
 export function formatCsv({ results, micro }: BenchReport): string {
   const rows: Partial<Record<(typeof CSV_COLUMNS)[number], unknown>>[] = [
-    ...results.map((result) => ({ ...result, level: 'product', part: 'product' })),
-    ...micro.map((result) => ({ ...result, level: 'micro' })),
+    ...results.map((result) => ({ ...flattened(result), level: 'product', part: 'product' })),
+    ...micro.map((result) => ({ ...flattened(result), level: 'micro' })),
   ];
   const lines = [CSV_COLUMNS, ...rows.map((row) => CSV_COLUMNS.map((column) => csvCell(row[column])))];
   return lines.map((cells) => `${cells.join(',')}\n`).join('');

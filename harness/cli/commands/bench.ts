@@ -33,6 +33,11 @@ export function define(program: Command): void {
     )
     .option('--threads <counts>', 'wasm threads; several, as in 1,2, are compared (default: 1)', threadCounts)
     .addOption(level.choices(['micro', 'product']))
+    .option(
+      '--baseline <kernel>',
+      'give speeds as multiples of this kernel, or of auto (default: the first of several)',
+    )
+    .option('--no-baseline', 'compare with no baseline, which takes less time')
     .option('--peers', 'also time TensorFlow.js, onnxruntime-web and jax-js (see `tilecheck peers`)')
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)
