@@ -43,7 +43,7 @@ export async function admit(entries: readonly KernelEntry[], options: AdmitOptio
   const checks = { seed, timeout, quick: true, bail: true, onProgress };
   const reports = own.length > 0 ? (await runChecks(own, checks, platform)).kernels : [];
   const kernels: Selection['kernels'][number][] = [];
-  const refused: Measurement[] = [];
+  const refused: (Measurement & { outcome: { why: string } })[] = [];
   for (const entry of all) {
     const report = reports[own.indexOf(entry)];
     if (!entry.info.origin || report.status === 'pass') {

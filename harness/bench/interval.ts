@@ -20,6 +20,8 @@ export const MOST_RUNS = FEWEST_RUNS + STUDENT_T.length - 1;
 
 const mean = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
+export const geometricMean = (values: readonly number[]): number => Math.exp(mean(values.map(Math.log)));
+
 /**
  * One process's ratio of the second time to the first. Interference only ever adds time, so it comes from the half of
  * the pairs that took the least together.

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../group-by.js';
 import { type Entry, flopsOf, gigaRate, type Outcome, type Timing, typeOfEntry } from './comparison.js';
-import { type Interval, tellsApart } from './interval.js';
+import { geometricMean, type Interval, tellsApart } from './interval.js';
 import { pairedRatio, summarize } from './measure.js';
 import type { BenchShape } from './plan.js';
 import { candidateLabel, type MachineCeilings, type MicroResult, type Ratios, type Result } from './results.js';
@@ -63,13 +63,15 @@ function memoryFractions({ entry, outcome }: Timed, ms: number, peakFraction: nu
   };
 }
 
-export function baselineFields({
-  ratio,
-  least,
-  greatest,
-}: Interval): Pick<Result, 'versusBaseline' | 'baselineVerdict'> {
-  const versusBaseline = { ratio: rounded(ratio), least: rounded(least), greatest: rounded(greatest) };
-  const baselineVerdict = !tellsApart(versusBaseline) ? 'indistinguishable' : ratio > 1 ? 'faster' : 'slower';
+export const roundedInterval = ({ ratio, least, greatest }: Interval): Interval => ({
+  ratio: rounded(ratio),
+  least: rounded(least),
+  greatest: rounded(greatest),
+});
+
+function baselineFields(interval: Interval): Pick<Result, 'versusBaseline' | 'baselineVerdict'> {
+  const versusBaseline = roundedInterval(interval);
+  const baselineVerdict = !tellsApart(versusBaseline) ? 'indistinguishable' : interval.ratio > 1 ? 'faster' : 'slower';
   return { versusBaseline, baselineVerdict };
 }
 
@@ -167,9 +169,9 @@ export function summaryOf(results: readonly Result[]): Ratios[] {
       const ratios = group.filter(includes).flatMap((result) => result[field] ?? []);
       if (ratios.length === 0) return [];
       const { kernel, backend, type, threads } = group[0];
-      const geometricMean = rounded(Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length));
+      const mean = rounded(geometricMean(ratios));
       const minimum = Math.min(...ratios);
-      return [{ kernel, backend, type, threads, against, shapes, count: ratios.length, geometricMean, minimum }];
+      return [{ kernel, backend, type, threads, against, shapes, count: ratios.length, geometricMean: mean, minimum }];
     }),
   );
 }

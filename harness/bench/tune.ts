@@ -3,11 +3,12 @@
 import type { BackendKind } from '../../src/backend.js';
 import { KernelError, UsageError } from '../../src/errors.js';
 import { familyOf, loadShipped } from '../../src/fused/shipped.js';
-import type { KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
+import type { Defines, KernelInfo, KernelTypes, Shape } from '../../src/kernel/info.js';
 import { sameTypes, type TunedChoice } from '../../src/kernel/tuning.js';
 import { neighbours as wasmNeighbours } from '../../src/wasm/choose.js';
 import { neighbours as wgslNeighbours } from '../../src/wgsl/names.js';
 import { type Entry, flopsOf, gigaRate, type RunComparison } from './comparison.js';
+import type { Interval } from './interval.js';
 import { pairedRatio, summarize } from './measure.js';
 import { entryOf, suits } from './plan.js';
 
@@ -30,11 +31,15 @@ export interface Tuner {
 export interface TuneResult extends TunedChoice {
   backend: BackendKind;
   gflops: number;
-  /** The library's choice before, and how many times as fast as it the winner is. */
+  /** The library's choice before, or the manifest's values. */
   before: string;
-  gain: number;
+  /** How many times as fast as that the winner is. Absent if the manifest's values have no time. */
+  gain?: number;
   tried: number;
   rejected: { kernel: string; why: string }[];
+  /** For a user's kernel: the winning values, and the interval of their gain. */
+  defines?: Defines;
+  versusBaseline?: Interval;
 }
 
 const NEIGHBOURS = { wasm: wasmNeighbours, wgsl: wgslNeighbours };

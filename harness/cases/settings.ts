@@ -1,7 +1,8 @@
 // Chooses the numbers under `vary` for a case whose sizes are given, as in a benchmark or on a user's data.
 
+import { leastCommonMultiple, roundUp } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
-import { AXES, admits, type SizeRules, type Sizes, sizeRulesOf } from '../../src/kernel/sizes.js';
+import { AXES, admits, nearestSize, type SizeRules, type Sizes, sizeRulesOf } from '../../src/kernel/sizes.js';
 import type { DirectSpec, Varied } from '../../src/manifest/direct/kernel.js';
 import { settingsOf, shapeUnder } from '../../src/manifest/direct/shape.js';
 import type { Traits } from '../model/case.js';
@@ -24,6 +25,16 @@ export function allSettings(kernel: KernelInfo): Setting[] {
 
 export const takesSizes = ({ rules }: Setting, sizes: Sizes): boolean =>
   AXES.every((axis) => admits(rules[axis], sizes[axis]));
+
+/** The size nearest to `wish` that every setting takes. */
+export function commonSize(settings: readonly Setting[], axis: keyof Sizes, wish: number): number | undefined {
+  const rules = settings.map((setting) => setting.rules[axis]);
+  const multipleOf = rules.map((rule) => rule.multipleOf).reduce(leastCommonMultiple);
+  const min = roundUp(Math.max(...rules.map((rule) => rule.min)), multipleOf);
+  const max = Math.floor(Math.min(...rules.map((rule) => rule.max ?? Infinity)) / multipleOf) * multipleOf;
+  const size = nearestSize({ min, max, multipleOf }, wish);
+  return rules.every((rule) => admits(rule, size)) ? size : undefined;
+}
 
 /** The traits that name a batch and a setting. */
 export const sizeTraits = (batch: number, varied: Varied = {}): Traits => ({

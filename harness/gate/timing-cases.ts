@@ -1,12 +1,11 @@
 // The cases on which two versions of a kernel are timed.
 
 import type { AdapterInfo } from '../../src/backend.js';
-import { leastCommonMultiple, roundUp } from '../../src/integers.js';
+import { roundUp } from '../../src/integers.js';
 import type { KernelInfo, Shape } from '../../src/kernel/info.js';
-import type { Sizes } from '../../src/kernel/sizes.js';
-import { AXES, admits, nearestSize } from '../../src/kernel/sizes.js';
+import { AXES } from '../../src/kernel/sizes.js';
 import type { Varied } from '../../src/manifest/direct/kernel.js';
-import { allSettings, type Setting, sizeTraits } from '../cases/settings.js';
+import { allSettings, commonSize, type Setting, sizeTraits } from '../cases/settings.js';
 import { caseId } from '../model/case.js';
 
 /**
@@ -29,16 +28,6 @@ function commonSettings(old: KernelInfo, now: KernelInfo): { settings: Setting[]
       return { settings: [one, other], varied: Object.fromEntries(names.map((name) => [name, one.varied[name]])) };
   }
   return undefined;
-}
-
-/** The size nearest to `wish` that every setting takes. */
-function commonSize(settings: readonly Setting[], axis: keyof Sizes, wish: number): number | undefined {
-  const rules = settings.map((setting) => setting.rules[axis]);
-  const multipleOf = rules.map((rule) => rule.multipleOf).reduce(leastCommonMultiple);
-  const min = roundUp(Math.max(...rules.map((rule) => rule.min)), multipleOf);
-  const max = Math.floor(Math.min(...rules.map((rule) => rule.max ?? Infinity)) / multipleOf) * multipleOf;
-  const size = nearestSize({ min, max, multipleOf }, wish);
-  return rules.every((rule) => admits(rule, size)) ? size : undefined;
 }
 
 /** Each shape moves to the nearest that both versions take. There is no case if they have none in common. */

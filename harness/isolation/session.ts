@@ -169,13 +169,15 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
 
     formula: async (testCase: Case) => (await subject()).formula(testCase),
 
+    /** Whether further cases may follow. */
     async judge({ ids, ...options }: RunOptions & { ids: readonly string[] }, context: CallContext<Verdict>) {
       for (const id of ids) {
         const { verdict } = await rehearseAndRun(id, options, context);
         // A grid is large, and only the few cases that are reported need one.
         context.note({ ...verdict, grid: undefined });
-        if (verdict.fault && (options.stopAtFirstFailure || ENDS_RUN.includes(verdict.fault.kind))) return;
+        if (verdict.fault && (options.stopAtFirstFailure || ENDS_RUN.includes(verdict.fault.kind))) return false;
       }
+      return true;
     },
 
     /** One case again, with its grid and what its wrong values show. */

@@ -20,11 +20,11 @@ export function environment(): Environment {
 
 export const JUDGE_FLAGS = [...OPTIMIZING_TIER_FLAGS, ...SHORT_RUN_FLAGS];
 
+export const startJudgeWorker = () =>
+  startWorker<JudgeSession>(new URL('../isolation/session.js', import.meta.url), JUDGE_FLAGS);
+
 /** A judge in a child process, which starts at its first use. Close it when done. */
-export function startJudge(): IsolatedJudge {
-  const session = new URL('../isolation/session.js', import.meta.url);
-  return new IsolatedJudge(startWorker<JudgeSession>(session, JUDGE_FLAGS));
-}
+export const startJudge = (): IsolatedJudge => new IsolatedJudge(startJudgeWorker());
 
 /** More processes than this gain little, and each may hold a GPU device. */
 const MOST_JOBS = 8;

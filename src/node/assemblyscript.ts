@@ -37,9 +37,15 @@ const IDLE_MS = 3000;
 const MOST_COMPILERS = Math.min(availableParallelism(), 4);
 const MOST_ERRORS_SHOWN = 5;
 
-const idle: { compiler: ChildProcess; timer: NodeJS.Timeout }[] = [];
+const idle: { compiler: ChildProcess; timer?: NodeJS.Timeout }[] = [];
 const waiting: (() => void)[] = [];
 let busy = 0;
+let staysWarm = false;
+
+/** For a command that compiles again and again. A compiler's first source takes several times as long as its next. */
+export function keepCompilersWarm(): void {
+  staysWarm = true;
+}
 
 function takeCompiler(): ChildProcess {
   for (let last = idle.pop(); last; last = idle.pop()) {
@@ -72,7 +78,8 @@ function ask(compiler: ChildProcess, request: AscRequest): Promise<AscReply> {
     compiler.on('error', (error) => giveUp(`could not run: ${error.message}`));
     compiler.on('message', (reply: AscReply) => {
       settle();
-      idle.push({ compiler, timer: setTimeout(() => compiler.connected && compiler.disconnect(), IDLE_MS).unref() });
+      const leave = () => compiler.connected && compiler.disconnect();
+      idle.push({ compiler, timer: staysWarm ? undefined : setTimeout(leave, IDLE_MS).unref() });
       succeed(reply);
     });
     compiler.send(request);
@@ -125,8 +132,9 @@ export async function compileAssemblyScript(entryPath: string, options: CompileO
 
   // Which files the entry imports is known only from a compile, so the entry in the cache lists them.
   let reply = readCache<AscReply>('assemblyscript', key);
-  if (!reply || Object.entries(reply.read).some(([name, text]) => textOf(resolve(folder, name)) !== text)) {
-    const request = { folder, entry, config, target, sources, mostBytes: MAX_TEXT_LENGTH };
+  const request = { folder, entry, config, target, sources, mostBytes: MAX_TEXT_LENGTH };
+  const isCold = staysWarm && idle.length + busy === 0;
+  if (!reply || isCold || Object.entries(reply.read).some(([name, text]) => textOf(resolve(folder, name)) !== text)) {
     reply = await runCompiler(request);
     announceReads(folder, reply);
     if (reply.excess) {

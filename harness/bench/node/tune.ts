@@ -21,6 +21,7 @@ import { startBench } from './start-bench.js';
 export interface TuneRequest extends ProductRequest {
   budget: number;
   dryRun?: boolean;
+  write?: boolean;
 }
 
 export interface TuneListener extends Listener {
@@ -45,6 +46,10 @@ async function refusalOf(kernel: KernelInfo, seed: number): Promise<string | und
 }
 
 export async function runTune(request: TuneRequest, listener: TuneListener) {
+  if (request.write)
+    throw new UsageError(
+      "--write saves values in a manifest, so it needs a KERNEL. The library's winners are saved without it.",
+    );
   checkTypes(request.type ?? [], backendsOf(request).flatMap(shippedTypes));
   if (!request.dryRun) checkOutputFolder('tune', dirname(tuningPath()));
   const seed = request.seed ?? freshSeed();

@@ -3,7 +3,7 @@
 import { counted } from '../../counted.js';
 import { groupBy } from '../../group-by.js';
 import { shapeLabel } from '../comparison.js';
-import type { Interval } from '../interval.js';
+import { geometricMean, type Interval } from '../interval.js';
 import { type BenchReport, candidateLabel, type MicroResult, type Result } from '../results.js';
 
 export interface Table {
@@ -142,8 +142,8 @@ export function baselineLines({ results, micro, baseline }: BenchReport): string
       const { length } = rows.filter((row) => row.baselineVerdict === verdict);
       return length > 0 ? `${words} on ${counted(length, 'shape')}` : [];
     });
-    const logs = rows.reduce((sum, row) => sum + Math.log(row.versusBaseline?.ratio ?? 1), 0);
-    return `Against ${baseline}, ${name} ${counts.join(', ')}; the geometric mean is ${times(Math.exp(logs / rows.length))}.`;
+    const mean = geometricMean(rows.flatMap((row) => row.versusBaseline?.ratio ?? []));
+    return `Against ${baseline}, ${name} ${counts.join(', ')}; the geometric mean is ${times(mean)}.`;
   });
 }
 

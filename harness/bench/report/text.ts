@@ -2,19 +2,8 @@
 
 import { alignColumns } from '../../report/columns.js';
 import { printable } from '../../report/printable.js';
-import { shapeLabel, typeLabel } from '../comparison.js';
 import type { BenchReport, MicroResult, Result } from '../results.js';
-import type { TuneResult } from '../tune.js';
-import {
-  baselineLines,
-  detailTables,
-  machineLines,
-  rate,
-  remarkLines,
-  summaryTable,
-  type Table,
-  times,
-} from './tables.js';
+import { baselineLines, detailTables, machineLines, remarkLines, summaryTable, type Table } from './tables.js';
 
 function aligned({ title, labels, head, rows }: Table): string[] {
   const lines = [head, ...rows].map((cells) => cells.map(printable));
@@ -60,13 +49,4 @@ export function formatCsv({ results, micro }: BenchReport): string {
   ];
   const lines = [CSV_COLUMNS, ...rows.map((row) => CSV_COLUMNS.map((column) => csvCell(row[column])))];
   return lines.map((cells) => `${cells.join(',')}\n`).join('');
-}
-
-export function formatTuned(result: TuneResult): string {
-  const { backend, types, shape, kernel, gflops, before, gain, tried, rejected } = result;
-  const outcome = kernel === before ? 'stays' : `is ${times(gain)} as fast as ${before}`;
-  return [
-    `${backend} ${typeLabel(types)} ${shapeLabel(shape)}: ${kernel} ${outcome} (${rate(gflops)} GFLOP/s, ${tried} tried)`,
-    ...rejected.map((one) => printable(`  FAIL ${one.kernel}: ${one.why}`)),
-  ].join('\n');
 }

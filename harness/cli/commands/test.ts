@@ -1,6 +1,7 @@
 // `tilecheck test`: compares kernels with the reference.
 
 import { type Command, Option } from 'commander';
+import type { Runner } from '../../node/check-run.js';
 import type { TestRequest } from '../../node/test.js';
 import { defineOption } from '../define-option.js';
 import { addReportOptions, collect, kernelCommand, names, shared } from '../options.js';
@@ -41,9 +42,10 @@ export function define(program: Command): void {
   addReportOptions(command).action(async (kernels: string[], flags: TestFlags) => {
     const { printReport } = await import('../print-report.js');
     const { runTest } = await import('../../node/test.js');
-    const runner = flags.browser ? (await import('../../browser/node/headless.js')).runInBrowser : undefined;
-    const request = { ...flags, runner, onDump: (line: string) => say(line, 'error') };
-    const run = () => printReport(flags, (listener) => runTest(kernels, request, listener));
+    const inBrowser = flags.browser ? (await import('../../browser/node/headless.js')).runInBrowser : undefined;
+    const request = { ...flags, onDump: (line: string) => say(line, 'error') };
+    const run = (runner?: Runner) =>
+      printReport(flags, (listener) => runTest(kernels, { ...request, runner: inBrowser ?? runner }, listener));
     await (flags.watch ? (await import('../../node/watch.js')).watchKernels(kernels, run, say) : run());
   });
 }
