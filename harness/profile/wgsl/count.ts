@@ -1,0 +1,118 @@
+// Interprets a small product on blank buffers, and keeps the traffic of the passes that do its multiplying.
+
+import type { SourcePlace } from '../../../src/errors.js';
+import type { KernelInfo } from '../../../src/kernel/info.js';
+import { BlankRun, type Contents, countOf } from '../../sanitize/wgsl/blank-run.js';
+import type { Counts } from '../profile.js';
+import { multiplyAddsOf, type Product, sampleOf } from '../shapes.js';
+import { greatestOf, sumOf } from '../tally.js';
+import { type Pass, passesFor } from './launches.js';
+import { Exhausted, type Site, Traffic } from './traffic.js';
+
+const SAMPLE = { m: 32, n: 64, k: 128, work: 2 ** 18 };
+/** Past the first effort no further workgroup starts, and past the second the one at work is given up. */
+const EFFORT = { enough: 2 ** 21, most: 2 ** 25 };
+/** A large card has about 128 units, and each needs some 256 invocations at work to hide its waits for memory. */
+export const CARD_INVOCATIONS = 2 ** 15;
+
+/** Its sums are for each multiply-add of the product. */
+export interface PlacedSite extends Site {
+  place: SourcePlace;
+}
+
+export interface ShaderTally {
+  product: Product;
+  sites: PlacedSite[];
+  /** The barrier that is passed most, and how many a workgroup passes for each step of k. */
+  barriers: { place?: SourcePlace; perStep: number };
+  loop?: SourcePlace;
+  /** Where the workgroup's size is given. */
+  entry: SourcePlace;
+  pass?: string;
+  invocations: number;
+  workgroups: number;
+}
+
+const SUMS = ['bytes', 'narrowLoads', 'accesses', 'activeLanes', 'allLanes', 'turns', 'leastTurns'] as const;
+
+function watch(pass: Pass, contents: Contents) {
+  const run = new BlankRun(pass.launch, contents, { overread: true, sameValueRaces: true });
+  const traffic = new Traffic(run.shader.state, EFFORT.most, pass.ownLength);
+  let done = 0;
+  try {
+    for (; done < countOf(pass.launch) && traffic.effort < EFFORT.enough; done++) {
+      traffic.forget();
+      run.workgroup(done, traffic);
+    }
+  } catch (error) {
+    throw error instanceof Exhausted ? new Error('one of its workgroups runs too long to be interpreted') : error;
+  }
+  const scale = countOf(pass.launch) / Math.max(done, 1);
+  return { pass, traffic, scale, effort: traffic.effort * scale, shader: run.shader };
+}
+
+export async function tallyShader(kernel: KernelInfo, product: Product): Promise<ShaderTally> {
+  const sample = sampleOf(kernel, product, SAMPLE);
+  const contents: Contents = new Map();
+  const all = (await passesFor(kernel, sample)).map((pass) => watch(pass, contents));
+  const main = greatestOf(all, ({ effort }) => effort);
+  // A pass that packs or adds up would weigh far more in the sample than in the product.
+  const sites = all
+    .filter(({ effort }) => effort >= 0.75 * main.effort)
+    .flatMap(({ pass, traffic, scale }) =>
+      [...traffic.sites.values()].map((site) => {
+        const placed = { ...site, place: pass.placeAt(site.offset) };
+        for (const sum of SUMS) placed[sum] *= scale / multiplyAddsOf(sample);
+        return placed;
+      }),
+    );
+  const { pass, traffic, scale, shader } = main;
+  const placeOfMost = (counts: Map<number, number>) => {
+    const own = [...counts].filter(([offset]) => offset < (pass.ownLength ?? Infinity));
+    return own.length > 0 ? pass.placeAt(greatestOf(own, ([, count]) => count)[0]) : undefined;
+  };
+  const passed = (sumOf([...traffic.barriers.values()], (count) => count) * scale) / countOf(pass.launch);
+  const whole = await passesFor(kernel, product);
+  const launches =
+    kernel.abi === 'fused' ? [greatestOf(whole, ({ launch }) => work(launch.source))] : [whole[all.indexOf(main)]];
+  function work(source: string) {
+    return source === pass.launch.source ? Infinity : source.length;
+  }
+  return {
+    product,
+    sites,
+    barriers: { place: placeOfMost(traffic.barriers), perStep: passed / sample.k },
+    loop: placeOfMost(traffic.loops),
+    entry: pass.placeAt(pass.ownLength ? Math.max(0, pass.launch.source.search(/\bfn\s+k_loop\b/)) : shader.sizeSite),
+    pass: pass.name,
+    invocations: shader.state.width,
+    workgroups: sumOf(launches, ({ launch }) => countOf(launch)),
+  };
+}
+
+export const sitesIn = ({ sites }: ShaderTally, space: string) => sites.filter((site) => site.space === space);
+
+export const bytesRead = (sites: readonly Site[]) => sumOf(sites, ({ bytes, writes }) => (writes ? 0 : bytes));
+
+/** The ratio of two sums over the sites, or `otherwise` if there is nothing to divide by. */
+export function ratioOf(sites: readonly Site[], above: (typeof SUMS)[number], below: typeof above, otherwise = 0) {
+  const divisor = sumOf(sites, (site) => site[below]);
+  return divisor > 0 ? sumOf(sites, (site) => site[above]) / divisor : otherwise;
+}
+
+export function shaderCounts(tally: ShaderTally) {
+  const { sites, barriers, invocations, workgroups } = tally;
+  const [storage, shared] = [sitesIn(tally, 'storage'), sitesIn(tally, 'workgroup')];
+  return {
+    storageBytes: bytesRead(storage),
+    workgroupBytes: bytesRead(shared),
+    segments: ratioOf(storage, 'turns', 'accesses'),
+    leastSegments: ratioOf(storage, 'leastTurns', 'accesses'),
+    bankConflicts: ratioOf(shared, 'turns', 'leastTurns', 1),
+    barriers: barriers.perStep,
+    idleLanes: 1 - ratioOf(sites, 'activeLanes', 'allLanes', 1),
+    invocations,
+    workgroups,
+    cardFill: Math.min(1, (invocations * workgroups) / CARD_INVOCATIONS),
+  } satisfies Counts;
+}
