@@ -18,6 +18,7 @@ export const COUNT_LABELS = {
   vectorRegisters: 'vector registers of this machine',
   storageBytes: 'bytes of storage read for each multiply-add',
   workgroupBytes: 'bytes of workgroup memory read for each multiply-add',
+  scalarLoads: 'loads of a single value from storage for each multiply-add',
   segments: 'memory segments that an access by a subgroup touches',
   leastSegments: 'segments that its bytes would fill',
   bankConflicts: 'turns that an access to workgroup memory takes (1 is no bank conflict)',
@@ -56,6 +57,8 @@ export interface Profile {
   chosen?: string;
   /** Where the k loop is. */
   loop?: Pick<Advice, 'place' | 'where'>;
+  /** The pass that was counted, if a shader has several. */
+  pass?: string;
   counts: Counts;
   /** The most promising first. */
   advice: Advice[];

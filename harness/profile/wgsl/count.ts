@@ -51,6 +51,11 @@ function watch(pass: Pass, contents: Contents) {
   return { pass, traffic, scale, effort: traffic.effort * scale, shader: run.shader };
 }
 
+function entryOf({ launch: { source, entry }, ownLength, placeAt }: Pass): SourcePlace {
+  const start = source.search(new RegExp(`\\bfn\\s+${ownLength ? 'k_loop' : entry}\\b`));
+  return placeAt(Math.max(0, ownLength ? start : source.lastIndexOf('@workgroup_size', start)));
+}
+
 export async function tallyShader(kernel: KernelInfo, product: Product): Promise<ShaderTally> {
   const sample = sampleOf(kernel, product, SAMPLE);
   const contents: Contents = new Map();
@@ -73,20 +78,18 @@ export async function tallyShader(kernel: KernelInfo, product: Product): Promise
   };
   const passed = (sumOf([...traffic.barriers.values()], (count) => count) * scale) / countOf(pass.launch);
   const whole = await passesFor(kernel, product);
-  const launches =
-    kernel.abi === 'fused' ? [greatestOf(whole, ({ launch }) => work(launch.source))] : [whole[all.indexOf(main)]];
-  function work(source: string) {
-    return source === pass.launch.source ? Infinity : source.length;
-  }
+  // A fused kernel's launches vary with the shape, and the longest source has the k loop.
+  const { launch } =
+    kernel.abi === 'fused' ? greatestOf(whole, (one) => one.launch.source.length) : whole[all.indexOf(main)];
   return {
     product,
     sites,
     barriers: { place: placeOfMost(traffic.barriers), perStep: passed / sample.k },
     loop: placeOfMost(traffic.loops),
-    entry: pass.placeAt(pass.ownLength ? Math.max(0, pass.launch.source.search(/\bfn\s+k_loop\b/)) : shader.sizeSite),
+    entry: entryOf(pass),
     pass: pass.name,
     invocations: shader.state.width,
-    workgroups: sumOf(launches, ({ launch }) => countOf(launch)),
+    workgroups: countOf(launch),
   };
 }
 
@@ -106,6 +109,7 @@ export function shaderCounts(tally: ShaderTally) {
   return {
     storageBytes: bytesRead(storage),
     workgroupBytes: bytesRead(shared),
+    scalarLoads: sumOf(storage, ({ narrowLoads }) => narrowLoads),
     segments: ratioOf(storage, 'turns', 'accesses'),
     leastSegments: ratioOf(storage, 'leastTurns', 'accesses'),
     bankConflicts: ratioOf(shared, 'turns', 'leastTurns', 1),

@@ -23,7 +23,7 @@ const LIBRARY_FUNCTION = new RegExp(
 const LIBRARY_FILE =
   /(wasi-libc|wasi-sysroot|wasisdk|musl|emscripten|emsdk|compiler-rt|cargo\/registry|rust\/deps)[/:]/;
 
-const isOwnFile = (file: string) => !isLibrary(file) && !LIBRARY_FILE.test(file);
+export const isOwnFile = (file: string) => !isLibrary(file) && !LIBRARY_FILE.test(file);
 
 interface Watched {
   owner: WasmFunction;
@@ -177,7 +177,7 @@ export class WasmBranches {
 }
 
 /** A function with an unknown instruction is left as it is. The sanitizer reports it as not checked. */
-function readable(module: WasmModule, owner: WasmFunction): Stretch[] {
+export function readable(module: WasmModule, owner: WasmFunction): Stretch[] {
   try {
     return stretchesOf(module, owner);
   } catch (error) {

@@ -1,4 +1,4 @@
-// Rewrites a module so that it records which stretches ran, and the operands of its comparisons.
+// Rewrites a module so that it records which stretches ran or how often, and the operands of its comparisons.
 //
 // All is kept in new globals, so the kernel's memory is untouched and no call leaves wasm. Once a comparison has gone
 // both ways, as a loop's soon has, it costs one test. An added export copies the globals to memory and clears them.
@@ -45,6 +45,17 @@ export class RecordingEditor {
     const flag = this.#editor.addFlag();
     this.#editor.splice(owner, { start, end: start, bytes: assemble(`i32.const 1 global.set ${flag}`) });
     return this.#collectByte(flag);
+  }
+
+  /** Gives the offset in a record of an f64 that counts the stretch's runs. It traps at the one after `most`. */
+  counter(owner: WasmFunction, { start }: Stretch, most: number): number {
+    const runs = this.#editor.addFlag('f64');
+    const code = `global.get ${runs} f64.const 1 f64.add global.set ${runs}
+      global.get ${runs} f64.const ${most} f64.gt if unreachable end`;
+    this.#editor.splice(owner, { start, end: start, bytes: assemble(code) });
+    this.#collect.push(`local.get 0 global.get ${runs} f64.store 0 ${this.bytes} f64.const 0 global.set ${runs}`);
+    this.bytes += 8;
+    return this.bytes - 8;
   }
 
   /** Gives the offset in a record for `readingAt`. A stretch gets its flag before its probes. */

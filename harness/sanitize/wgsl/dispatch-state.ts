@@ -35,6 +35,9 @@ export interface Watcher {
   /** False ends the loop. */
   turned(site: number, turns: number, held: Held): boolean;
   touched(variable: SharedVariable, access: Access, lanes: Lanes, writing: boolean): void;
+  passedBarrier?(site: number): void;
+  /** With the site as a function is called, and without as it returns. */
+  called?(site?: number): void;
 }
 
 export class DispatchState {

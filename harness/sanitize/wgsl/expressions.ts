@@ -22,12 +22,15 @@ function emitShortCircuit(emitter: Emitter, node: Typed & { kind: 'short-circuit
   return result;
 }
 
-function emitCall(emitter: Emitter, { callee, args }: Typed & { kind: 'call' }): Register[] {
+function emitCall(emitter: Emitter, { callee, args, span }: Typed & { kind: 'call' }): Register[] {
   const { parameters, closures, result } = emitter.shader.functionFor(callee);
   const values = args.flatMap((arg) => emitValue(emitter, arg));
   emitter.add(copyClosure(values, parameters.flat()));
+  const { state } = emitter.shader;
   emitter.add((lanes) => {
+    state.watcher?.called?.(span.start);
     runClosures(closures, lanes);
+    state.watcher?.called?.();
   });
   return emitter.copyOf(result);
 }

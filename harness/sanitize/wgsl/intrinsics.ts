@@ -22,6 +22,7 @@ function emitBarrier(emitter: Emitter, call: Call, space: string): void {
       throw new Finding('compile', message, [call]);
     }
     if (space === 'workgroup' || space === 'storage') state.barriers[space]++;
+    state.watcher?.passedBarrier?.(call.start);
   });
 }
 

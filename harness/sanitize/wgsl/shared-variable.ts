@@ -24,6 +24,8 @@ export interface Access {
   /** For a component of a vector: where the vector starts, and its size. */
   vector?: { offsets: Register; bytes: number };
   values: Register[];
+  /** Present if it is one cell of a subgroup matrix. */
+  matrixCellBytes?: number;
 }
 
 export const spanAt = (site: number) => ({ start: site, end: site });

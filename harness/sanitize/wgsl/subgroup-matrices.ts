@@ -37,7 +37,7 @@ function transfer(emitter: Emitter, { call, args: typed, type: result }: Intrins
   const unit = order ? array.stride : cellBytes;
   const target = referenceFrom(args[0], word, 'storage');
   const [offsets, value] = emitter.allocate(2);
-  const access = accessTo({ ...target, offsets }, [value], call);
+  const access = { ...accessTo({ ...target, offsets }, [value], call), matrixCellBytes: cellBytes };
   const [[offset], [olderOrder], [stride]] = [args[1], args[arity - 2], args[arity - 1]];
   return (first) => {
     const [lane] = first;

@@ -122,6 +122,11 @@ export class WasmRun {
     for (const [instance, { collect }] of this.#recordings) collect(instance);
   }
 
+  /** The instance in which each pass runs. */
+  get instances(): StartedKernel[] {
+    return this.#steps.map(({ instance }) => instance);
+  }
+
   /** Makes the calls, up to the first that has a fault. */
   observeEach(): Observation[] {
     const observations: Observation[] = [];

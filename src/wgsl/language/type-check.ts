@@ -117,7 +117,8 @@ function checkCall(scope: Scope, call: Call): Typed {
     while (outermost.parent) outermost = outermost.parent;
     const types = meaning.parameters.map(({ type }) => resolveType(outermost, type));
     const type = meaning.result ? resolveType(outermost, meaning.result) : opaque('nothing');
-    return { kind: 'call', type, callee: meaning, args: args.map((arg, at) => convert(arg, types[at], call)) };
+    const converted = args.map((arg, at) => convert(arg, types[at], call));
+    return { kind: 'call', type, callee: meaning, args: converted, span: call };
   }
   const type = (meaning ? undefined : inferredType(call, args)) ?? typeNamed(scope, callee);
   if (type) return construct(type, args, call);

@@ -35,7 +35,7 @@ export type Typed = { space?: string } & (
   | { kind: 'address'; type: WgslType; of: Typed }
   | { kind: 'dereference'; type: WgslType; pointer: Typed }
   | { kind: 'short-circuit'; type: WgslType; op: string; left: Typed; right: Typed; rightSpan: Span }
-  | { kind: 'call'; type: WgslType; callee: FunctionDeclaration; args: Typed[] }
+  | { kind: 'call'; type: WgslType; callee: FunctionDeclaration; args: Typed[]; span: Span }
   | Intrinsic
 );
 
