@@ -79,7 +79,11 @@ export async function tallyLoop(kernel: KernelInfo, product: Product, host: Host
   const sample = sampleOf(kernel, product, SAMPLE);
   const multiplyAdds = multiplyAddsOf(sample);
   if (multiplyAdds > MOST_MULTIPLY_ADDS) throw new Error('the least product that it takes is too large to count');
-  const { ran: hot, head } = kLoopOf(
+  const {
+    ran: hot,
+    head,
+    turns,
+  } = kLoopOf(
     kernel.abi === 'fused'
       ? await runFused(kernel as FusedWasmKernel, sample, host)
       : await runDirect(kernel as DirectWasmKernel, sample, host),
@@ -88,16 +92,13 @@ export async function tallyLoop(kernel: KernelInfo, product: Product, host: Host
     ran.stretch.instructions.map((instruction) => ({ instruction, ran, rate: ran.runs / multiplyAdds })),
   );
   const vectors = { live: 0, carried: 0 };
-  for (const own of groupBy(hot, ({ owner }) => owner)) {
+  for (const own of groupBy(hot, ({ owner, counted }) => [counted.original.file, owner.index])) {
     const [{ owner, counted }] = own;
     const liveness = liveVectors(owner, counted.stretches[owner.index]);
     for (const { stretch } of own) vectors.live = Math.max(vectors.live, liveness.get(stretch)?.most ?? 0);
     if (head?.owner === owner) vectors.carried = liveness.get(head.stretch)?.entering.size ?? 0;
   }
   const busiest = head ?? greatestOf(hot, ({ runs, stretch }) => runs * stretch.instructions.length);
-  // A loop that tests at its top enters its first stretch once more than it turns.
-  const staying = hot.filter(({ stretch }) => head?.stretch.next.includes(stretch));
-  const turns = staying.length === 1 ? staying[0].runs : head?.runs;
   return { product, steps, loop: loopSpot(busiest), multiplyAddsPerTurn: turns && multiplyAdds / turns, vectors };
 }
 

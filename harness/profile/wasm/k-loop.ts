@@ -12,7 +12,7 @@ import { type CountedModule, calleeOf, type Ran } from './counted-module.js';
 const FAIR_SHARE = 0.08;
 
 /** From a loop's first stretch to the last that jumps back to it. */
-export interface Loop {
+interface Loop {
   head: Stretch;
   end: number;
 }
@@ -21,6 +21,7 @@ export interface HotLoop {
   ran: Ran[];
   /** The first stretch of the busiest loop in it. */
   head?: Ran;
+  turns?: number;
 }
 
 const weightOf = ({ runs, stretch }: Ran) => runs * stretch.instructions.length;
@@ -34,11 +35,12 @@ function loopsIn(stretches: readonly Stretch[]): Loop[] {
 }
 
 function groupsOf(counted: CountedModule) {
-  return groupBy(counted.ran, ({ owner }) => owner).flatMap((own) => {
+  return groupBy(counted.ran, ({ owner }) => owner.index).flatMap((own) => {
     const [{ owner }] = own;
     const loops = loopsIn(counted.stretches[owner.index]);
     const loopOf = ({ stretch }: Ran) => loops.findLast((loop) => holds(loop, stretch));
-    return groupBy(own, loopOf).map((ran) => ({ ran, loop: loopOf(ran[0]), own, weight: sumOf(ran, weightOf) }));
+    const groups = groupBy(own, (ran) => loopOf(ran)?.head.start ?? 'none');
+    return groups.map((ran) => ({ ran, loop: loopOf(ran[0]), own, weight: sumOf(ran, weightOf) }));
   });
 }
 
@@ -65,6 +67,12 @@ export function kLoopOf(modules: readonly CountedModule[]): HotLoop {
     busy.flatMap(({ ran, loop, own }) => (loop ? own.filter(({ stretch }) => holds(loop, stretch)) : ran)),
   );
   addCallees(hot, groups);
-  const heads = groups.flatMap(({ ran, loop }) => ran.filter((one) => one.stretch === loop?.head && hot.has(one)));
-  return { ran: [...hot], head: heads.length > 0 ? greatestOf(heads, ({ runs }) => runs) : undefined };
+  const loops = groups.flatMap(({ ran, loop, own }) => {
+    const head = ran.find((one) => one.stretch === loop?.head && hot.has(one));
+    if (!loop || !head) return [];
+    // A loop that tests at its top enters its first stretch once more than it turns.
+    const staying = own.filter(({ stretch }) => head.stretch.next.includes(stretch) && holds(loop, stretch));
+    return [{ head, turns: staying.length === 1 ? staying[0].runs : head.runs }];
+  });
+  return { ran: [...hot], ...(loops.length > 0 && greatestOf(loops, ({ turns }) => turns)) };
 }

@@ -87,6 +87,8 @@ export async function runFused(kernel: FusedWasmKernel, product: Product, host: 
       await collect();
       await plan.run().finally(async () => counted.read(await collect()));
     });
+    // Packing is the library's work, and a kernel's author cannot change it.
+    counted.ran = counted.ran.filter(({ owner }) => !/(^|\/)pack(Left|Right)/.test(owner.name ?? ''));
     return [counted];
   } finally {
     plain.dispose();

@@ -33,7 +33,10 @@ function wasteful({ sites: all }: ShaderTally, sites: readonly PlacedSite[], sha
 const isWide = ({ product: { m, n } }: ShaderTally) => Math.min(m, n) >= 64;
 
 const scatteredAccess: Rule = ({ tally }) => {
-  const scattered = sitesIn(tally, 'storage').filter(({ turns, leastTurns }) => turns > 0 && turns >= 8 * leastTurns);
+  // Lanes that walk through neighbouring blocks share segments, and soon use the rest of them.
+  const scattered = sitesIn(tally, 'storage').filter(
+    ({ turns, leastTurns, elements }) => turns >= 8 * leastTurns && turns >= 0.9 * elements,
+  );
   const line = wasteful(tally, scattered, 0.6);
   if (!line) return false;
   const [value, least] = [ratioOf(line, 'turns', 'accesses'), ratioOf(line, 'leastTurns', 'accesses')];
@@ -116,7 +119,7 @@ const barriers: Rule = ({ tally: { barriers } }) =>
     change: 'Stage 8 or 16 steps of k in workgroup memory between one pair of barriers.',
   };
 
-const idleLanes: Rule = ({ tally, counts: { idleLanes: value, invocations } }) =>
+const idleLanes: Rule = ({ kernel, tally, counts: { idleLanes: value, invocations } }) =>
   invocations <= 16 &&
   value >= 0.5 && {
     name: 'idle-lanes',
@@ -124,7 +127,10 @@ const idleLanes: Rule = ({ tally, counts: { idleLanes: value, invocations } }) =
     count: 'idleLanes',
     value,
     message: `A workgroup of ${invocations} leaves ${Math.round(100 * value)}% of a subgroup's lanes idle.`,
-    change: 'Make the workgroup a multiple of 32 invocations, such as 64, and dispatch fewer of them.',
+    change:
+      kernel.abi === 'fused'
+        ? 'Enlarge the manifest\'s "tile" or "workgroup" until it has a multiple of 32 invocations, such as 64.'
+        : 'Make the workgroup a multiple of 32 invocations, such as 64, and dispatch fewer of them.',
   };
 
 const fewWorkgroups: Rule = ({ tally, counts: { cardFill: value, workgroups, invocations } }) =>

@@ -7,9 +7,11 @@ import type { Counts } from '../profile.js';
 import { multiplyAddsOf, type Product, sampleOf } from '../shapes.js';
 import { greatestOf, sumOf } from '../tally.js';
 import { type Pass, passesFor } from './launches.js';
-import { Exhausted, type Site, Traffic } from './traffic.js';
+import { Exhausted, NO_SUMS, type Site, Traffic } from './traffic.js';
 
 const SAMPLE = { m: 32, n: 64, k: 128, work: 2 ** 18 };
+/** Large enough for the pass that multiplies to outweigh one that packs or converts an operand. */
+const SAMPLE_OF_PASSES = { ...SAMPLE, m: 128, n: 128 };
 /** Past the first effort no further workgroup starts, and past the second the one at work is given up. */
 const EFFORT = { enough: 2 ** 21, most: 2 ** 25 };
 /** A large card has about 128 units, and each needs some 256 invocations at work to hide its waits for memory. */
@@ -33,14 +35,15 @@ export interface ShaderTally {
   workgroups: number;
 }
 
-const SUMS = ['bytes', 'narrowLoads', 'accesses', 'activeLanes', 'allLanes', 'turns', 'leastTurns'] as const;
+const SUMS = Object.keys(NO_SUMS) as (keyof typeof NO_SUMS)[];
 
 function watch(pass: Pass, contents: Contents) {
   const run = new BlankRun(pass.launch, contents, { overread: true, sameValueRaces: true });
   const traffic = new Traffic(run.shader.state, EFFORT.most, pass.ownLength);
   let done = 0;
   try {
-    for (; done < countOf(pass.launch) && traffic.effort < EFFORT.enough; done++) {
+    // Workgroups that share out work through atomics are not alike, so they all run.
+    for (; done < countOf(pass.launch) && (traffic.effort < EFFORT.enough || traffic.hasAtomics); done++) {
       traffic.forget();
       run.workgroup(done, traffic);
     }
@@ -48,7 +51,8 @@ function watch(pass: Pass, contents: Contents) {
     throw error instanceof Exhausted ? new Error('one of its workgroups runs too long to be interpreted') : error;
   }
   const scale = countOf(pass.launch) / Math.max(done, 1);
-  return { pass, traffic, scale, effort: traffic.effort * scale, shader: run.shader };
+  const bytes = scale * sumOf([...traffic.sites.values()], (site) => site.bytes);
+  return { pass, traffic, scale, bytes, shader: run.shader };
 }
 
 function entryOf({ launch: { source, entry }, ownLength, placeAt }: Pass): SourcePlace {
@@ -57,13 +61,14 @@ function entryOf({ launch: { source, entry }, ownLength, placeAt }: Pass): Sourc
 }
 
 export async function tallyShader(kernel: KernelInfo, product: Product): Promise<ShaderTally> {
-  const sample = sampleOf(kernel, product, SAMPLE);
+  const whole = await passesFor(kernel, product);
+  const sample = sampleOf(kernel, product, whole.length > 1 ? SAMPLE_OF_PASSES : SAMPLE);
   const contents: Contents = new Map();
   const all = (await passesFor(kernel, sample)).map((pass) => watch(pass, contents));
-  const main = greatestOf(all, ({ effort }) => effort);
+  const main = greatestOf(all, ({ bytes }) => bytes);
   // A pass that packs or adds up would weigh far more in the sample than in the product.
   const sites = all
-    .filter(({ effort }) => effort >= 0.75 * main.effort)
+    .filter(({ bytes }) => bytes >= 0.75 * main.bytes)
     .flatMap(({ pass, traffic, scale }) =>
       [...traffic.sites.values()].map((site) => {
         const placed = { ...site, place: pass.placeAt(site.offset) };
@@ -77,7 +82,6 @@ export async function tallyShader(kernel: KernelInfo, product: Product): Promise
     return own.length > 0 ? pass.placeAt(greatestOf(own, ([, count]) => count)[0]) : undefined;
   };
   const passed = (sumOf([...traffic.barriers.values()], (count) => count) * scale) / countOf(pass.launch);
-  const whole = await passesFor(kernel, product);
   // A fused kernel's launches vary with the shape, and the longest source has the k loop.
   const { launch } =
     kernel.abi === 'fused' ? greatestOf(whole, (one) => one.launch.source.length) : whole[all.indexOf(main)];

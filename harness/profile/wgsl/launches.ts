@@ -37,12 +37,19 @@ function directPasses(kernel: DirectWgslKernel, product: Product): Pass[] {
   }));
 }
 
-/** A device with WebGPU's default limits that runs nothing. It keeps the launches of its last run. */
+/** A device like a recent card, with WebGPU's default limits, that runs nothing. It keeps the launches of its last run. */
 export function paperDevice(features: readonly string[] = ['subgroups']) {
   const headers = new Map<DeviceBuffer, Uint8Array>();
   const device = {
     kind: 'wgsl',
-    adapter: { vendor: '', architecture: '', description: '', software: false, subgroupSizes: [32, 32] },
+    adapter: {
+      vendor: '',
+      architecture: '',
+      description: '',
+      software: false,
+      subgroupSizes: [32, 32],
+      subgroupMatrices: ['f16:f32:16x16x16', 'i8:i32:16x16x32'],
+    },
     features: new Set(features),
     limits: { ...DEFAULT_LIMITS, minStorageBufferOffsetAlignment: 256 },
     bytesInUse: 0,

@@ -15,7 +15,7 @@ export const SEGMENT_BYTES = 128;
 const BANKS = 32;
 const LONGEST_UNROLLED = 16;
 
-/** One load or store of the source. The last five are sums over the accesses of subgroups. */
+/** One load or store of the source. From `accesses` on, the fields are sums over the accesses of subgroups. */
 export interface Site {
   /** An offset in the source. */
   offset: number;
@@ -28,9 +28,22 @@ export interface Site {
   accesses: number;
   activeLanes: number;
   allLanes: number;
+  /** The different elements that the lanes ask for. */
+  elements: number;
   turns: number;
   leastTurns: number;
 }
+
+export const NO_SUMS = {
+  bytes: 0,
+  narrowLoads: 0,
+  accesses: 0,
+  activeLanes: 0,
+  allLanes: 0,
+  elements: 0,
+  turns: 0,
+  leastTurns: 0,
+};
 
 /** Thrown when a workgroup has used up the budget. */
 export class Exhausted extends Error {}
@@ -42,6 +55,7 @@ export class Traffic implements Watcher {
   readonly loops = new Map<number, number>();
   /** Accesses by single invocations, and turns of loops. */
   effort = 0;
+  hasAtomics = false;
   readonly #recent = new Map<SharedVariable, Set<string>>();
   readonly #calls: number[] = [];
 
@@ -84,6 +98,7 @@ export class Traffic implements Watcher {
     if (writing) this.#recent.delete(variable);
     // The interpreter makes these one lane at a time, which says nothing of how a subgroup does.
     if (matrixCellBytes || type.kind === 'atomic') {
+      this.hasAtomics ||= type.kind === 'atomic';
       site.bytes += lanes.length * (matrixCellBytes ?? type.size);
       return;
     }
@@ -109,8 +124,7 @@ export class Traffic implements Watcher {
     const key = `${offset} ${name} ${writes}`;
     const known = this.sites.get(key);
     if (known) return known;
-    const sums = { bytes: 0, narrowLoads: 0, accesses: 0, activeLanes: 0, allLanes: 0, turns: 0, leastTurns: 0 };
-    const added = { offset, variable: name, space, writes, ...sums };
+    const added = { offset, variable: name, space, writes, ...NO_SUMS };
     this.sites.set(key, added);
     return added;
   }
@@ -125,6 +139,7 @@ export class Traffic implements Watcher {
     site.accesses++;
     site.activeLanes += subgroup.length;
     site.allLanes += this.state.subgroups.size;
+    site.elements += words.size / ceilDiv(bytes, 4);
     site.turns += site.space === 'workgroup' ? deepestBank(words) : segmentsOf(words);
     site.leastTurns += ceilDiv(words.size, site.space === 'workgroup' ? BANKS : SEGMENT_BYTES / 4);
   }
