@@ -4,6 +4,7 @@ import type { Shape } from '../../src/kernel/info.js';
 import type { CheckOptions, KernelEntry } from '../check/check-kernel.js';
 import { type Platform, runChecks } from '../check/run.js';
 import type { KernelReport } from '../model/report.js';
+import { pasteable } from '../report/replay.js';
 import { entryOf, type Selection } from './plan.js';
 import type { Measurement } from './score.js';
 
@@ -15,7 +16,7 @@ interface AdmitOptions extends Pick<CheckOptions, 'seed' | 'timeout'> {
 /** Why a kernel did not pass, in one line. */
 export function refusalIn({ failures: [failure], reason }: KernelReport): string {
   if (!failure) return reason ?? 'it cannot run here';
-  return `${failure.kind}: ${failure.message.split('\n')[0]}; see \`${failure.replay}\``;
+  return `${failure.kind}: ${failure.message.split('\n')[0]}; see \`${pasteable(failure.replay)}\``;
 }
 
 /** The build for timing is made while the one for checking runs, by a compiler that is still warm. */

@@ -7,7 +7,7 @@ import { browserPlatform } from './platform.js';
 
 const PROGRESS_MS = 250;
 
-export async function runHeadless({ version, kernels }: Job, options: NonNullable<Job['run']>): Promise<void> {
+export async function runHeadless(job: Job, options: NonNullable<Job['run']>): Promise<void> {
   let sent: Promise<unknown> = Promise.resolve();
   const send = (event: PageEvent) => {
     sent = sent.then(() => fetch('events', { method: 'POST', body: JSON.stringify(event) }));
@@ -19,9 +19,9 @@ export async function runHeadless({ version, kernels }: Job, options: NonNullabl
     reportedAt = performance.now();
     send({ type: 'progress', name, counts });
   };
-  const live = { ...options, inBrowser: true, onKernel, onProgress };
+  const live = { ...options, onKernel, onProgress };
   try {
-    const report = await runChecks(kernels.map(entryOf), live, browserPlatform(version));
+    const report = await runChecks(job.kernels.map(entryOf), live, browserPlatform(job));
     send({ type: 'report', report });
   } catch (error) {
     send({ type: 'error', error: plainError(error) });

@@ -10,8 +10,24 @@ import type { Environment, KernelReport, Report } from '../model/report.js';
 /** Compiled, or with the reason why it cannot run. */
 export interface ServedKernel {
   info: KernelInfo;
+  /** The build that a benchmark times. */
+  optimized?: KernelInfo;
   optional?: boolean;
   error?: PlainError;
+}
+
+/** What the server offers now. Nothing in it has been compiled. */
+export interface Listing {
+  /** `id` is a manifest's path or a shipped kernel's name. `error` says why a manifest cannot be read. */
+  kernels: { id: string; label: string; error?: string }[];
+  /** Starts the server again, at the same address. */
+  command: string;
+}
+
+export interface JobRequest {
+  /** By default, all that the server offers. */
+  ids?: string[];
+  timing?: boolean;
 }
 
 export interface Job {
@@ -27,15 +43,23 @@ export type PageEvent =
   | { type: 'report'; report: Report }
   | { type: 'error'; error: PlainError };
 
-export async function servedKernel({ info, optional, load }: KernelEntry): Promise<ServedKernel> {
+export async function servedKernel({ info, optional, load }: KernelEntry, timing = false): Promise<ServedKernel> {
   try {
-    return { info: await load(), optional };
+    return {
+      info: await load(),
+      optimized: timing && info.origin ? await load({ optimize: true }) : undefined,
+      optional,
+    };
   } catch (error) {
     if (!(error instanceof KernelError || error instanceof UnavailableError)) throw error;
     return { info, optional, error: plainError(error) };
   }
 }
 
-export function entryOf({ info, optional, error }: ServedKernel): KernelEntry {
-  return { info, optional, load: () => (error ? Promise.reject(revive(error)) : Promise.resolve(info)) };
+export function entryOf({ info, optimized = info, optional, error }: ServedKernel): KernelEntry {
+  const load: KernelEntry['load'] = async (options) => {
+    if (error) throw revive(error);
+    return options?.optimize ? optimized : info;
+  };
+  return { info, optional, load };
 }

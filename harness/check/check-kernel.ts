@@ -43,7 +43,7 @@ export interface CheckOptions extends Omit<PlanOptions, 'quick'>, Pick<RunOption
   select?(kernel: KernelInfo, ids: string[]): string[];
   /** Hears of the cases that the search for unreached code adds to the plan. */
   onAimed?(ids: readonly string[]): void;
-  onProgress?(kernel: { name: string }, done: number, total: number, failed: number): void;
+  onProgress?(kernel: Pick<KernelInfo, 'name' | 'origin'>, done: number, total: number, failed: number): void;
 }
 
 interface Check {
@@ -56,7 +56,7 @@ interface Check {
 /** A page cannot see a worker's processor time, so its timeout must also cover a busy machine. */
 const PAGE_TIMEOUT_SECONDS = 10;
 
-function emptyReport({ info, optional }: Pick<KernelEntry, 'info' | 'optional'>): KernelReport {
+export function emptyReport({ info, optional }: Pick<KernelEntry, 'info' | 'optional'>): KernelReport {
   const { name, backend, tile, origin } = info;
   const counts = { cases: 0, failed: 0, suites: [], boundUsed: 0, seconds: 0 };
   const findings = { notChecked: [], warnings: [], notes: [], failures: [] };

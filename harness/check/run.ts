@@ -17,6 +17,8 @@ export interface Platform {
   environment(): Environment;
   /** Kernels to check at once. */
   jobs: number;
+  /** In place of `checkKernel`, for a platform with rules of its own. */
+  check?: typeof checkKernel;
 }
 
 export interface RunChecksOptions extends Omit<CheckOptions, 'select'> {
@@ -55,7 +57,7 @@ export async function runChecks(
   let stopped = false;
   const judges = range(Math.min(options.jobs ?? platform.jobs, entries.length)).map(() => platform.startJudge());
   const workers = share(judges, entries, async (judge, entry, index) => {
-    const result = await checkKernel(judge, entry, { ...options, select });
+    const result = await (platform.check ?? checkKernel)(judge, entry, { ...options, select });
     // Another kernel's error has ended this worker, which says nothing of this kernel.
     if (stopped) return;
     results[index] = Object.assign(result, { label: labelAmong(names, result.name, result.manifest) });

@@ -22,10 +22,12 @@ type SubgroupMatrixConfig = { componentType: string; resultComponentType: string
 export function describeAdapter({ info }: GPUAdapter): AdapterInfo {
   const names = `${info.architecture} ${info.device} ${info.description}`;
   const matrices = (info as { subgroupMatrixConfigs?: Iterable<SubgroupMatrixConfig> }).subgroupMatrixConfigs ?? [];
+  const model = [info.device.replaceAll('-', ' ').trim(), info.description].filter(Boolean).join(', ');
   return {
     vendor: info.vendor,
     architecture: info.architecture,
-    description: [info.device.replaceAll('-', ' ').trim(), info.description].filter(Boolean).join(', '),
+    // A browser keeps the model to itself.
+    description: model || `${info.vendor} ${info.architecture}`.trim() || 'an unnamed adapter',
     software: Boolean(info.isFallbackAdapter) || /swiftshader|llvmpipe|warp/i.test(names),
     subgroupSizes: [info.subgroupMinSize ?? 4, info.subgroupMaxSize ?? 128],
     subgroupMatrices: Array.from(matrices, (c) => `${c.componentType}:${c.resultComponentType}:${c.M}x${c.N}x${c.K}`),

@@ -6,6 +6,7 @@ import { parseShape } from '../../files/shapes.js';
 import type { Listener } from '../../node/listener.js';
 import { listedShapes, type ShapeFileOptions } from '../../node/shape-file.js';
 import { type TypeNames, typeLabel } from '../comparison.js';
+import { checkHasWork } from '../limits.js';
 import { type BenchShape, hasType } from '../plan.js';
 
 export interface ProductRequest extends ShapeFileOptions {
@@ -17,8 +18,7 @@ export interface ProductRequest extends ShapeFileOptions {
 
 export function shapesOf(request: ProductRequest, listener: Listener): BenchShape[] | undefined {
   const shapes = [...(request.shape ?? []).map(parseShape), ...(listedShapes(request, listener) ?? [])];
-  if (shapes.some(({ m, n, k }) => m * n * k === 0))
-    throw new UsageError('A product with a size of 0 has no work to time.');
+  checkHasWork(shapes);
   return shapes.length > 0 ? shapes : undefined;
 }
 

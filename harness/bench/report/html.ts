@@ -1,25 +1,60 @@
 // The report as one HTML page that needs no script and no network.
 
+import { message } from '../../report/html/code.js';
 import { html, Markup, page } from '../../report/html/markup.js';
+import { textTable } from '../../report/html/table.js';
+import { printable } from '../../report/printable.js';
 import type { BenchReport } from '../results.js';
-import { chartsOf } from './chart.js';
+import barStyle from './bars.css.js';
+import { rankings } from './bars.js';
+import chartStyle from './chart.css.js';
+import { dotChart } from './chart.js';
+import { type Plot, plotsOf } from './series.js';
 import { detailTables, machineLines, remarkLines, summaryTable, type Table } from './tables.js';
 
-function section({ title, labels, head, rows }: Table): Markup | false {
-  const align = (column: number) => column < labels && new Markup(' style="text-align: left"');
-  const header = head.map((cell, column) => html`<th${align(column)}>${cell}</th>`);
-  const data = (cell: string, column: number) => html`<td${align(column)}>${cell}</td>`;
-  const body = rows.map((cells) => html`<tr>${cells.map(data)}</tr>\n`);
-  return rows.length > 0 && html`<h2>${title}</h2>\n<table><tr>${header}</tr>\n${body}</table>\n`;
+export const BENCH_STYLES = [chartStyle, barStyle];
+
+/** With fewer, the rankings are an overview themselves. */
+const LEAST_SHAPES_CHARTED = 4;
+
+export function benchVerdict({ results, micro, unavailable }: BenchReport) {
+  const own = [...results, ...micro].filter(({ peer }) => !peer);
+  if (own.some(({ problem }) => problem)) return { status: 'fail', says: 'A kernel failed, and has no time.' } as const;
+  if (!own.some(({ verified }) => verified)) return { status: 'unavailable', says: 'Nothing was timed.' } as const;
+  if (unavailable.length > 0) return { status: 'unavailable', says: 'Not everything was timed.' } as const;
+  return { status: 'pass', says: 'Timed.' } as const;
 }
 
-export function benchMarkup(report: BenchReport): Markup {
-  return html`<p class="faint">${machineLines(report).map((line) => html`${line}<br>`)}</p>
-${remarkLines(report).map((line) => html`<p class="${line.startsWith('FAIL') ? 'fail' : 'unavailable'}">${line}</p>`)}
-${section(summaryTable(report))}
-${chartsOf(report).map((chart) => html`<figure>${new Markup(chart)}</figure>`)}
-${detailTables(report).map(section)}`;
+const tableSection = ({ title, labels, head, rows }: Table): Markup[] =>
+  rows.length > 0 ? [html`<section><h2>${title}</h2>${textTable(title, head, labels, rows)}</section>`] : [];
+
+function plotSection(plot: Plot): Markup {
+  const chart =
+    plot.rows.length >= LEAST_SHAPES_CHARTED &&
+    html`<div class="scroll" tabindex="0">${new Markup(dotChart(plot))}</div>`;
+  return html`<section><h2>${plot.title}</h2>${chart}${rankings(plot)}</section>`;
 }
 
-export const renderBenchHtml = (report: BenchReport): string =>
-  page('tilecheck bench', html`<h1>tilecheck bench</h1>\n${benchMarkup(report)}`, "default-src 'none'");
+function remark(line: string): Markup {
+  const kind = line.startsWith('FAIL') ? 'fail' : line.startsWith('note') ? 'faint' : 'unavailable';
+  return html`<div>${message(line, kind)}</div>`;
+}
+
+/** Each block is one element. */
+export function benchBlocks(report: BenchReport): Markup[] {
+  const details = detailTables(report).map((table) => ({ ...table, title: `${table.title}, in detail` }));
+  return [
+    html`<p class="faint">${machineLines(report).map((line) => html`${printable(line)}<br>`)}</p>`,
+    ...remarkLines(report).map(remark),
+    ...tableSection(summaryTable(report)),
+    ...plotsOf(report).map(plotSection),
+    ...details.flatMap(tableSection),
+  ];
+}
+
+export function renderBenchHtml(report: BenchReport): string {
+  const { status, says } = benchVerdict(report);
+  const verdict = status !== 'pass' && html`<p class="${status}"><strong>${says}</strong></p>`;
+  const body = html`<main><h1>tilecheck bench</h1>\n${verdict}${benchBlocks(report)}</main>`;
+  return page('tilecheck bench', body, { policy: "default-src 'none'", styles: BENCH_STYLES });
+}

@@ -19,6 +19,7 @@ const SIDE = 672;
 /** With no more cells each way than this, they show their values. */
 const LABELLED = 10;
 const CLOSEST_TILE_LINES = 8;
+const CHARACTER_WIDTH = 7.5;
 
 const shadeOf = (share: number) => SHADES.findIndex(([most]) => share <= most);
 
@@ -26,7 +27,9 @@ export function heatMap({ operand, outer, rows, cols, map }: Grid, tile: Tile): 
   const [down, across] = [ceilDiv(rows, map.blockRows), ceilDiv(cols, map.blockCols)];
   const labelled = Math.max(down, across) <= LABELLED;
   const side = Math.min(24, Math.floor(SIDE / Math.max(down, across)));
-  const [width, height] = labelled ? [96, 32] : [side, side];
+  const values = labelled ? map.cells.map(([, , found]) => withDigits(found, 4)) : [];
+  const longest = Math.max(2, ...values.map(({ length }) => length));
+  const [width, height] = labelled ? [Math.ceil(24 + CHARACTER_WIDTH * longest), 36] : [side, side];
   const corner = (block: number) => [(block % across) * width, Math.floor(block / across) * height];
   const blocks = range(down * across);
   // One path for each shade keeps a large map light.
@@ -46,9 +49,9 @@ export function heatMap({ operand, outer, rows, cols, map }: Grid, tile: Tile): 
     ...tileLines(cols, tile.nr, width / map.blockCols, (x) => `M${x},0v${down * height}`),
     ...tileLines(rows, tile.mr, height / map.blockRows, (y) => `M0,${y}h${across * width}`),
   ];
-  const labels = (labelled ? blocks : []).map((block) => {
+  const labels = values.map((value, block) => {
     const [x, y] = corner(block);
-    return html`<text x="${x + width / 2 + 6}" y="${y + height / 2}">${withDigits(map.cells[block][2], 4)}</text>`;
+    return html`<text x="${x + width / 2 + 6}" y="${y + height / 2}">${value}</text>`;
   });
   const first = map.worst.findIndex((share) => share > 1);
   const name = outer.length > 0 ? `${operand}[${outer.join(', ')}]` : operand;
@@ -56,60 +59,22 @@ export function heatMap({ operand, outer, rows, cols, map }: Grid, tile: Tile): 
     map.blockRows * map.blockCols > 1 && `Each square is the worst cell of ${map.blockRows}×${map.blockCols}. `;
   const key = SHADES.map(
     ([, says], shade) =>
-      html` <svg width="12" height="12" aria-hidden="true"><rect class="heat-${shade}" width="12" height="12"/></svg> ${says}`,
+      html` <span class="key"><svg width="12" height="12" aria-hidden="true"><rect class="heat-${shade}" width="12" height="12"/></svg> ${says}</span>`,
   );
   const cells = map.cells.map((cell, block) => [...cell, map.worst[block]] as const);
+  // A map with values keeps its size and scrolls, so that they can be read. Any other shrinks to fit.
   return html`<figure>
-<svg class="heat-map" width="${across * width}" height="${down * height}" viewBox="0 0 ${across * width} ${down * height}" tabindex="0" role="application"
+<output aria-live="polite">${describeCell([...map.cells[first], map.worst[first]])}</output>
+<div class="scroll"><svg class="heat-map ${!labelled && 'fitted'}" width="${across * width}" height="${down * height}" viewBox="0 0 ${across * width} ${down * height}" tabindex="0" role="application"
  aria-label="Error over bound. The arrow keys move from cell to cell." data-across="${across}" data-block="${first}" data-cells="${JSON.stringify(cells)}">
 ${shades}<path class="crosses" d="${crosses}"/><path class="tile-lines" d="${lines}"/>${labels}
-<rect class="cursor" width="${width}" height="${height}" x="${corner(first)[0]}" y="${corner(first)[1]}"/></svg>
-<output aria-live="polite">${describeCell([...map.cells[first], map.worst[first]])}</output>
+<rect class="cursor" width="${width}" height="${height}" x="${corner(first)[0]}" y="${corner(first)[1]}"/></svg></div>
 <figcaption>${name}, ${rows}×${cols}. ${blocked}${lines.length > 0 && 'Lines divide tiles. '}Error over bound:${key}</figcaption>
 </figure>`;
 }
 
-/** This and `inspectHeatMaps` run in the page, which gets them as text. They can use nothing else from here. */
+/** A saved page gets this function as text, so it can use nothing else from here. */
 export function describeCell([row, col, found, expected, bound, share]: (number | string)[]): string {
   const limit = typeof bound === 'number' ? Number(bound.toPrecision(3)) : bound;
   return `row ${row}, column ${col}: found ${found}, expected ${expected}, bound ${limit}: ${Number(share) > 1 ? 'wrong' : 'right'}`;
-}
-
-/** Shows the cell under the pointer, or the one that the arrow keys have reached. */
-export function inspectHeatMaps(describe: typeof describeCell): void {
-  const parsed = new WeakMap<Element, (number | string)[][]>();
-  type Place = (x: number, y: number, across: number, down: number, box: DOMRect) => number[];
-  function inspect(event: Event, place: Place): void {
-    const map = (event.target as Element).closest?.<SVGSVGElement>('.heat-map');
-    const cursor = map?.querySelector<SVGRectElement>('.cursor');
-    const readout = map?.nextElementSibling;
-    if (!map || !cursor || !readout) return;
-    const cells = parsed.get(map) ?? JSON.parse(map.dataset.cells ?? '[]');
-    parsed.set(map, cells);
-    const [across, block] = [Number(map.dataset.across), Number(map.dataset.block)];
-    const sizes = [across, cells.length / across];
-    const wanted = place(block % across, Math.floor(block / across), across, sizes[1], map.getBoundingClientRect());
-    const [x, y] = wanted.map((at, axis) => Math.min(Math.max(Math.floor(at), 0), sizes[axis] - 1));
-    map.dataset.block = String(y * across + x);
-    cursor.setAttribute('x', String(x * cursor.width.baseVal.value));
-    cursor.setAttribute('y', String(y * cursor.height.baseVal.value));
-    readout.textContent = describe(cells[y * across + x]);
-    event.preventDefault();
-  }
-  document.addEventListener('pointermove', (event) =>
-    inspect(event, (_x, _y, across, down, box) => [
-      ((event.clientX - box.left) / box.width) * across,
-      ((event.clientY - box.top) / box.height) * down,
-    ]),
-  );
-  const steps: Record<string, number[]> = {
-    ArrowLeft: [-1, 0],
-    ArrowRight: [1, 0],
-    ArrowUp: [0, -1],
-    ArrowDown: [0, 1],
-  };
-  document.addEventListener('keydown', (event) => {
-    const step = steps[event.key];
-    if (step) inspect(event, (x, y) => [x + step[0], y + step[1]]);
-  });
 }

@@ -1,6 +1,7 @@
 // HTML from templates in which every value is text unless it is itself markup.
 
-import style from './page.css.js';
+import findingStyle from './findings.css.js';
+import pageStyle from './page.css.js';
 
 export class Markup {
   constructor(readonly source: string) {}
@@ -19,8 +20,16 @@ export function html(parts: TemplateStringsArray, ...values: Content[]): Markup 
   return new Markup(parts.map((part, index) => part + sourceOf(values[index])).join(''));
 }
 
-/** A whole page, in light and dark. By default it may load nothing. */
-export function page(title: string, body: Markup, policy = "default-src 'none'; script-src 'unsafe-inline'"): string {
+interface PageOptions {
+  /** By default the page may load nothing. */
+  policy?: string;
+  /** Beside those that all pages share. */
+  styles?: readonly string[];
+}
+
+/** A whole page, in light and dark. */
+export function page(title: string, body: Markup, options: PageOptions = {}): string {
+  const { policy = "default-src 'none'; script-src 'unsafe-inline'", styles = [] } = options;
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -28,7 +37,7 @@ export function page(title: string, body: Markup, policy = "default-src 'none'; 
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${policy}; style-src 'unsafe-inline'">
 <title>${title}</title>
-<style>${new Markup(style)}</style>
+<style>${new Markup([pageStyle, findingStyle, ...styles].join('\n'))}</style>
 </head>
 <body>
 ${body}

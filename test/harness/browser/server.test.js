@@ -1,11 +1,14 @@
 // What the server gives out, and that the library bundles for a browser.
 
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parse } from 'devalue';
 import { build } from 'esbuild';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { entryOf } from '#harness/browser/job.js';
+import { loadKernel } from '#src/node/load-kernel.js';
 import { ROOT, tilecheck } from '../../support/cli.js';
 import { serve } from './serving.js';
 
@@ -42,6 +45,25 @@ test('it serves the named kernels and the page, and no file', async () => {
     assert.is((await get(path)).resume().statusCode, 404, path);
   }
   assert.is((await get('/events', { method: 'POST' })).resume().statusCode, 405);
+});
+
+test('a job takes only kernels that are on offer', async () => {
+  const other = 'test/kernels/faulty/writes_nothing.kernel.json';
+  const [{ info, error }] = parse(await text(await get(`/job?kernel=${other}`))).kernels;
+  assert.equal([info.template, error.name], [undefined, 'UnavailableError']);
+});
+
+test('a job for timing has the build that the command line times', async () => {
+  const manifest = 'test/kernels/good/clamp_f32_2x4.kernel.json';
+  const own = await serve([manifest]);
+  const job = await fetch(`${own.url}job?timing`)
+    .then((response) => response.text())
+    .finally(own.stop);
+  const { load } = entryOf(parse(job).kernels[0]);
+  const [checked, timed] = [await load(), await load({ optimize: true })];
+  const { module } = await loadKernel(join(ROOT, manifest), { optimize: true });
+  assert.equal([...timed.module], [...module]);
+  assert.not.equal([...checked.module], [...module]);
 });
 
 test('it refuses a foreign Host header', async () => {
