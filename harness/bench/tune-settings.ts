@@ -71,7 +71,8 @@ class Search {
     do {
       const setting = space.next(this.#ranking[0]?.setting);
       if (!setting) return;
-      tuner.onProgress?.(`trying ${++this.tried} of ${space.size}: ${settingLabel(setting)}`.trim());
+      this.tried++;
+      tuner.onProgress?.(`trying ${this.tried} of ${space.size}: ${settingLabel(setting)}`);
       const kernel = await tuner.admit(setting);
       if ('why' in kernel) this.#refuse(setting, kernel);
       else await this.#time({ setting, kernel, gflops: [], score: 1 });

@@ -12,7 +12,7 @@ const SPECIAL_IN_DOUBLE_QUOTES = /["“”„$`!\p{Cc}]|\\(\\|$)/u;
  * command from one system's report runs on another. Only a word that they cannot hold is quoted for one system.
  */
 export function shellWordOn(platform: string | undefined, word: string): string {
-  if (/^[\w./:+-][\w./:@+-]*$/.test(word)) return word;
+  if (/^[\w./:+-][\w./:@+-]*$|^\w+=\w+$/.test(word)) return word;
   if (!SPECIAL_IN_DOUBLE_QUOTES.test(word)) return `"${word}"`;
   if (platform === 'win32') {
     // No quoting of these suits both of Windows' shells, and this is PowerShell's.

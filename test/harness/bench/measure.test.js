@@ -3,7 +3,7 @@
 import { parse } from 'csv-parse/sync';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Peak } from '#harness/bench/ceilings.js';
+import { Ceilings, Peak } from '#harness/bench/ceilings.js';
 import { measureInterleaved, pairedRatio, summarize } from '#harness/bench/measure.js';
 import { renderBenchHtml } from '#harness/bench/report/html.js';
 import { formatBench, formatCsv } from '#harness/bench/report/text.js';
@@ -111,6 +111,14 @@ test("a kernel's name stays text in every format", () => {
   assert.not.match(formatBench(report), '\u001b');
   assert.not.match(renderBenchHtml(report), '<script');
   assert.match(renderBenchHtml(report), '<svg');
+});
+
+test('a recalled bandwidth needs no probe, and only a short run recalls one', async () => {
+  const noted = [{ bytes: 1, read: 2, copy: 3 }];
+  const backend = { kind: 'wasm', threads: 1, allocate: () => assert.unreachable('probed') };
+  const ceilings = () => new Ceilings(backend, { read: () => noted });
+  assert.is(await ceilings().bandwidth(true), noted);
+  assert.match(await ceilings().bandwidth().catch(String), 'probed');
 });
 
 test.run();

@@ -34,7 +34,7 @@ test('the value reaches the source, and a failure replays with it', async () => 
   const [plain, wide] = await Promise.all([tilecheck(run), tilecheck([...run, '--define', 'VECTORS=8'])]);
   assert.equal([plain.code, wide.code], [0, 1]);
   const { kernels, settings } = JSON.parse(wide.stdout);
-  assert.match(kernels[0].failures[0].replay, '--define "VECTORS=8"');
+  assert.match(kernels[0].failures[0].replay, '--define VECTORS=8');
   assert.equal([kernels[0].tile.nr, settings.define], [32, ['VECTORS=8']]);
 });
 
