@@ -1,16 +1,11 @@
 // Expands and multiplies blocks of an f16 scale and four parts of eight quants. Each format's file unpacks its quants.
 
+import { expandCodes } from "./codes";
 import { addProduct, zero } from "./lanes";
-import { blockLengthOf, Type } from "./layout";
+import { blockLengthOf, BY_CODES, Type } from "./layout";
+import { halfAt } from "./narrow-floats";
 import * as q4_0 from "./q4_0";
 import * as q8_0 from "./q8_0";
-
-/** Widens the f16 scale on the idle scalar units: its fields move into an f32's, and a multiply corrects the bias. */
-@inline function scaleOf(block: usize): v128 {
-  const half = <i32>load<i16>(block);
-  const special = select(0x70000000, 0, (half & 0x7c00) == 0x7c00);
-  return f32x4.mul(i32x4.splat(((half << 13) & 0x8fffe000) | special), i32x4.splat((127 + 112) << 23));
-}
 
 /** Loaded once for all four parts, and not at all in a format without nibbles. */
 @inline function nibblesOf(type: usize, block: usize): v128 {
@@ -42,9 +37,10 @@ import * as q8_0 from "./q8_0";
   v128.store(to, f32x4.mul(lastFour(type, eight), scale), 16);
 }
 
-/** Writes the block's values as f32, which holds each exactly. */
+/** Writes the block's values as f32. */
 @inline export function expandBlock(to: usize, type: usize, block: usize): void {
-  const scale = scaleOf(block), nibbles = nibblesOf(type, block);
+  if (BY_CODES) return expandCodes(to, type, block);
+  const scale = halfAt(block), nibbles = nibblesOf(type, block);
   expandEight(to, type, eightOf(type, block, nibbles, 0), scale);
   expandEight(to + 32, type, eightOf(type, block, nibbles, 1), scale);
   expandEight(to + 64, type, eightOf(type, block, nibbles, 2), scale);
@@ -65,7 +61,7 @@ import * as q8_0 from "./q8_0";
     sum = f32x4.add(sum, dotEight(floats + 32, type, eightOf(type, block, nibbles, 1)));
     sum = f32x4.add(sum, dotEight(floats + 64, type, eightOf(type, block, nibbles, 2)));
     sum = f32x4.add(sum, dotEight(floats + 96, type, eightOf(type, block, nibbles, 3)));
-    acc = addProduct(acc, sum, scaleOf(block));
+    acc = addProduct(acc, sum, halfAt(block));
   }
   return acc;
 }

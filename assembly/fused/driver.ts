@@ -17,7 +17,7 @@
 
 import { multiply } from "./tile";
 import { Border, COLS, PACKED, PAIRED, Product, ROWS, Run, Side, Tile, TILE_BYTES, TRANSPOSED, WIDTH } from "./layout";
-import { isInterleaved, panelTypeOf } from "./layout";
+import { FINISHED_ROWS, isInterleaved, panelTypeOf, QUANTIZING } from "./layout";
 import { bytesFor, LEFT, nextLanes, padDepth, panelBytes, pitchOf, RIGHT } from "./panels";
 
 // The host links these to the packers for the kernel's types.
@@ -63,8 +63,8 @@ export function packRightPanels(
 /** Where the k loop finds `step` in the first panel that it reads in place. */
 @inline function directAddress(right: bool, side: Side, step: usize): usize {
   if (!isInterleaved(right)) return side.address + bytesFor(panelTypeOf(right), step);
-  // Paired integers and hand-written loops read a side in place only if it was packed beforehand.
-  return side.address + (PAIRED || PACKED ? panelBytes(right, step) : step * side.directStride);
+  // Paired integers, codes and hand-written loops read a side in place only if it was packed beforehand.
+  return side.address + (PAIRED || PACKED || QUANTIZING ? panelBytes(right, step) : step * side.directStride);
 }
 
 /** The tiles of `tile.row` from `col` up to `end`, whose right panels lie `rightBytes` apart. */
@@ -72,7 +72,7 @@ export function sweepRow(
   tile: Tile, col: usize, end: usize, k: usize,
   left: usize, leftStride: usize, right: usize, rightStride: usize, rightBytes: usize,
 ): void {
-  const border: usize = ROWS > 1 && tile.rows != ROWS ? Border.Always | Border.Rows : Border.Always;
+  const border: usize = FINISHED_ROWS > 1 && tile.rows != ROWS ? Border.Always | Border.Rows : Border.Always;
   for (; col != end; right += rightBytes, tile.partial += TILE_BYTES) {
     const cols = nextLanes(RIGHT, end - col);
     tile.col = col;

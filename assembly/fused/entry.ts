@@ -6,4 +6,4 @@ export * from "./packers";
 
 export { sweepRow } from "./driver";
 export { stage } from "./stage";
-export { kLoop } from "./tile";
+export * from "./loops";

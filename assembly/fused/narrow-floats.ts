@@ -30,3 +30,10 @@
 @inline export function narrowBf16(value: v128): v128 {
   return v128.bitselect(i32x4.splat(0x7fc0 << 16), roundAt(value, 1 << 16), f32x4.ne(value, value));
 }
+
+/** One f16 in every lane. It is widened on the idle scalar units. */
+@inline export function halfAt(address: usize): v128 {
+  const half = <i32>load<i16>(address);
+  const special = select(0x70000000, 0, (half & 0x7c00) == 0x7c00);
+  return f32x4.mul(i32x4.splat(((half << 13) & 0x8fffe000) | special), i32x4.splat((127 + 112) << 23));
+}

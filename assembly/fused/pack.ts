@@ -4,9 +4,11 @@
 
 import { expandBlock } from "./blocks";
 import { convertElement, LANES, loadVector } from "./convert";
-import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, Side, sizeOf, Type } from "./layout";
+import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, QUANTIZING, RECORD_BYTES, Side, sizeOf, Type } from "./layout";
 import { blockLengthOf, isBlock, isInterleaved, panelTypeOf, widthOf } from "./layout";
+import { packCodes } from "./pack-codes";
 import { bytesFor, padDepth, panelBytes, pitchOf } from "./panels";
+import { quantizeRun } from "./quantize";
 
 const GROUP: usize = PAIRED ? 2 : 1;
 
@@ -109,6 +111,20 @@ const GROUP: usize = PAIRED ? 2 : 1;
   }
 }
 
+/** A run that is not consecutive f32 values becomes so in `scratch` first. */
+@inline function quantizeLanes(
+  type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
+): void {
+  const inPlace = type == Type.f32 && side.stepStride == 4;
+  for (let lane: usize = 0; lane != lanes; lane++) {
+    for (let step: usize = 0; step != depth; step += 32) {
+      const run = from + lane * side.laneStride + step * side.stepStride;
+      if (!inPlace) copyLane(Type.f32, type, scratch, run, side, 32);
+      quantizeRun(to + panelBytes(false, step) + lane * RECORD_BYTES, inPlace ? run : scratch);
+    }
+  }
+}
+
 /** Packs `depth` steps from `step` on, of the `lanes` lanes that start at `lane`. */
 @inline export function packPanel(
   right: bool, type: usize, to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize,
@@ -121,7 +137,10 @@ const GROUP: usize = PAIRED ? 2 : 1;
   if (needsZeros) memory.fill(to, 0, panelBytes(right, padded));
   const laneStride = side.laneStride;
   let from = side.address + lane * laneStride + (isBlock(type) ? bytesFor(type, step) : step * side.stepStride);
-  if (!isInterleaved(right)) {
+  if (QUANTIZING) {
+    if (right) packCodes(type, to, side, from, lanes, depth);
+    else quantizeLanes(type, to, side, from, lanes, depth, scratch);
+  } else if (!isInterleaved(right)) {
     do {
       copyLane(panelTypeOf(right), type, to, from, side, depth);
       to += pitchOf(right, padded);

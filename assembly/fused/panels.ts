@@ -3,6 +3,7 @@
 // together, or else holds one whole lane after another.
 
 import { ACC_BYTES, blockLengthOf, isBlock, isInterleaved, KR, panelTypeOf, RIGHT_PANEL, sizeOf, tileLanesOf, widthOf } from "./layout";
+import { BLOCK_BYTES, QUANTIZING, RECORD_BYTES } from "./layout";
 
 export const LEFT = false, RIGHT = true;
 
@@ -17,6 +18,7 @@ export const LEFT = false, RIGHT = true;
 
 /** The bytes that `steps` take across all of a panel's lanes. */
 @inline export function panelBytes(right: bool, steps: usize): usize {
+  if (QUANTIZING) return widthOf(right) * (right ? (steps / KR) * BLOCK_BYTES : (steps / 32) * RECORD_BYTES);
   return widthOf(right) * bytesFor(panelTypeOf(right), steps);
 }
 

@@ -1,6 +1,7 @@
-// GGUF's q4_0, whose quants are nibbles that are 8 too large. blocks.ts says what each function gives.
+// GGUF's q4_0, whose quants are nibbles that are 8 too large. blocks.ts and codes.ts say what each function gives.
 
 import { zero } from "./lanes";
+import { halfAt } from "./narrow-floats";
 
 /** As bf16. */
 @inline export function eightOf(nibbles: v128, part: i32): v128 {
@@ -14,3 +15,10 @@ import { zero } from "./lanes";
 
 @inline export function firstFour(eight: v128): v128 { return v128.shuffle<i16>(zero(), eight, 0, 8, 1, 9, 2, 10, 3, 11); }
 @inline export function lastFour(eight: v128): v128 { return v128.shuffle<i16>(zero(), eight, 4, 12, 5, 13, 6, 14, 7, 15); }
+
+@inline export function codesOf(block: usize, part: usize): v128 {
+  return v128.and(i16x8.shr_u(v128.load(block, 2), <i32>(4 * part)), i8x16.splat(15));
+}
+
+@inline export function scaleOf(block: usize, index: usize): v128 { return halfAt(block); }
+@inline export function stepOf(scale: v128, factors: v128, half: usize): v128 { return scale; }

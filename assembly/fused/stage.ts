@@ -1,7 +1,7 @@
 // Moves an op's operand between its place in memory and scratch: for border tiles, other types and other strides.
 
 import { copyNarrow, LANES, loadNarrow, storeNarrow } from "./convert";
-import { Acc, ACC_BYTES, ACC_TYPE, Border, COLS, Op, ROW_BYTES, ROWS, OpKind, Tile, WIDTH } from "./layout";
+import { Acc, ACC_BYTES, ACC_TYPE, Border, COLS, FINISHED_ROWS, Op, ROW_BYTES, OpKind, Tile, WIDTH } from "./layout";
 
 /** Elements of the accumulator's type, or if they are `narrow`, of `size` bytes. */
 @inline function copyRun(
@@ -39,9 +39,9 @@ export function stage(tile: Tile, op: Op, address: usize): void {
   const isStore = op.step == OpKind.Store, cols = tile.cols;
   let row: usize = 0;
   do {
-    const operand = ROWS > 1 ? address + row * op.rowStride : address, offset = row * ROW_BYTES;
+    const operand = FINISHED_ROWS > 1 ? address + row * op.rowStride : address, offset = row * ROW_BYTES;
     if (op.type != ACC_TYPE) convertRow(tile, op, isStore, cols, operand, offset);
     else if (isStore) copyRun(false, 0, cols, operand, op.colStride, tile.spilled + offset, ACC_BYTES);
     else copyRun(false, 0, cols, tile.staged + offset, ACC_BYTES, operand, op.colStride);
-  } while (ROWS > 1 && op.stagedWhen & Border.Rows && ++row != tile.rows);
+  } while (FINISHED_ROWS > 1 && op.stagedWhen & Border.Rows && ++row != tile.rows);
 }

@@ -30,9 +30,9 @@ export const isGpu = (backend: Backend): boolean => backend.kind === 'wgsl' && !
 /** A GPU's sample has to outlast the wait for its queue, and its clock takes a while under load to rise. */
 export const paceOf = (backend: Backend): Pace => (isGpu(backend) ? { sampleMs: 12, warmUpMs: 500 } : {});
 
-export function arithmeticOf(kernel: Pick<KernelInfo, 'backend' | 'types' | 'features'>): Arithmetic {
-  const { backend, types, features } = kernel;
-  const kind = isInteger(types.acc) ? 'integer' : types.acc === 'f64' ? 'f64' : 'f32';
+export function arithmeticOf(kernel: Pick<KernelInfo, 'backend' | 'types' | 'features' | 'precision'>): Arithmetic {
+  const { backend, types, features, precision } = kernel;
+  const kind = isInteger(types.acc) || precision?.a === 'q8_0' ? 'integer' : types.acc === 'f64' ? 'f64' : 'f32';
   if (backend === 'wasm') return features.includes('relaxed-simd') ? `${kind}-relaxed` : kind;
   if (features.includes(SUBGROUP_MATRIX)) return 'subgroup-matrix';
   return features.includes('shader-f16') ? 'f16' : kind;

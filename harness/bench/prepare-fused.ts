@@ -34,7 +34,7 @@ function upload(backend: Backend, problem: Problem, name: string, lengths: numbe
 async function stage(backend: Backend, kernel: KernelInfo, entry: Entry, workload: Workload, own: Own) {
   const { m, n, k } = entry.shape;
   const [first] = workload.problems;
-  const weights = own(Tensor.allocate(backend, descriptorOf(first.formula.operands.b.type, [k, n])));
+  const weights = own(Tensor.allocate(backend, descriptorOf(workload.weightType, [k, n])));
   workload.writeWeights((byteOffset, bytes) => backend.write(weights.buffer, byteOffset, bytes));
   const b = own(await packB(backend, weights, { kernel }));
   const [add, ...clamp] = BIAS_AND_CLAMP;

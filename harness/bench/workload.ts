@@ -1,7 +1,14 @@
 // The operands of a timed product, in two sets that share the weights, and the check of what comes out.
 
 import { encode } from '../../src/tensor/codec.js';
-import { bytesFor, ELEMENT_TYPES, type ElementType, isBlock, isInteger } from '../../src/tensor/element-type.js';
+import {
+  blockLengthOf,
+  bytesFor,
+  ELEMENT_TYPES,
+  type ElementType,
+  isBlock,
+  isInteger,
+} from '../../src/tensor/element-type.js';
 import { generateProblem } from '../cases/data/generate.js';
 import { allSettings, directSpecOf, sizeTraits, takesSizes } from '../cases/settings.js';
 import { judgeObservation } from '../judge/judge.js';
@@ -9,6 +16,7 @@ import type { Case } from '../model/case.js';
 import type { Formula, Problem, Step } from '../model/problem.js';
 import { clearsAll } from '../reference/checksums.js';
 import { bufferSizes, callFor } from '../subjects/direct/traits.js';
+import { blocksOf, withStoredWeights } from '../subjects/fused/stored-weights.js';
 import { Columns, drawnColumnsOf } from './columns.js';
 import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
@@ -37,20 +45,24 @@ export function bytesMoved(entry: Entry): number {
   );
 }
 
-function formulaOf({ backend, types: { a, b, acc }, part }: Entry): Formula {
+function formulaOf({ backend, types: { a, b, acc }, part, candidate }: Entry): Formula {
   const epilogue = part === 'bias-clamp' ? BIAS_AND_CLAMP : [];
-  return {
+  const { precision } = candidate.kind === 'kernel' ? candidate.kernel : candidate.kind === 'auto' ? candidate : {};
+  const left = { type: a, quantized: precision?.a === 'q8_0' && isBlock(b) ? blockLengthOf('q8_0') : undefined };
+  const formula: Formula = {
     backend,
     acc,
     steps: [{ op: 'matmul', a: 'a', b: 'b' }, ...epilogue, { op: 'store', c: 'c' }],
-    operands: { a: { type: a }, b: { type: b }, c: { type: acc }, ...(epilogue.length > 0 && { bias: { type: acc } }) },
+    operands: { a: left, b: { type: b }, c: { type: acc }, ...(epilogue.length > 0 && { bias: { type: acc } }) },
   };
+  return withStoredWeights(formula, b);
 }
 
 export class Workload {
   /** Of the drawn columns alone. */
   readonly problems: readonly Problem[];
   readonly columns: Columns;
+  readonly weightType: ElementType;
   readonly #testCase: Case;
   /** For each set of inputs, an output of the drawn columns that has been found right. */
   readonly #rightOutputs: Float64Array[] = [];
@@ -62,8 +74,8 @@ export class Workload {
     private readonly seed: number,
   ) {
     const [formula, { n }] = [formulaOf(entry), entry.shape];
-    const { type } = formula.operands.b;
-    const canRepeat = entry.part === 'product' && !formula.storage && (isBlock(type) || ELEMENT_TYPES[type].bits >= 8);
+    this.weightType = entry.types.b;
+    const canRepeat = entry.part === 'product' && (isBlock(entry.types.b) || ELEMENT_TYPES[entry.types.b].bits >= 8);
     this.columns = new Columns(canRepeat ? drawnColumnsOf(entry.shape) : n, n, seed);
     this.#testCase = { ...benchCase(entry), n: this.columns.drawn };
     const first = generateProblem(formula, this.#testCase, seed);
@@ -74,10 +86,9 @@ export class Workload {
 
   /** Writes the whole of B: blocks column by column, and other types row by row. */
   writeWeights(write: (byteOffset: number, bytes: Uint8Array) => void, as?: ElementType): void {
-    const [{ formula, values, blocks, k }] = this.problems;
-    const type = as ?? formula.operands.b.type;
-    if (isBlock(type)) this.columns.spread(blocks.b, bytesFor(type, k), write);
-    else this.columns.spread(encode(type, values.b), bytesFor(type, 1), write);
+    const [[first], type] = [this.problems, as ?? this.weightType];
+    if (isBlock(type)) this.columns.spread(blocksOf(first, 'b'), bytesFor(type, first.k), write);
+    else this.columns.spread(encode(type, first.values.b), bytesFor(type, 1), write);
   }
 
   /** The whole of B, row-major. */

@@ -36,6 +36,9 @@ export const FORMATS: Readonly<Record<ElementType, Format>> = {
   i4: integer(-8, 7),
   q4_0: integer(-8, 7),
   q8_0: integer(-127, 127),
+  q4_k: integer(0, 15),
+  q6_k: integer(-32, 31),
+  nbits: integer(0, 15),
 };
 
 /** Powers of two alone. The least of them is a subnormal f32. */

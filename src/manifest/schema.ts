@@ -169,7 +169,7 @@ export const directManifest = z.strictObject({
     .describe('The files from which a .wasm was built, relative to the manifest.'),
   abi: z.literal('direct').optional().describe('An existing kernel with its own signature and one fixed epilogue.'),
   types: z
-    .record(ranged, z.enum([...Object.keys(ELEMENT_TYPES), ...FORMAT_NAMES]))
+    .record(ranged, z.enum([...new Set([...Object.keys(ELEMENT_TYPES), ...FORMAT_NAMES])]))
     .optional()
     .describe(
       'Element types of a, b, acc and c (f32), and of other operands (that of acc). a and b may have a format, and its arrays types.',

@@ -89,11 +89,14 @@ export class ExpressionError extends UsageError {
   }
 }
 
+const knownParts = new WeakMap<Expression, readonly Expression[]>();
+
 /** The tree and every tree within it. */
-export const partsOf = (tree: Expression): Expression[] => [
-  tree,
-  ...('operands' in tree ? tree.operands.flatMap(partsOf) : []),
-];
+export function partsOf(tree: Expression): readonly Expression[] {
+  const parts = knownParts.get(tree) ?? [tree, ...('operands' in tree ? tree.operands.flatMap(partsOf) : [])];
+  knownParts.set(tree, parts);
+  return parts;
+}
 
 function parser(ofFields: boolean) {
   const parsed = new Map<Value, Expression>();

@@ -3,7 +3,10 @@
 import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { BlockFormat } from './block-formats/format.js';
+import { nbits } from './block-formats/nbits.js';
 import { q4_0 } from './block-formats/q4_0.js';
+import { q4_k } from './block-formats/q4_k.js';
+import { q6_k } from './block-formats/q6_k.js';
 import { q8_0 } from './block-formats/q8_0.js';
 
 const block = (format: BlockFormat) => ({ kind: 'block', bits: (8 * format.bytes) / format.length, format }) as const;
@@ -23,6 +26,9 @@ export const ELEMENT_TYPES = {
   i4: { kind: 'integer', bits: 4 },
   q4_0: block(q4_0),
   q8_0: block(q8_0),
+  q4_k: block(q4_k),
+  q6_k: block(q6_k),
+  nbits: block(nbits),
 } as const;
 
 export type ElementType = keyof typeof ELEMENT_TYPES;

@@ -7,4 +7,5 @@ export type { ElementType } from './element-type.js';
 export type { HostTensor, TensorData } from './host-tensor.js';
 export { type Input, type InputBuilder, input } from './input.js';
 export type { Nested } from './lengths.js';
+export { fromMatMulNBits, type MatMulNBits } from './matmul-nbits.js';
 export type { DeviceQuantizedTensor, QuantizationScheme, QuantizedTensor, QuantizedType } from './quantize.js';

@@ -26,15 +26,28 @@ const depthUnit = ({ tile, types }: FusedWasmKernel): number => leastCommonMulti
 export const blockDepthOf = (kernel: FusedWasmKernel, k: number, streamed: boolean): number =>
   evenBlock(k, streamed ? STREAMED_DEPTH : kernel.blocks.kc, depthUnit(kernel));
 
-/** `depth` is the deepest k block, `k` the sum over all matmuls, and `carries` whether there are partial sums. */
+interface Product {
+  rows: number;
+  cols: number;
+  /** The sum over all matmuls, and the deepest k block. */
+  k: number;
+  depth: number;
+  /** Whether there are partial sums. */
+  carries: boolean;
+  /** Whether the whole right side is read where it lies. */
+  inPlace: boolean;
+}
+
 export function blockingOf(
   kernel: FusedWasmKernel,
-  { rows, cols, k, depth, carries }: { rows: number; cols: number; k: number; depth: number; carries: boolean },
+  { rows, cols, k, depth, carries, inPlace }: Product,
   threadsAtHand: number,
 ) {
   const tile = tileLayoutOf(kernel);
   const { mc, nc, kc } = kernel.blocks;
-  const widest = Math.max(nc, Math.min(WIDEST_BLOCK, Math.floor((nc * kc) / depth)));
+  // One row of tiles reads each right panel once, so no cache has to keep a block of them.
+  const cached = inPlace && rows <= tile.rows ? WIDEST_BLOCK : Math.floor((nc * kc) / depth);
+  const widest = Math.max(nc, Math.min(WIDEST_BLOCK, cached));
   let blockCols = evenBlock(cols, widest, tile.cols);
   const partialRowBytes = (blockCols / tile.cols) * tile.width * tile.accBytes;
   let blockRows = evenBlock(rows, carries ? Math.min(mc, ceilDiv(PARTIAL_SUM_BYTES, partialRowBytes)) : mc, tile.rows);

@@ -2,10 +2,10 @@
 
 import type { WasmBackend } from '../backend.js';
 import { roundUp } from '../integers.js';
-import type { KernelTypes, Shape } from '../kernel/info.js';
+import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
-import { checkTypes } from './kernel.js';
+import { checkTypes, UNCOMMON_TYPES } from './kernel.js';
 import { blocksOf, designOf, type KernelRecipe, nameOf, parseName } from './names.js';
 
 /** Tiles with their speeds, of which only the ratios matter. All are precompiled. */
@@ -33,17 +33,23 @@ function fastestTile(candidates: Candidates, { m, n }: Shape): Pick<KernelRecipe
   return { mr, nr };
 }
 
+export const mayQuantize = ({ b }: KernelTypes, precision: Precision): boolean => precision.a === 'q8_0' && isBlock(b);
+
 /** The layouts, where they are known, tell whether a matrix can be read in place along k or across it. */
 export function defaultKernelName(
   backend: WasmBackend,
   shape: Shape,
   types: KernelTypes,
   layouts: { a?: Layout; b?: Layout } = {},
+  precision: Precision = {},
 ): string {
   checkTypes(types);
   const { a, b, acc } = types;
   const base: KernelRecipe = { a, b, mr: 4, nr: 8, relaxed: false, form: 'strided', unroll: 1, blocks: {} };
   if (acc === 'f64') return nameOf({ ...base, nr: 4 });
+  if (mayQuantize(types, precision))
+    return nameOf({ ...base, nr: 16, relaxed: backend.relaxedSimd, form: 'quantizing' });
+  if (UNCOMMON_TYPES.includes(b)) return nameOf(base);
   if (shape.m === 1) {
     const alongK = layouts.b ? layouts.b.strides[0] === 1 : b !== 'f32';
     const hasDot = isBlock(b) || b === 'f32' || b === 'f16' || (b === 'i8' && a !== 'i32');
@@ -70,7 +76,7 @@ export function neighbours(name: string): string[] {
       .filter((next) => Number.isInteger(next) && next >= 16 && next <= 4096)
       .map((next) => ({ blocks: { ...recipe.blocks, [axis]: next } })),
   );
-  if (form !== 'handwritten') {
+  if (form !== 'handwritten' && form !== 'quantizing') {
     if (nr > 1) changes.push({ nr: nr - lanes }, { nr: nr + lanes });
     if (nr === 1) changes.push({ mr: mr - lanes }, { mr: mr + lanes });
     if (nr > 1 && mr > 1) {

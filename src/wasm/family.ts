@@ -3,9 +3,10 @@
 import type { WasmBackend } from '../backend.js';
 import { UnavailableError } from '../errors.js';
 import type { FusedFamily } from '../kernel/family.js';
+import { allowsRounding } from '../kernel/precision.js';
 import { tunedKernel } from '../kernel/tuning.js';
 import { boundariesOf } from './blocking.js';
-import { defaultKernelName } from './choose.js';
+import { defaultKernelName, mayQuantize } from './choose.js';
 import { finishSource } from './generate/finish.js';
 import { kLoopSource } from './generate/k-loop.js';
 import type { FusedWasmKernel } from './kernel.js';
@@ -31,10 +32,11 @@ function checkRuns(backend: WasmBackend, kernel: FusedWasmKernel): void {
 export const wasmFamily: FusedFamily<WasmBackend, FusedWasmKernel> = {
   shipped: SHIPPED_NAMES.map(infoOf),
   load,
-  async choose(backend, shape, types, layouts) {
-    const tuned = await tunedKernel(wasmFamily, backend, shape, types);
-    if (tuned && runsOn(backend, tuned)) return tuned;
-    return load(defaultKernelName(backend, shape, types, layouts));
+  async choose(backend, shape, types, layouts, precision = {}) {
+    // Tuning compares the kernels that round nothing, and the quantizing ones are several times as fast as any.
+    const tuned = mayQuantize(types, precision) ? undefined : await tunedKernel(wasmFamily, backend, shape, types);
+    if (tuned && runsOn(backend, tuned) && allowsRounding(precision, tuned.precision)) return tuned;
+    return load(defaultKernelName(backend, shape, types, layouts, precision));
   },
   async lower(backend, kernel, programs) {
     checkRuns(backend, kernel);

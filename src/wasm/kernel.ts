@@ -4,14 +4,16 @@ import { UsageError } from '../errors.js';
 import { roundUp } from '../integers.js';
 import type { KernelInfo, KernelTypes, Tile } from '../kernel/info.js';
 import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../tensor/element-type.js';
+import { quantizedLayoutOf, RUN } from './quantizing.js';
 
 /**
  * How the k loop reads its panels.
  * - `packed`: both interleaved, as for a hand-written loop.
  * - `strided`: through strides, so that an operand whose layout suits is never packed.
  * - `dot`: one row, with vectors along k, for a right side whose k steps lie together.
+ * - `quantizing`: A rounded to 8 bits, times B's own codes.
  */
-export type LoopForm = 'packed' | 'strided' | 'dot';
+export type LoopForm = 'packed' | 'strided' | 'dot' | 'quantizing';
 
 /** Rows, columns and k steps in a cache block. They are read at run time, so changing them needs no compiler. */
 export interface BlockSizes {
@@ -51,12 +53,16 @@ export type Hand = (typeof HANDS)[number];
 export const VECTOR_BYTES = 16;
 const MOST_ACCUMULATORS = 64;
 const MOST_KR = 128;
+const QUANTIZING_COLS = 16;
 
 export const OPERAND_TYPES: Partial<Record<ElementType, readonly ElementType[]>> = {
   f64: ['f64', 'f32'],
-  f32: ['f32', 'f16', 'bf16', 'q4_0', 'q8_0'],
+  f32: ['f32', 'f16', 'bf16', 'q4_0', 'q8_0', 'q4_k', 'q6_k', 'nbits'],
   i32: ['i32', 'i16', 'i8', 'u8'],
 };
+
+/** Their packers are large, so only a module that is built for one of them holds them. */
+export const UNCOMMON_TYPES: readonly ElementType[] = ['q4_k', 'q6_k', 'nbits'];
 
 export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>) {
   const accBytes = bytesFor(types.acc, 1);
@@ -66,21 +72,41 @@ export function tileLayoutOf({ tile, types, form }: Omit<Design, 'relaxed'>) {
   const width = roundUp(cols, lanes);
   const paired = types.acc === 'i32' && types.a !== 'i32' && types.b !== 'i32';
   const leftPanel = paired ? 'i16' : types.acc;
-  const rightPanel = form === 'dot' ? types[transposed ? 'a' : 'b'] : leftPanel;
+  const rightPanel = form === 'dot' || form === 'quantizing' ? types[transposed ? 'a' : 'b'] : leftPanel;
   // A vector of f16 weights takes two of A.
   const stepBytes = form === 'dot' ? VECTOR_BYTES * (rightPanel === 'f16' ? 2 : 1) : accBytes;
   // The k steps that one multiply instruction, or one block, takes. `kr` is a multiple of it.
   const group = isBlock(rightPanel) ? blockLengthOf(rightPanel) : stepBytes / bytesFor(leftPanel, 1);
-  return { transposed, rows, cols, width, vectors: width / lanes, accBytes, leftPanel, rightPanel, group };
+  const finishedRows = form === 'quantizing' ? 1 : rows;
+  return {
+    transposed,
+    rows,
+    finishedRows,
+    cols,
+    width,
+    vectors: width / lanes,
+    accBytes,
+    leftPanel,
+    rightPanel,
+    group,
+  };
 }
+
+export const quantizedOf = ({ form, types, relaxed }: Design) =>
+  form === 'quantizing' && isBlock(types.b) ? quantizedLayoutOf(types.b, relaxed) : undefined;
 
 /** A panel has `width` lanes, of which a tile uses `tileLanes`. The driver's view of this is generated from it. */
 export function panelOf(design: Design, hand: Hand) {
   const layout = tileLayoutOf(design);
   const type = layout[`${hand}Panel`];
   const [width, tileLanes] = hand === 'left' ? [layout.rows, layout.rows] : [layout.width, layout.cols];
-  const interleaved = design.form === 'packed' || (design.form === 'strided' && hand === 'right');
-  const bytes = (depth: number) => width * bytesFor(type, roundUp(depth, design.tile.kr));
+  const interleaved = design.form !== 'dot' && (design.form !== 'strided' || hand === 'right');
+  const quantized = quantizedOf(design);
+  const laneBytes = (steps: number) => {
+    if (!quantized) return bytesFor(type, steps);
+    return hand === 'left' ? (steps / RUN) * quantized.recordBytes : (steps / layout.group) * quantized.blockBytes;
+  };
+  const bytes = (depth: number) => width * laneBytes(roundUp(depth, design.tile.kr));
   return { type, width, tileLanes, interleaved, bytes };
 }
 
@@ -113,7 +139,7 @@ export function checkDesign(design: Design): void {
         'Processors have 16 or 32 vector registers, so try 4×8 or 3×12.',
     );
   }
-  if (tile.kr > MOST_KR) throw new UsageError(`tile.kr is at most ${MOST_KR}, not ${tile.kr}`);
+  if (tile.kr > Math.max(MOST_KR, group)) throw new UsageError(`tile.kr is at most ${MOST_KR}, not ${tile.kr}`);
   if (tile.kr % group !== 0) {
     throw new UsageError(`${types.a} panels keep ${group} k steps together, so tile.kr must be a multiple of ${group}`);
   }
@@ -121,10 +147,17 @@ export function checkDesign(design: Design): void {
   if (form === 'dot' && (rows !== 1 || types.acc === 'f64')) {
     throw new UsageError('the dot form takes 32-bit accumulators and a tile of one row or one column');
   }
+  if (form === 'dot' && UNCOMMON_TYPES.includes(types.b)) throw new UsageError(`the dot form does not take ${types.b}`);
+  if (form === 'quantizing' && (!isBlock(types.b) || tile.mr === 1 || tile.nr !== QUANTIZING_COLS || tile.kr !== group))
+    throw new UsageError(
+      `the quantizing form takes blocks and a tile of several rows by ${QUANTIZING_COLS}, and is not unrolled`,
+    );
 }
 
 export function defaultBlocks(design: Design): BlockSizes {
   const { rows, rightPanel } = tileLayoutOf(design);
+  // Each block of columns rounds A again, so the blocks are wide.
+  if (design.form === 'quantizing') return { mc: 768, nc: 384, kc: 2048 };
   // One row uses each weight once, so nothing is gained by keeping a block of them in a cache.
   if (rows === 1) return { mc: 16, nc: 64, kc: 2048 };
   return { mc: 768, nc: 96, kc: 4096 / bytesFor(rightPanel, 1) };

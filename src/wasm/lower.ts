@@ -100,7 +100,8 @@ function launchOf(
   const carries = passes.length > 1 || passes[0].k > passes[0].blockDepth;
   const depth = passes.reduce((most, { blockDepth }) => Math.max(most, blockDepth), 1);
   const k = passes.reduce((sum, pass) => sum + pass.k, 0);
-  const blocking = blockingOf(kernel, { rows, cols, k, depth, carries }, backend.threads);
+  const inPlace = passes.every(({ right }) => right.directLanes === cols);
+  const blocking = blockingOf(kernel, { rows, cols, k, depth, carries, inPlace }, backend.threads);
   const { threads, blocks } = blocking;
 
   // Each kind of scratch is a buffer of exactly its size, so that a sanitizer sees a k loop run past its panels.

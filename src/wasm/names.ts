@@ -3,7 +3,15 @@
 import { UsageError } from '../errors.js';
 import type { KernelInfo } from '../kernel/info.js';
 import { accumulatorFor, ELEMENT_TYPES, type ElementType, isBlock } from '../tensor/element-type.js';
-import { type BlockSizes, checkDesign, type Design, defaultBlocks, type LoopForm, tileLayoutOf } from './kernel.js';
+import {
+  type BlockSizes,
+  checkDesign,
+  type Design,
+  defaultBlocks,
+  type LoopForm,
+  tileLayoutOf,
+  UNCOMMON_TYPES,
+} from './kernel.js';
 
 export interface KernelRecipe {
   a: ElementType;
@@ -22,7 +30,7 @@ const COUNT = '[1-9]\\d{0,4}';
 const BLOCK_AXES = ['mc', 'nc', 'kc'] as const;
 const NAME = new RegExp(
   `^wasm_(?:(?<a>${TYPE})x)?(?<b>${TYPE})_(?<mr>${COUNT})x(?<nr>${COUNT})(?<relaxed>_relaxed)?` +
-    `(?:_(?<form>packed|dot|handwritten))?(?:_u(?<unroll>${COUNT}))?` +
+    `(?:_(?<form>packed|dot|quantizing|handwritten))?(?:_u(?<unroll>${COUNT}))?` +
     `${BLOCK_AXES.map((axis) => `(?:_${axis}(?<${axis}>${COUNT}))?`).join('')}$`,
 );
 
@@ -63,8 +71,9 @@ export function designOf(recipe: KernelRecipe): Design {
 }
 
 export function infoOf(name: string): KernelInfo & { abi: 'fused'; backend: 'wasm' } {
-  const { tile, types, relaxed } = designOf(parseName(name));
-  return { name, abi: 'fused', backend: 'wasm', tile, types, features: relaxed ? ['relaxed-simd'] : [] };
+  const { tile, types, relaxed, form } = designOf(parseName(name));
+  const rounding = form === 'quantizing' && { precision: { a: 'q8_0' as const } };
+  return { name, abi: 'fused', backend: 'wasm', tile, types, features: relaxed ? ['relaxed-simd'] : [], ...rounding };
 }
 
 export const blocksOf = (recipe: KernelRecipe): BlockSizes => ({
@@ -78,5 +87,7 @@ export function moduleNameOf(name: string): string {
   const { leftPanel, rightPanel, rows, cols } = tileLayoutOf(designOf(recipe));
   // Only a packed loop is written in terms of A and B; the others never learn that they are transposed.
   const tile = recipe.form === 'strided' || recipe.form === 'dot' ? { mr: rows, nr: cols } : {};
+  if (recipe.form !== 'quantizing' && UNCOMMON_TYPES.includes(recipe.b))
+    return nameOf({ ...recipe, a: leftPanel, b: UNCOMMON_TYPES[0], blocks: {} });
   return nameOf({ ...recipe, ...tile, a: leftPanel, b: rightPanel, blocks: {} });
 }

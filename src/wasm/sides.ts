@@ -34,7 +34,8 @@ function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side
   const size = bytesFor(type, 1);
   const laneStride = bytesFor(type, strides[laneAxis]);
   const stepStride = lengths[stepAxis] > 1 ? strides[stepAxis] * size : size;
-  const acrossLanes = panel.interleaved && laneStride === size;
+  const quantizes = kernel.form === 'quantizing';
+  const acrossLanes = panel.interleaved && !quantizes && laneStride === size;
   const stepsAtOnce = acrossLanes ? tileLayoutOf(kernel).group : VECTOR_BYTES / bytesFor(panel.type, 1);
   return {
     ...emptySide(0),
@@ -42,7 +43,7 @@ function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side
     laneStride,
     stepStride,
     vectorSteps: acrossLanes || stepStride === size ? -stepsAtOnce : 0,
-    sweepDepth: !isBlock(type) && laneStride < stepStride ? SWEPT_TURNS * kernel.tile.kr : WHOLE_DEPTH,
+    sweepDepth: !isBlock(type) && !quantizes && laneStride < stepStride ? SWEPT_TURNS * kernel.tile.kr : WHOLE_DEPTH,
   };
 }
 
@@ -71,7 +72,7 @@ export function sideOf(
   const { group, rows } = tileLayoutOf(kernel);
   const size = bytesFor(type, 1);
   const readable =
-    kernel.form !== 'packed' &&
+    (kernel.form === 'strided' || kernel.form === 'dot') &&
     operand.descriptor.type === type &&
     k % kernel.tile.kr === 0 &&
     tileLanes === width &&

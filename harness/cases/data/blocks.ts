@@ -1,7 +1,8 @@
 // Gives scales to a matrix of codes, and lays both out as GGUF's blocks.
 
+import { type DrawnBlockType, isDrawnBlock } from '../../../src/manifest/formats/index.js';
 import { encode } from '../../../src/tensor/codec.js';
-import { type BlockType, blockLengthOf, bytesFor, isBlock } from '../../../src/tensor/element-type.js';
+import { blockLengthOf, bytesFor } from '../../../src/tensor/element-type.js';
 import type { Random } from '../../../src/tensor/random.js';
 import { SMALL_FLOATS } from '../../../src/tensor/small-float.js';
 import { extentOf, type OperandRule, type Problem, rolesOf } from '../../model/problem.js';
@@ -9,7 +10,7 @@ import { FORMATS, powerBelow, roundIn } from '../../reference/formats.js';
 import { Domain } from './domain.js';
 
 /** Writes each code after the scale. Stated apart from the codec, so that no fault is shared. */
-const PLACES: Record<BlockType, (bytes: Uint8Array, start: number, index: number, code: number) => void> = {
+const PLACES: Record<DrawnBlockType, (bytes: Uint8Array, start: number, index: number, code: number) => void> = {
   q4_0(bytes, start, index, code) {
     bytes[start + (index % 16)] |= (code + 8) << (index < 16 ? 0 : 4);
   },
@@ -40,7 +41,7 @@ function* blocksOf(problem: Problem, name: string): Generator<{ at: number; cell
 /** For an operand of a block type, turns its codes into values by giving each block a scale, and writes the blocks. */
 export function scaleBlocks(problem: Problem, name: string, drawScale: () => number): void {
   const { type } = problem.formula.operands[name];
-  if (!isBlock(type)) return;
+  if (!isDrawnBlock(type)) return;
   const [length, write] = [blockLengthOf(type), PLACES[type]];
   for (const { at, cells } of blocksOf(problem, name)) {
     const [values, bytes, scale] = [problem.values[name], problem.blocks[name], drawScale()];

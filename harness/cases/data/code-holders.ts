@@ -26,8 +26,6 @@ export interface CodeHolder {
 
 const MOST_BITS = 16;
 const MOST_BANDS = 12;
-const BLOCK_CODES = { q4_0: 'i4', q8_0: 'i8' } as const;
-
 function fieldHolders({ storage }: Formula, scope?: Scope): CodeHolder[] {
   if (!storage) return [];
   // The other families give an integer field every value, and a divisor has no zero or least code to try.
@@ -53,7 +51,7 @@ export function codeHolders(formula: Formula, scope?: Scope): CodeHolder[] {
         if (name !== side || quantized || storage?.decode[side] !== undefined) return [];
         if (!isBlock(type)) return [{ name, kind: 'values', side, type, range }];
         return [
-          { name, kind: 'values', side, type: BLOCK_CODES[type], range },
+          { name, kind: 'values', side, type: type === 'q4_0' ? 'i4' : 'i8', range },
           { name: `${name}.d`, kind: 'scales', side, type: 'f16', range: scaleRange },
         ];
       }

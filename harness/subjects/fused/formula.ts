@@ -6,11 +6,13 @@ import { MATRIX_TYPES } from '../../../src/kernel/ops/program.js';
 import { OP_NAMES, OPS, type OperandRole, type OpName, ROUNDING_POLICIES } from '../../../src/kernel/ops/table.js';
 import { appliesTo, shiftRangeOf, vectorTypeOf } from '../../../src/kernel/ops/validate.js';
 import { sizeRulesOf } from '../../../src/kernel/sizes.js';
+import { isFormat } from '../../../src/manifest/formats/index.js';
 import { blockLengthOf, type ElementType, isBlock } from '../../../src/tensor/element-type.js';
 import type { Case } from '../../model/case.js';
 import type { Formula, OperandRule, Step } from '../../model/problem.js';
 import { FORMATS } from '../../reference/formats.js';
 import { layoutOf } from './layouts.js';
+import { withStoredWeights } from './stored-weights.js';
 
 export const PLAIN_OPS = 'matmul+store';
 
@@ -56,6 +58,8 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
         throw new UsageError(`k must be a multiple of ${depthUnitOf(kernel)}`);
       if (isBlock(type) && !['row', 'padded', 'packed'].includes(layout))
         throw new UsageError(`${type} cannot be ${layout}`);
+      if (isFormat(type) && (depth !== undefined || 'b' in operands))
+        throw new UsageError(`a case with ${type} weights has one matmul, whose k is the case's`);
       const precision = kernel.precision?.[role === 'left' ? 'a' : 'b'];
       return {
         type,
@@ -96,7 +100,7 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
     return step as unknown as Step;
   });
   const activationError = types.acc === 'f64' ? 2 ** -40 : 2 ** -20;
-  return {
+  const formula = {
     backend: kernel.backend,
     acc: types.acc,
     steps,
@@ -105,6 +109,7 @@ export function fusedFormula(kernel: KernelInfo & { roundoff?: number }, testCas
     activationError,
     narrowsExactly: true,
   };
+  return withStoredWeights(formula, types.b);
 }
 
 export const formulaOfOps = (kernel: KernelInfo, ops: string): Formula =>

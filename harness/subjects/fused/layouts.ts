@@ -1,12 +1,14 @@
 // How a fused case lays out each kind of operand.
 
+import type { KernelInfo } from '../../../src/kernel/info.js';
 import type { OperandRole } from '../../../src/kernel/ops/table.js';
 import { Descriptor } from '../../../src/tensor/descriptor.js';
-import { blockLengthOf, isBlock } from '../../../src/tensor/element-type.js';
+import { blockLengthOf, ELEMENT_TYPES, isBlock } from '../../../src/tensor/element-type.js';
 import { type Case, choiceOf } from '../../model/case.js';
 import { extentOf, isStored } from '../../model/problem.js';
 import type { Job } from '../../model/subject.js';
 import type { OperandLayout } from '../staging/stage.js';
+import { blocksOf } from './stored-weights.js';
 
 const STRIDED = ['row', 'col', 'padded', 'gapped'] as const;
 
@@ -58,8 +60,14 @@ function linesOf(layout: LayoutName, rows: number, cols: number): { byColumn: bo
 }
 
 /** An operand's layout, and the same as the library's descriptor. */
-export function layOut({ testCase, problem }: Job, name: string, role: OperandRole): [OperandLayout, Descriptor] {
+export function layOut(
+  { types }: KernelInfo,
+  { testCase, problem }: Job,
+  name: string,
+  role: OperandRole,
+): [OperandLayout, Descriptor] {
   const rule = problem.formula.operands[name];
+  const type = role === 'right' ? types.b : rule.type;
   const isVector = role === 'row' || role === 'col';
   const [, down, across] = extentOf(role, rule, problem);
   const [rows, cols] = isVector ? [1, down * across] : [down, across];
@@ -68,14 +76,15 @@ export function layOut({ testCase, problem }: Job, name: string, role: OperandRo
     byColumn,
     ld,
     step = 1,
-  } = isBlock(rule.type)
-    ? { byColumn: true, ld: rows + (choice === 'padded' ? blockLengthOf(rule.type) : 0) }
+  } = isBlock(type)
+    ? { byColumn: true, ld: rows + (choice === 'padded' ? blockLengthOf(type) : 0) }
     : linesOf(choice, rows, cols);
   const [lines, length] = byColumn ? [cols, rows] : [rows, cols];
+  const blocks = isBlock(type) ? { bytes: blocksOf(problem, name), size: ELEMENT_TYPES[type].bits / 8 } : undefined;
   return [
-    { rows, cols, copies: 1, lines, length, ld, stride: 0, offset: 0, byColumn, step },
+    { rows, cols, copies: 1, lines, length, ld, stride: 0, offset: 0, byColumn, step, blocks },
     isVector
-      ? new Descriptor(rule.type, [cols], [step])
-      : new Descriptor(rule.type, [rows, cols], byColumn ? [step, ld] : [ld, step]),
+      ? new Descriptor(type, [cols], [step])
+      : new Descriptor(type, [rows, cols], byColumn ? [step, ld] : [ld, step]),
   ];
 }

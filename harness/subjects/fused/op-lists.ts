@@ -4,6 +4,7 @@ import { range } from '../../../src/integers.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { OP_NAMES, OPS, type OpName, ROUNDING_POLICIES } from '../../../src/kernel/ops/table.js';
 import { appliesTo } from '../../../src/kernel/ops/validate.js';
+import { isFormat } from '../../../src/manifest/formats/index.js';
 import type { Random } from '../../../src/tensor/random.js';
 import { depthUnitOf, matrixTypesOf } from './formula.js';
 
@@ -86,13 +87,14 @@ export function randomChain(kernel: KernelInfo, random: Random, including: reado
   const sometimes = (chance: number, list: string[]) => (random.uniform() < chance ? list : []);
   const store = () => `store:${random.pick(matrixTypesOf(kernel))}`;
   const restart = [store(), random.pick(['clear', 'load-tile'])];
-  const second = `matmul:${depthUnitOf(kernel) * random.integer(0, 5)}`;
+  // Fields describe one B.
+  const second = isFormat(kernel.types.b) ? [] : [`matmul:${depthUnitOf(kernel) * random.integer(0, 5)}`];
   return [
     ...sometimes(0.5, ['load-tile', ...some(2)]),
     'matmul',
     ...including,
     ...some(3),
-    ...sometimes(0.4, [...sometimes(0.3, restart), second, ...some(2)]),
+    ...sometimes(0.4, [...sometimes(0.3, restart), ...second, ...some(2)]),
     ...sometimes(0.3, [store(), random.pick(tokens)]),
     store(),
   ].join('+');

@@ -18,10 +18,10 @@ import { searchSpaceOf } from '../shared-checks/search-space.js';
 import { formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
 import { separateOps } from './op-lists.js';
-import { FUSED_SUITES, layoutFactors } from './suites.js';
+import { FUSED_SUITES, hasCostlyCases, layoutFactors } from './suites.js';
 
-/** Each op list costs WGSL a pipeline, so a quick run leaves out the suites with many. */
-const QUICK_WGSL_SUITES = ['matmul', 'chains', 'memory'];
+/** Where cases are costly, a quick run leaves out the suites with many op lists. */
+const QUICK_SUITES = ['matmul', 'chains', 'memory'];
 
 /** What a software driver takes to start a workgroup and pass its barriers. */
 const WORKGROUP_SECONDS = 5e-5;
@@ -42,7 +42,7 @@ export function planFused(
   const askedForModels = suites?.includes('models') || shapes !== undefined;
   const whole = askedForModels && !quick && !(backend.kind === 'wgsl' && backend.adapter.software);
   const all = { ...FUSED_SUITES, memory: checks, ...sharedSuites };
-  const isSlow = (name: string) => name === 'state' || (kernel.backend === 'wgsl' && !QUICK_WGSL_SUITES.includes(name));
+  const isSlow = (name: string) => name === 'state' || (hasCostlyCases(kernel) && !QUICK_SUITES.includes(name));
   const skipped = (name: string) => quick && (name === 'models' ? !shapes : isSlow(name));
   const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));
   const { mr, nr, kr } = kernel.tile;

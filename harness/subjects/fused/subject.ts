@@ -29,8 +29,14 @@ import { wgslInstrumentation } from './wgsl-instrumentation.js';
 /** Aligned for every wide load, and yet not where its binding starts, so that a shader must add its offset. */
 const VECTOR_OFFSET = 96;
 
-async function stage({ backend, declare }: Instrumented, job: Job, name: string, role: OperandRole) {
-  const [layout, descriptor] = layOut(job, name, role);
+async function stage(
+  kernel: KernelInfo,
+  { backend, declare }: Instrumented,
+  job: Job,
+  name: string,
+  role: OperandRole,
+) {
+  const [layout, descriptor] = layOut(kernel, job, name, role);
   const front = GUARD_BYTES + (job.testCase.traits.align === 'least' ? bytesFor(descriptor.type, 1) : VECTOR_OFFSET);
   const end = front + descriptor.spaceInBytes;
   const staged = stageOperand(job, name, layout, { front, back: roundUp(end + GUARD_BYTES, 16) - end });
@@ -80,7 +86,7 @@ async function prepare(kernel: KernelInfo, instrumented: Instrumented, job: Job)
   try {
     for (const [name, role] of rolesOf(problem.formula)) {
       if (role === 'scalar') continue;
-      const operand = await stage(instrumented, job, name, role);
+      const operand = await stage(kernel, instrumented, job, name, role);
       owned.push(operand.tensor.buffer);
       staged.set(name, operand);
     }

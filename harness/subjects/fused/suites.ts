@@ -9,6 +9,7 @@ import { familyOf } from '../../../src/fused/shipped.js';
 import { range, roundUp } from '../../../src/integers.js';
 import type { KernelInfo, Shape } from '../../../src/kernel/info.js';
 import { SHAPE_AXES } from '../../../src/kernel/sizes.js';
+import { isFormat } from '../../../src/manifest/formats/index.js';
 import { isBlock } from '../../../src/tensor/element-type.js';
 import { nanCarriers, numberFactors } from '../../cases/data/traits.js';
 import { cover, type Factor, type Level, levels, merge, pairs, product } from '../../cases/levels.js';
@@ -29,6 +30,13 @@ export function layoutFactors({ types }: KernelInfo, ...keys: (keyof typeof LAYO
     key === 'b' && isBlock(types.b) ? ['padded', 'packed'] : LAYOUTS[key].slice(1);
   return keys.map((key) => [{}, ...levels(key, others(key))]);
 }
+
+/** Fields take far longer to draw than to multiply, so such a kernel has fewer of the cases that every kernel shares. */
+const hasFields = ({ types }: KernelInfo) => isFormat(types.b);
+
+/** On WGSL each op list costs a pipeline, and a rounded A costs the reference several products. */
+export const hasCostlyCases = (kernel: KernelInfo): boolean =>
+  kernel.backend === 'wgsl' || hasFields(kernel) || kernel.precision !== undefined;
 
 export const boundariesOf = (kernel: KernelInfo) => familyOf(kernel.backend).boundaries(kernel);
 
@@ -60,7 +68,7 @@ function everyLane(kernel: KernelInfo, ops: string, depth: Level): Level[] {
 
 /** An op list under each kind of number. On wasm also with k in two blocks, where each op must still run once. */
 function underNumbers({ kernel, sizer, quick, random }: CaseSpace, ops: string, layouts: Factor[]): Level[] {
-  const thorough = kernel.backend === 'wasm' && !quick;
+  const thorough = kernel.backend === 'wasm' && !quick && !hasFields(kernel);
   const depths = sizer.factor('k', multiplies(kernel, ops) ? [3, ...(thorough ? pastFirstBlock(kernel) : [])] : [0]);
   const crossed = (thorough ? pairs : cover)([tiles(kernel), depths, ...numbersUnder(kernel, ops), ...layouts], random);
   // WGSL moves aligned rows four cells at a time, and a tile of one row or four columns has too few such runs.
@@ -97,7 +105,7 @@ function matmul({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): 
   const deep = sizer.factor('k', deepDepths(turn));
   const accumulating = quick && !cheap ? [{}] : [{}, { ops: 'load-tile+matmul+store' }];
   const conditions = [...layouts, ...numbers.all, accumulating];
-  const base = sizer.at({ m: Math.min(mr + 1, 5), n: Math.min(nr + 1, 13), k: kr + 1 });
+  const base = sizer.at({ m: Math.min(mr + 1, 5), n: Math.min(nr + 1, 13), k: hasFields(kernel) ? kr : kr + 1 });
   const alone = (parts: Factor) => parts.map((level) => ({ ...base, ...level }));
   // Three levels for each boundary: short of it, on it and past it.
   const blockEdges = SHAPE_AXES.map((axis) => {
@@ -108,7 +116,7 @@ function matmul({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): 
     return axis === 'k' ? sizer.factor(axis, sizes) : levels(axis, sizes);
   });
   if (quick) {
-    const sweeps = cheap ? [...rows, ...cols, ...blockEdges.flat(), deep[1]] : [];
+    const sweeps = !hasCostlyCases(kernel) ? [...rows, ...cols, ...blockEdges.flat(), deep[1]] : [];
     return [...alone(few), ...cover([...edges, ...conditions], random), ...alone(sweeps)];
   }
   const pastBlocks = blockEdges.map((sizes) => sizes.filter((_, index) => index % 3 === 2));
@@ -117,7 +125,9 @@ function matmul({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): 
     ...alone([...depths, ...(cheap ? [...rows, ...cols] : cover([rows, cols], random)), ...blockEdges.flat(), ...deep]),
     ...pairs([...(cheap && mr * nr <= 128 ? [rows, cols, depths] : edges), ...conditions], random),
     ...alone(
-      pastBlocks.flatMap((past) => (past.length > 0 ? (cheap ? pairs : cover)([past, ...conditions], random) : [])),
+      pastBlocks.flatMap((past) =>
+        past.length > 0 ? (cheap && !hasFields(kernel) ? pairs : cover)([past, ...conditions], random) : [],
+      ),
     ),
     ...alone(product(levels('data', ['wide', 'cancelling']), [deep[1]])),
     ...(cheap && Number(pastAll.m) * Number(pastAll.n) * Number(pastAll.k) < 2 ** 26 ? [pastAll] : []),

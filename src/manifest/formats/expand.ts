@@ -15,7 +15,7 @@ const mapEntries = <From, To>(table: Record<string, From> = {}, change: (name: s
  * The format's keys for one side. Its fields gain the side's name, as in `b.q`. For A, columns become rows. Unless the
  * matrix is shared, every field but a table gains the batch as its first index.
  */
-function keysFor(format: Format, side: Side, batched: boolean) {
+export function keysFor(format: Format, side: Side, batched: boolean) {
   const word = (name: string) => (side === 'a' ? ({ j: 'i', n: 'm' }[name] ?? name.replace(/^b(?=_|$)/, 'a')) : name);
   const hasCopies = (field: FieldKeys) => batched && !field.values;
   const rewrite = (text: string) =>

@@ -1,7 +1,6 @@
 // The formats that ship. Each is one data file in this folder, written as the keys of a manifest whose B has it.
 
 import { parse } from 'jsonc-parser';
-import { ELEMENT_TYPES } from '../../tensor/element-type.js';
 import type { DirectManifest } from '../schema.js';
 import texts from './formats.index.js';
 
@@ -22,8 +21,13 @@ export interface Format extends Required<Pick<DirectManifest, 'fields' | 'decode
 
 export const DESCRIBED_NAMES = Object.keys(texts);
 
-/** `q4_0` and `q8_0` are element types, which the library has too. Their files are only there to be copied. */
-export const FORMAT_NAMES = DESCRIBED_NAMES.filter((name) => !Object.hasOwn(ELEMENT_TYPES, name));
+/** The harness draws the blocks of these two itself. Their files are only there to be copied. */
+const DRAWN_AS_BLOCKS = ['q4_0', 'q8_0'] as const;
+export type DrawnBlockType = (typeof DRAWN_AS_BLOCKS)[number];
+
+export const isDrawnBlock = (type: string): type is DrawnBlockType => DRAWN_AS_BLOCKS.some((name) => name === type);
+
+export const FORMAT_NAMES = DESCRIBED_NAMES.filter((name) => !isDrawnBlock(name));
 
 export const isFormat = (name: string | undefined): name is string => FORMAT_NAMES.includes(name ?? '');
 

@@ -1,10 +1,10 @@
 // GGUF's q4_0: 32 quants in −8..7, stored plus 8. The first 16 are the low nibbles, and the rest the high ones.
 
-import type { BlockFormat } from './format.js';
+import { withOneScale } from './one-scale.js';
 
 const shiftOf = (index: number): number => (index < 16 ? 0 : 4);
 
-export const q4_0: BlockFormat = {
+export const q4_0 = withOneScale({
   length: 32,
   bytes: 18,
   scaleFor: (extreme) => extreme / -8,
@@ -13,4 +13,4 @@ export const q4_0: BlockFormat = {
     bytes[at + (index % 16)] |= (quant + 8) << shiftOf(index);
   },
   readQuant: (bytes, at, index) => ((bytes[at + (index % 16)] >>> shiftOf(index)) & 0xf) - 8,
-};
+});

@@ -1,8 +1,8 @@
 // GGUF's q8_0: 32 quants, each a signed byte.
 
-import type { BlockFormat } from './format.js';
+import { withOneScale } from './one-scale.js';
 
-export const q8_0: BlockFormat = {
+export const q8_0 = withOneScale({
   length: 32,
   bytes: 34,
   scaleFor: (extreme) => Math.abs(extreme) / 127,
@@ -11,4 +11,4 @@ export const q8_0: BlockFormat = {
     bytes[at + index] = quant;
   },
   readQuant: (bytes, at, index) => (bytes[at + index] << 24) >> 24,
-};
+});

@@ -13,8 +13,8 @@ export interface Accumulator {
 }
 
 /** In the order of `finish`'s parameters. */
-export const accumulatorsOf = ({ rows, vectors }: TileLayout): Accumulator[] =>
-  range(rows).flatMap((row) => range(vectors).map((vector) => ({ name: `acc${row}_${vector}`, row, vector })));
+export const accumulatorsOf = ({ finishedRows, vectors }: TileLayout): Accumulator[] =>
+  range(finishedRows).flatMap((row) => range(vectors).map((vector) => ({ name: `acc${row}_${vector}`, row, vector })));
 
 function termsOf({ name, row, vector }: Accumulator, step: StepRow, geometry: TileLayout): Terms {
   const colOffset = vector * VECTOR_BYTES;
@@ -31,7 +31,7 @@ function writeStep(out: SourceWriter, step: StepRow, geometry: TileLayout): void
   const accumulators = accumulatorsOf(geometry);
   if (step.x === 'scalar') out.line('const x = splatAt(changetype<usize>(op));');
   if (step.x === 'row')
-    for (const row of range(geometry.rows)) out.line(`const x${row} = splatAt(at + ${row} * stride);`);
+    for (const row of range(geometry.finishedRows)) out.line(`const x${row} = splatAt(at + ${row} * stride);`);
   if (step.x === 'col') {
     for (const vector of range(geometry.vectors))
       out.line(`const x${vector} = v128.load(at, ${vector * VECTOR_BYTES});`);

@@ -6,6 +6,7 @@ import { SourceWriter } from '../../source-writer.js';
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
 import { checkDesign, type Design, handwrittenDesign, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
 import { accumulatorsOf } from './finish.js';
+import { quantizingLoop } from './quantizing-loop.js';
 
 const STRIDED_SIGNATURE =
   'export function kLoop(k: usize, left: usize, leftStride: usize, right: usize, rightStride: usize, ops: usize): void';
@@ -147,8 +148,14 @@ function dotLoop(design: Design): string {
   return out.toString();
 }
 
-export const kLoopSource = (design: Design): string =>
-  ({ packed: packedLoop, strided: stridedLoop, dot: dotLoop })[design.form](design);
+const LOOPS = {
+  packed: packedLoop,
+  strided: stridedLoop,
+  dot: dotLoop,
+  quantizing: (design: Design) => quantizingLoop(design, STRIDED_SIGNATURE),
+};
+
+export const kLoopSource = (design: Design): string => LOOPS[design.form](design);
 
 const F32: KernelTypes = { a: 'f32', b: 'f32', acc: 'f32', c: 'f32' };
 

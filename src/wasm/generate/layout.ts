@@ -1,8 +1,9 @@
 // Generates the constants and record declarations that the fixed AssemblyScript imports.
 
 import { SourceWriter } from '../../source-writer.js';
-import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
-import { type Design, HANDS, OPERAND_TYPES, panelOf, tileLayoutOf } from '../kernel.js';
+import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../../tensor/element-type.js';
+import { type Design, HANDS, OPERAND_TYPES, panelOf, quantizedOf, tileLayoutOf, UNCOMMON_TYPES } from '../kernel.js';
+import { packableTypes } from '../packers.js';
 import { BORDER, RECORDS, TYPE_CODES } from '../records.js';
 import { STEP_NAMES, type StepName } from '../steps.js';
 
@@ -10,25 +11,42 @@ export const stepMember = (name: StepName): string =>
   name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
 
 export function layoutSource(design: Design): string {
-  const { rows, cols, width, accBytes, leftPanel, rightPanel, transposed } = tileLayoutOf(design);
+  const { rows, finishedRows, cols, width, accBytes, leftPanel, rightPanel, transposed } = tileLayoutOf(design);
   const out = new SourceWriter();
   out.line(`export type Acc = ${design.types.acc};`);
   const { relaxed, form } = design;
-  const flags = { RELAXED: relaxed, PAIRED: leftPanel === 'i16', PACKED: form === 'packed', TRANSPOSED: transposed };
+  const quantized = quantizedOf(design);
+  const flags = {
+    RELAXED: relaxed,
+    PAIRED: leftPanel === 'i16',
+    PACKED: form === 'packed',
+    TRANSPOSED: transposed,
+    QUANTIZING: Boolean(quantized),
+    BY_CODES: UNCOMMON_TYPES.includes(design.types.b),
+    WIDE: Boolean(quantized?.wide),
+  };
   for (const [name, value] of Object.entries(flags)) out.line(`export const ${name} = ${value};`);
   const sizes = {
     ACC_TYPE: `Type.${design.types.acc}`,
     LEFT_PANEL: `Type.${leftPanel}`,
     RIGHT_PANEL: `Type.${rightPanel}`,
     ROWS: rows,
+    FINISHED_ROWS: finishedRows,
     COLS: cols,
     WIDTH: width,
     KR: design.tile.kr,
     ACC_BYTES: accBytes,
     ROW_BYTES: width * accBytes,
     TILE_BYTES: rows * width * accBytes,
+    CODE_BITS: quantized?.bits,
+    CODE_OFFSET: quantized?.offset,
+    GROUP_STEPS: quantized?.group,
+    CODE_BYTES_OF_A: quantized?.codeBytesOfA,
+    RECORD_BYTES: quantized?.recordBytes,
+    FACTOR_BYTES: quantized?.factorBytes,
+    BLOCK_BYTES: quantized?.blockBytes,
   };
-  for (const [name, value] of Object.entries(sizes)) out.line(`export const ${name}: usize = ${value};`);
+  for (const [name, value = 0] of Object.entries(sizes)) out.line(`export const ${name}: usize = ${value};`);
 
   const enums: Record<string, (readonly [string, number])[]> = {
     Type: TYPE_CODES.map((type, code) => [type, code]),
@@ -50,7 +68,9 @@ export function layoutSource(design: Design): string {
   for (const [head, values] of Object.entries(byHand)) {
     out.line(`@inline export function ${head} { return right ? ${values.join(' : ')}; }`);
   }
-  const types = OPERAND_TYPES[design.types.acc] ?? [];
+  const isPacked = (type: ElementType) =>
+    !isBlock(type) || HANDS.some((hand) => packableTypes(design, hand).includes(type));
+  const types = (OPERAND_TYPES[design.types.acc] ?? []).filter(isPacked);
   // One expression each, which the optimizer folds to a constant.
   const blocks = types.filter(isBlock);
   const isAny = blocks.map((type) => `type == Type.${type}`).join(' || ') || 'false';

@@ -4,6 +4,7 @@ import { SourceWriter } from '../../source-writer.js';
 import { type Design, HANDS, tileLayoutOf } from '../kernel.js';
 import { packableTypes, packerName } from '../packers.js';
 import { finishSource } from './finish.js';
+import { formatsSource } from './formats.js';
 import { layoutSource } from './layout.js';
 
 /** The driver calls every form of k loop in one way. */
@@ -12,8 +13,6 @@ function tileSource(design: Design, loopPath: string): string {
   const args = design.form === 'packed' ? `<i32>k, ${panels}` : 'k, left, leftStride, right, rightStride';
   return `import { kLoop } from ${JSON.stringify(loopPath)};
 import { Tile } from "./layout";
-
-export { kLoop };
 
 @inline export function multiply(
   k: usize, left: usize, leftStride: usize, right: usize, rightStride: usize, tile: Tile,
@@ -40,7 +39,9 @@ function packersSource(design: Design): string {
 export function generatedSources(design: Design, loopPath: string): Record<string, string> {
   return {
     'finish.ts': finishSource(design),
+    'formats.ts': formatsSource(design),
     'layout.ts': layoutSource(design),
+    'loops.ts': `export ${design.form === 'quantizing' ? '*' : '{ kLoop }'} from ${JSON.stringify(loopPath)};\n`,
     'packers.ts': packersSource(design),
     'tile.ts': tileSource(design, loopPath),
   };

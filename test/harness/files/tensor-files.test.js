@@ -11,7 +11,6 @@ import { arraysOfProblem, problemFromData } from '#harness/files/problem-data.js
 import { readData, writeDump } from '#harness/node/data-files.js';
 import { UsageError } from '#src/errors.js';
 import { range } from '#src/integers.js';
-import { packBlocks } from '#src/tensor/blocks.js';
 import { decode, roundTo } from '#src/tensor/codec.js';
 import { countOf } from '#src/tensor/lengths.js';
 import { refusesAtOnce } from '../../support/assertions.js';
@@ -161,10 +160,8 @@ test('arrays that do not fit the kernel are refused', () => {
 
 test('a dump rebuilds its problem, block bytes included, and replaces no file', () => {
   const formula = formulaWith({ b: { type: 'q4_0', shared: true } });
-  const bytes = packBlocks(
-    'q4_0',
-    [0.5, 2],
-    range(64).map((index) => (index % 5) - 1),
+  const bytes = Uint8Array.from(
+    [0x38, 0x40].flatMap((scale) => [0, scale, ...range(16).map((index) => 0x77 + (index % 5))]),
   );
   const columns = decode('q4_0', bytes, 64);
   const b = array([32, 2], (index) => columns[(index % 2) * 32 + (index >> 1)]).values;

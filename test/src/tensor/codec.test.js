@@ -2,7 +2,6 @@ import { getFloat16 } from '@petamoriken/float16';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { range } from '#src/integers.js';
-import { packBlocks } from '#src/tensor/blocks.js';
 import { decode, encode, roundTo } from '#src/tensor/index.js';
 import { refuses, sameValues } from '../../support/assertions.js';
 
@@ -98,7 +97,6 @@ test('q4_0 holds values j and j + 16 in byte j, offset by 8, after the scale', (
   const quants = [...range(16).map((lane) => lane - 8), ...range(16).map((lane) => 7 - lane)];
   const bytes = [0x00, 0x38, ...range(16).map((lane) => lane + 16 * (15 - lane))];
   const values = quants.map((quant) => quant / 2);
-  sameValues(packBlocks('q4_0', [0.5], quants), bytes);
   sameValues(encode('q4_0', values), bytes);
   sameValues(decode('q4_0', Uint8Array.from([...bytes, ...bytes]), 64), [...values, ...values]);
 });

@@ -113,7 +113,7 @@ for (const backend of backends) {
 
   test(`${backend.kind}: every type reads back as its host copy`, async () => {
     for (const type of Object.keys(ELEMENT_TYPES)) {
-      const recipe = input([32, 3]).type(type).columnMajor().normal(5, 0, 3);
+      const recipe = input([256, 3]).type(type).columnMajor().normal(5, 0, 3);
       const { device, host } = recipe.both(backend);
       assert.ok(new Set(host.values).size > 5);
       sameValues((await device.read()).values, host.values, type);

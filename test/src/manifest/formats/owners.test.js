@@ -4,7 +4,6 @@
 // random numbers. `values` are f32s, column by column, from the function named under `by`. Both are in base 64.
 // `group` is the group size, for a format that lets it vary.
 
-import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Scope } from '#src/manifest/expression.js';
@@ -16,12 +15,7 @@ import { DESCRIBED_NAMES, isFormat, keysOfFormat } from '#src/manifest/formats/i
 import { parseOverFields } from '#src/manifest/syntax.js';
 import { readDirectSpec } from '#src/node/load-kernel.js';
 import { writeFiles } from '../../../support/direct-kernels.js';
-
-const SAMPLES = readdirSync(new URL('.', import.meta.url))
-  .filter((file) => file.endsWith('.json'))
-  .flatMap((file) => JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')).samples);
-
-const bytesOf = (text) => new Uint8Array(Buffer.from(text, 'base64'));
+import { bytesOf, SAMPLES } from '../../../support/owners-samples.js';
 
 function evaluate(storage, scope, arrays, indices, text) {
   const nest = new LoopNest(storage, [], indices);
