@@ -17,7 +17,7 @@ export interface Sample extends Shape {
   work: number;
 }
 
-const SQUARE = 1024;
+export const SQUARE_SHAPE: Shape = { m: 1024, n: 1024, k: 1024 };
 const THIN = 4096;
 
 export const multiplyAddsOf = ({ m, n, k, batch }: Product): number => m * n * k * batch;
@@ -42,7 +42,7 @@ function usualShape({ abi, tile, backend }: KernelInfo, rules: SizeRules): Shape
   const thin = (side: number, other: number, most = Infinity) =>
     abi === 'fused' ? (side <= few && side < other ? side : undefined) : most <= 16 ? most : undefined;
   const [m, n] = [thin(tile.mr, tile.nr, rules.m.max), thin(tile.nr, tile.mr, rules.n.max)];
-  return m || n ? { m: m ?? THIN, n: n ?? THIN, k: THIN } : { m: SQUARE, n: SQUARE, k: SQUARE };
+  return m || n ? { m: m ?? THIN, n: n ?? THIN, k: THIN } : SQUARE_SHAPE;
 }
 
 /** The first of the shapes that the kernel takes, or else the nearest that it does. */
