@@ -3,6 +3,7 @@
 import type { BackendKind } from '../../src/backend.js';
 import type { Shape } from '../../src/kernel/info.js';
 import type { Environment } from '../model/report.js';
+import type { Profile } from '../profile/profile.js';
 import type { Arithmetic, Bandwidth, Part } from './comparison.js';
 import type { Interval } from './interval.js';
 
@@ -80,6 +81,8 @@ export interface BenchReport {
   results: Result[];
   micro: MicroResult[];
   summary: Ratios[];
+  /** With `--explain`: one for each kernel. */
+  profiles?: Profile[];
   /** What was left out, and why. */
   notes: string[];
   /** What was asked for and cannot run here. */

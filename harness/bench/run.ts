@@ -32,6 +32,8 @@ export interface BenchOptions extends Omit<Selection, 'kernels'>, Pick<Compariso
   level?: BenchLevel;
   revectorize?: boolean;
   baseline?: Baseline;
+  /** Profiles will follow, so a report with no times is still of use. */
+  explain?: boolean;
   onProgress?(doing: string): void;
 }
 
@@ -181,7 +183,7 @@ export async function runBench(
   unavailable.push(...omissions(required, 'unavailable'));
   const skipped = omissions(measurements, 'skipped');
   const asked = options.shapes && options.level !== 'micro' ? results : [...results, ...micro];
-  if (asked.length === 0 && unavailable.length === 0) {
+  if (asked.length === 0 && unavailable.length === 0 && !options.explain) {
     throw new UsageError(`There is nothing to time. ${skipped[0] ?? 'The micro level needs a kernel by name.'}`);
   }
   const named = [...options.autos, ...entries.filter(({ optional }) => !optional).map(({ info }) => nameOf(info))];

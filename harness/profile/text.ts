@@ -19,7 +19,11 @@ export function profileLines(profile: Profile): string[] {
   const { kernel, chosen, shape, loop, pass, advice, reason } = profile;
   const name = chosen ? `${kernel} (${chosen})` : kernel;
   if (!shape) return [printable(`${name} has no profile: ${reason}`)];
-  const title = [`Profile of ${name} at ${shape.m}×${shape.n}×${shape.k}`, pass, loop && `k loop at ${describeSpot(loop)}`];
+  const title = [
+    `Profile of ${name} at ${shape.m}×${shape.n}×${shape.k}`,
+    pass,
+    loop && `k loop at ${describeSpot(loop)}`,
+  ];
   const closing = advice.length > 0 ? advice.flatMap(adviceLines) : ['No advice.'];
   const body = indented([...alignColumns(countRows(profile), 1), ...closing]);
   return [title.filter(Boolean).join(', '), ...body].map((line) => printable(line).trimEnd());

@@ -27,7 +27,11 @@ async function autoProfiles({ results, environment }: BenchReport, options: Benc
   const firsts = groupBy(timed, ({ kernel, backend, type }) => [kernel, backend, type]).map(([first]) => first);
   const profiles: Profile[] = [];
   for (const row of firsts)
-    profiles.push({ ...(await profileAt(await loadShipped(row.chosen), [row])), kernel: row.kernel, chosen: row.chosen });
+    profiles.push({
+      ...(await profileAt(await loadShipped(row.chosen), [row])),
+      kernel: row.kernel,
+      chosen: row.chosen,
+    });
   const isUntimed = options.backends.includes('wgsl') && options.autos.includes('auto') && !environment.adapter;
   const [shape = SQUARE_SHAPE] = options.shapes ?? [];
   for (const types of isUntimed ? shippedTypes('wgsl').filter((one) => hasType(one, options.autoTypes)) : []) {

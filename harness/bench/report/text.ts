@@ -1,5 +1,6 @@
 // The report for a terminal, and as CSV.
 
+import { profileLines } from '../../profile/text.js';
 import { alignColumns } from '../../report/columns.js';
 import { printable } from '../../report/printable.js';
 import type { BenchReport, MicroResult, Result } from '../results.js';
@@ -13,7 +14,13 @@ function aligned({ title, labels, head, rows }: Table): string[] {
 /** The summary comes last, where a terminal leaves it in view. */
 export function formatBench(report: BenchReport): string {
   const tables = [...detailTables(report), summaryTable(report)].filter(({ rows }) => rows.length > 0);
-  const blocks = [machineLines(report), ...tables.map(aligned), baselineLines(report), remarkLines(report)];
+  const blocks = [
+    machineLines(report),
+    ...tables.map(aligned),
+    ...(report.profiles ?? []).map(profileLines),
+    baselineLines(report),
+    remarkLines(report),
+  ];
   return blocks
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.map(printable).join('\n')}\n`)

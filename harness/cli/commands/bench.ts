@@ -38,6 +38,7 @@ export function define(program: Command): void {
       'give speeds as multiples of this kernel, or of auto (default: the first of several)',
     )
     .option('--no-baseline', 'compare with no baseline, which takes less time')
+    .addOption(new Option('--explain', 'also count what each kernel does, and advise on its speed').conflicts('csv'))
     .option('--peers', 'also time TensorFlow.js, onnxruntime-web and jax-js (see `tilecheck peers`)')
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)

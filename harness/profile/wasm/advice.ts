@@ -51,7 +51,8 @@ const calls: Rule = (tally) =>
     name: 'calls',
     ...about(tally, 'calls'),
     message: `The k loop makes ${each(tally, 'calls')} calls for each multiply-add, and its vectors go to memory around each.`,
-    change: 'Call the function by its name, not through a variable, and have it inlined: @inline in AssemblyScript, always_inline in C, #[inline(always)] in Rust.',
+    change:
+      'Call the function by its name, not through a variable, and have it inlined: @inline in AssemblyScript, always_inline in C, #[inline(always)] in Rust.',
   };
 
 const boundsChecks: Rule = (tally) =>
