@@ -6,7 +6,6 @@ import { checkReportPath, writeReport } from '../../node/output-files.js';
 import { nodePlatform } from '../../node/platform.js';
 import { PAGE_SIGNATURE } from '../../report/formats.js';
 import type { BenchLevel } from '../plan.js';
-import { renderBenchHtml } from '../report/html.js';
 import type { BenchReport } from '../results.js';
 import { runBench } from '../run.js';
 import { type CandidateRequest, selectCandidates } from './candidates.js';
@@ -42,6 +41,6 @@ export async function benchKernels(names: string[], request: BenchRequest, liste
   const ignoredTuning = candidates.autos.length > 0 && tuningNote();
   if (ignoredTuning) report.notes.push(ignoredTuning);
   report.notes.push(...warnings);
-  if (request.html) writeReport(request.html, renderBenchHtml(report));
+  if (request.html) writeReport(request.html, (await import('../report/html.js')).renderBenchHtml(report));
   return report;
 }
