@@ -5,12 +5,13 @@ import { html, Markup, page } from '../../report/html/markup.js';
 import { textTable } from '../../report/html/table.js';
 import { printable } from '../../report/printable.js';
 import type { BenchReport } from '../results.js';
+import { adviceSection } from './advice-section.js';
 import barStyle from './bars.css.js';
 import { rankings } from './bars.js';
 import chartStyle from './chart.css.js';
 import { dotChart } from './chart.js';
 import { type Plot, plotsOf } from './series.js';
-import { detailTables, machineLines, remarkLines, summaryTable, type Table } from './tables.js';
+import { baselineLines, detailTables, machineLines, remarkLines, summaryTable, type Table } from './tables.js';
 
 export const BENCH_STYLES = [chartStyle, barStyle];
 
@@ -28,11 +29,11 @@ export function benchVerdict({ results, micro, unavailable }: BenchReport) {
 const tableSection = ({ title, labels, head, rows }: Table): Markup[] =>
   rows.length > 0 ? [html`<section><h2>${title}</h2>${textTable(title, head, labels, rows)}</section>`] : [];
 
-function plotSection(plot: Plot): Markup {
+function plotSection(plot: Plot, baseline?: string): Markup {
   const chart =
     plot.rows.length >= LEAST_SHAPES_CHARTED &&
     html`<div class="scroll" tabindex="0">${new Markup(dotChart(plot))}</div>`;
-  return html`<section><h2>${plot.title}</h2>${chart}${rankings(plot)}</section>`;
+  return html`<section><h2>${plot.title}</h2>${chart}${rankings(plot, baseline)}</section>`;
 }
 
 function remark(line: string): Markup {
@@ -46,8 +47,10 @@ export function benchBlocks(report: BenchReport): Markup[] {
   return [
     html`<p class="faint">${machineLines(report).map((line) => html`${printable(line)}<br>`)}</p>`,
     ...remarkLines(report).map(remark),
+    ...baselineLines(report).map((line) => html`<p>${printable(line)}</p>`),
     ...tableSection(summaryTable(report)),
-    ...plotsOf(report).map(plotSection),
+    ...plotsOf(report).map((plot) => plotSection(plot, report.baseline)),
+    ...(report.profiles ?? []).map(adviceSection),
     ...details.flatMap(tableSection),
   ];
 }

@@ -21,19 +21,22 @@ export async function runBenchmark(
   progress: Progress,
   signal: AbortSignal,
 ): Promise<Ending> {
-  const { kernels } = job;
+  const runnable = job.kernels.filter(({ error }) => !error);
+  // As on the command line, it is the first of several named kernels.
+  const [first, second] = runnable.filter(({ optional }) => !optional);
   const options: BenchOptions = {
     autos: [],
     autoTypes: [],
-    backends: [...new Set(kernels.filter(({ error }) => !error).map(({ info }) => info.backend))],
+    backends: [...new Set(runnable.map(({ info }) => info.backend))],
     shapes: shapes.length > 0 ? shapes : undefined,
     threads,
     peers: false,
+    baseline: second && { kernel: first.info, withPeers: false },
     seconds: SECONDS,
     seed,
     onProgress: (doing) => progress.doing(doing),
   };
-  const measured = await runBench(kernels.map(entryOf), options, browserPlatform(job, signal));
+  const measured = await runBench(job.kernels.map(entryOf), options, browserPlatform(job, signal));
   const verdict = signal.aborted ? STOPPED : benchVerdict(measured);
   // A page has no exit code to say that something was not timed, so `ok` must.
   const report = { ...measured, ok: verdict.status === 'pass' };

@@ -1,6 +1,7 @@
 // `tilecheck bench`: times kernels against the machine's ceilings, each other and other libraries.
 
 import { type Command, Option } from 'commander';
+import { MOST_THREADS } from '../../bench/limits.js';
 import type { BenchRequest } from '../../bench/node/bench.js';
 import { defineOption } from '../define-option.js';
 import {
@@ -18,7 +19,7 @@ import { clearProgress, sayJson, terminal } from '../output.js';
 export function define(program: Command): void {
   const help = `${KERNELS_HELP}; or auto or auto-no-relaxed, for the library's own choice`;
   const level = new Option('--level <level>', 'only micro-kernels, or only whole products');
-  const threadCounts = listOf(wholeNumber(1, 64));
+  const threadCounts = listOf(wholeNumber(1, MOST_THREADS));
   kernelCommand(program, 'bench', 'time kernels', help)
     .option('--shape <MxNxK>', 'time this product (may be repeated)', collect)
     .option('--shapes <file>', 'time these shapes in place of the built-in model shapes')
