@@ -6,7 +6,7 @@ import { ceilDiv, roundUp } from '../integers.js';
 import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { allowsRounding } from '../kernel/precision.js';
 import { sameTypes } from '../kernel/tuning.js';
-import { isBlock } from '../tensor/element-type.js';
+import { ELEMENT_TYPES, isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
 import { divideTile } from './k-loops/matrix.js';
 import type { FusedWgslKernel } from './kernel.js';
@@ -20,7 +20,7 @@ const STAGED: Rates = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_s
 const MATRIX: Readonly<Record<string, Rates>> = {
   f16: { '64x64_matrix_each4x8': 1050e3, '64x128_matrix': 1400e3, '128x128_matrix_each8x8': 1550e3 },
   i8: { '64x64_matrix_each4x8': 2100e3, '64x128_matrix_each8x8': 2400e3, '128x128_matrix_each8x8': 2580e3 },
-  q4_0: { '32x128_matrix_each4x8': 340e3, '64x64_matrix_each4x8': 680e3, '128x64_matrix': 1000e3 },
+  blocks: { '32x128_matrix_each4x8': 340e3, '64x64_matrix_each4x8': 680e3, '128x64_matrix': 1000e3 },
 };
 
 const FEW_ROWS_OF_BLOCKS: Rates = {
@@ -38,8 +38,7 @@ const FEW_ROWS_OF_HALVES: Rates = {
 };
 
 const FEW_ROWS: Readonly<Record<string, Rates>> = {
-  q4_0: FEW_ROWS_OF_BLOCKS,
-  q8_0: FEW_ROWS_OF_BLOCKS,
+  blocks: FEW_ROWS_OF_BLOCKS,
   f16: FEW_ROWS_OF_HALVES,
   bf16: FEW_ROWS_OF_HALVES,
   f32: { '2x8_vector_k512_each2x8': 23e3, '4x8_vector_k512_each2x8': 47e3, '8x32_vector_k256_each2x8': 83e3 },
@@ -72,7 +71,8 @@ function estimate({ m, n, k }: Shape, { tile }: FusedWgslKernel, split: number, 
 
 function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: boolean, precision: Precision): string {
   if (backend.adapter.software) return tag === 'f32' ? 'wgsl_f32_32x32_register' : `wgsl_${tag}_32x64_staged`;
-  const rates = { ...STAGED, ...MATRIX[tag], ...(bAlongK && shape.m <= MOST_FEW_ROWS && FEW_ROWS[tag]) };
+  const kind = isBlock(TYPES_BY_TAG[tag].b) ? 'blocks' : tag;
+  const rates = { ...STAGED, ...MATRIX[kind], ...(bAlongK && shape.m <= MOST_FEW_ROWS && FEW_ROWS[kind]) };
   const candidates = Object.entries(rates).flatMap(([tile, rate]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
     if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
@@ -88,7 +88,8 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
 
 function forOneRow(backend: WgslBackend, { n, k }: Shape, { b }: KernelTypes, bAlongK: boolean): string {
   const bySubgroup = bAlongK && backend.features.has('subgroups') && !backend.adapter.software;
-  if (isBlock(b)) return b === 'q4_0' && bySubgroup && k >= 2048 ? 'wgsl_q4_0_1x16_subgroup' : `wgsl_${b}_1x8_vector`;
+  const hasNibbles = ELEMENT_TYPES[b].bits < 6;
+  if (isBlock(b)) return hasNibbles && bySubgroup && k >= 2048 ? `wgsl_${b}_1x16_subgroup` : `wgsl_${b}_1x8_vector`;
   if (bySubgroup) return `wgsl_${b}_1x4_subgroup`;
   // A wider tile reads longer runs of each row, once there are enough tiles to fill the GPU.
   return `wgsl_${b}_1x${n > 16384 ? 32 : 16}_vector`;

@@ -3,7 +3,8 @@
 import { UsageError } from '../errors.js';
 import { ceilDiv } from '../integers.js';
 import type { KernelTypes, Tile } from '../kernel/info.js';
-import { blockLengthOf, isBlock } from '../tensor/element-type.js';
+import { isBlock } from '../tensor/element-type.js';
+import { STRETCH } from './blocks.js';
 import { SUBGROUP_MATRIX } from './device.js';
 import { stagedBytes } from './k-loops/staged.js';
 import { stepsPerShare, vectorGrid } from './k-loops/vector.js';
@@ -18,6 +19,9 @@ export const TYPES_BY_TAG: Readonly<Record<string, KernelTypes>> = {
   i8: { a: 'i8', b: 'i8', acc: 'i32', c: 'i32' },
   q4_0: { a: 'f32', b: 'q4_0', acc: 'f32', c: 'f32' },
   q8_0: { a: 'f32', b: 'q8_0', acc: 'f32', c: 'f32' },
+  q4_k: { a: 'f32', b: 'q4_k', acc: 'f32', c: 'f32' },
+  q6_k: { a: 'f32', b: 'q6_k', acc: 'f32', c: 'f32' },
+  nbits: { a: 'f32', b: 'nbits', acc: 'f32', c: 'f32' },
 };
 
 const FLAGS = ['double', 'native'] as const;
@@ -42,7 +46,7 @@ function defaultsOf(types: KernelTypes, form: Form, { mr, nr }: Pick<Tile, 'mr' 
     return { kr: shares * stepsPerShare({ types }), rows: 1, cols };
   }
   const lanes = mr + nr;
-  const matrixSteps = isBlock(types.b) ? blockLengthOf(types.b) : (lanes > 192 ? 16 : 32) * (types.a === 'i8' ? 2 : 1);
+  const matrixSteps = isBlock(types.b) ? STRETCH : (lanes > 192 ? 16 : 32) * (types.a === 'i8' ? 2 : 1);
   if (form === 'matrix') return { kr: matrixSteps, rows: 16, cols: 8 };
   const staged = types.a === 'i8' || lanes <= 96 ? 32 : lanes <= 240 ? 16 : 8;
   return { kr: form === 'register' ? 4 : staged, rows: mr * nr > 4096 ? 8 : 4, cols: nr > 64 ? 8 : 4 };
@@ -87,8 +91,11 @@ function tileRules(kernel: FusedWgslKernel): [boolean, string][] {
     [design.rows % 4 === 0 && tile.kr % 4 === 0, "its k block and each invocation's rows must be multiples of 4"],
     [invocations <= MOST_INVOCATIONS, `it needs over ${MOST_INVOCATIONS} invocations`],
     [design.form === 'register' ? tile.kr === 4 : bytes <= WORKGROUP_BYTES, 'its k block is too long'],
-    [design.form !== 'matrix' || ['f16', 'i8', 'q4_0'].includes(types.b), 'subgroup matrices take f16, i8 or q4_0'],
-    [!kernel.precision || tile.kr === blockLengthOf(types.b), 'its k block must be one block of B'],
+    [
+      design.form !== 'matrix' || ['f16', 'i8'].includes(types.b) || isBlock(types.b),
+      'subgroup matrices take f16, i8 or blocks',
+    ],
+    [!kernel.precision || tile.kr === STRETCH, `its k block must be ${STRETCH}`],
     [design.form !== 'matrix' || fitsFragments, 'its sizes must be powers of two, and its k block 16 or more'],
   ];
 }

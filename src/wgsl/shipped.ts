@@ -29,6 +29,13 @@ const GENERATED = [
   'wgsl_i8_64x128_matrix',
   'wgsl_q8_0_32x64_staged',
   'wgsl_q8_0_1x8_vector',
+  'wgsl_q4_k_32x64_staged',
+  'wgsl_q4_k_1x8_vector',
+  'wgsl_q4_k_4x32_vector',
+  'wgsl_q4_k_128x64_matrix',
+  'wgsl_q6_k_1x8_vector',
+  'wgsl_nbits_1x8_vector',
+  'wgsl_nbits_4x32_vector',
 ];
 
 const { name, tile, source } = JSON.parse(manifest) as { name: string; tile: Tile; source: string };

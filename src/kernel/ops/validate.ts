@@ -44,6 +44,8 @@ export function checkTensor(where: string, tensor: TensorView, backend: Backend)
   if (isBlock(type) && !wholeBlocks && lengths[0] > 0) {
     throw new UsageError(`${where}: ${type} must be column-major, with k and its stride multiples of ${block}`);
   }
+  if (type === 'q4_k' && backend.kind === 'wgsl' && tensor.byteOffset % 4 !== 0)
+    throw new UsageError(`${where}: on WGSL, q4_k must start at a multiple of 4 bytes, not at ${tensor.byteOffset}`);
 }
 
 function checkForm(op: Op, index: number): void {

@@ -2,12 +2,16 @@
 
 import blocks from '../shaders/blocks.wgsl.js';
 import elements from '../shaders/elements.wgsl.js';
+import nibbles from '../shaders/nibbles.wgsl.js';
 import ops from '../shaders/ops.wgsl.js';
 
 const FUNCTION_WITH_COMMENT = /^(?:\/\/.*\n)*fn (\w+)\([\s\S]*?^\}$/gm;
 
 const FUNCTIONS = new Map(
-  Array.from([ops, blocks, elements].join('\n').matchAll(FUNCTION_WITH_COMMENT), ([text, name]) => [name, text]),
+  Array.from([ops, blocks, nibbles, elements].join('\n').matchAll(FUNCTION_WITH_COMMENT), ([text, name]) => [
+    name,
+    text,
+  ]),
 );
 
 /** The source, then every fixed function that it needs. */

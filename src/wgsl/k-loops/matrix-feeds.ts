@@ -4,7 +4,8 @@
 
 import { range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
-import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
+import { type BlockType, bytesFor, isBlock } from '../../tensor/element-type.js';
+import { LOADED_TYPES, STRETCH } from '../blocks.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { declareSide, masked, narrowIndices, type Side, wideIndex } from '../generate/sides.js';
 import type { PanelAxis, SideLayout } from '../generate/spec.js';
@@ -57,33 +58,51 @@ function bitsFeed(kernel: FusedWgslKernel, side: Side, layout: SideLayout, { typ
   return { axis: layout.axis, fetched: type, declare, vectorsOf: (fetched) => [fetched] };
 }
 
-/** A whole block of q4_0, decoded to f16. */
-function blockFeed({ types }: FusedWgslKernel): Feed {
-  const length = blockLengthOf(types.b);
-  function declare(out: SourceWriter): void {
-    out.line(declareSide('b', 'u32'));
-    out.line('struct Fetched { block: u32, head: u32, words: vec4<u32> }').line();
-    define(out, 'b_fetch', 'Fetched', () => {
-      const column = 'params.b.offset + min(lane, params.b.last_row) * params.b.row_stride';
-      out.line(`let block = ${column} + min(p, params.last_step) / ${length}u * ${bytesFor(types.b, length) / 2}u;`);
-      out.line('return Fetched(block, b_data[block / 2u], four_words(block / 2u + 1u));');
-    });
-    out.block('fn b_vector(fetched: Fetched, run: u32) -> vec4<u32>', () => {
-      out.line('let codes = values_after(fetched.block, fetched.head, fetched.words);');
-      out.line('let scale = bitcast<vec2<f16>>((fetched.head >> (fetched.block % 2u * 16u)) & 0xffffu).x;');
-      out.line('let pair = select(codes.xy, codes.zw, run % 2u == 1u);\nlet shift = run / 2u * 4u;');
-      out.line('return vec4(nibbles_as_halves(pair.x, shift, scale), nibbles_as_halves(pair.y, shift, scale));');
-    });
-    out.line();
-  }
-  return {
-    axis: 'steps',
-    fetched: 'Fetched',
-    declare,
-    vectorsOf: (fetched) => range(4).map((run) => `b_vector(${fetched}, ${run}u)`),
-  };
+const COLUMN = 'params.b.offset + min(lane, params.b.last_row) * params.b.row_stride';
+
+/** q4_0 is decoded in f16 itself, two values to an instruction. */
+function declareQ4_0(out: SourceWriter): void {
+  out.line('struct Fetched { block: u32, head: u32, words: vec4<u32> }').line();
+  define(out, 'b_fetch', 'Fetched', () => {
+    out.line(`let block = ${COLUMN} + min(p, params.last_step) / ${STRETCH}u * ${bytesFor('q4_0', 1) / 2}u;`);
+    out.line('return Fetched(block, b_data[block / 2u], four_words(block / 2u + 1u));');
+  });
+  out.block('fn b_vector(fetched: Fetched, run: u32) -> vec4<u32>', () => {
+    out.line('let codes = values_after(fetched.block, fetched.head, fetched.words);');
+    out.line('let scale = bitcast<vec2<f16>>((fetched.head >> (fetched.block % 2u * 16u)) & 0xffffu).x;');
+    out.line('let pair = select(codes.xy, codes.zw, run % 2u == 1u);\nlet shift = run / 2u * 4u;');
+    out.line('return vec4(nibbles_as_halves(pair.x, shift, scale), nibbles_as_halves(pair.y, shift, scale));');
+  });
 }
 
+function declareDecoded(out: SourceWriter, type: BlockType): void {
+  const { scales, codes } = LOADED_TYPES[type];
+  out.line(`struct Fetched { scales: ${scales}, codes: ${codes} }`).line();
+  define(out, 'b_fetch', 'Fetched', () => {
+    out.line(`let column = ${COLUMN};\nlet step = min(p, params.last_step) / ${STRETCH}u * ${STRETCH}u;`);
+    out.line(`return Fetched(${type}_scales(column, step), ${type}_codes(column, step));`);
+  });
+  const halves = (run: string) => `bitcast<vec2<u32>>(vec4<f16>(${type}_four(fetched.codes, fetched.scales, ${run})))`;
+  out.block('fn b_vector(fetched: Fetched, run: u32) -> vec4<u32>', () =>
+    out.line(`return vec4(${halves('2u * run')},\n  ${halves('2u * run + 1u')});`),
+  );
+}
+
+/** A stretch of quantized weights, decoded to f16. */
+const blockFeed = (type: BlockType): Feed => ({
+  axis: 'steps',
+  fetched: 'Fetched',
+  declare(out) {
+    out.line(declareSide('b', 'u32'));
+    if (type === 'q4_0') declareQ4_0(out);
+    else declareDecoded(out, type);
+    out.line();
+  },
+  vectorsOf: (fetched) => range(4).map((run) => `b_vector(${fetched}, ${run}u)`),
+});
+
 /** Beside blocks, the lowering has rounded A to f16 already. */
-export const feedOf = (kernel: FusedWgslKernel, side: Side, layout: SideLayout, vector: StageVector): Feed =>
-  isBlock(kernel.types[side]) ? blockFeed(kernel) : bitsFeed(kernel, side, layout, vector);
+export function feedOf(kernel: FusedWgslKernel, side: Side, layout: SideLayout, vector: StageVector): Feed {
+  const type = kernel.types[side];
+  return isBlock(type) ? blockFeed(type) : bitsFeed(kernel, side, layout, vector);
+}

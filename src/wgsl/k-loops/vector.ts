@@ -2,7 +2,8 @@
 
 import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
-import { blockLengthOf, bytesFor, isBlock } from '../../tensor/element-type.js';
+import { type BlockType, isBlock } from '../../tensor/element-type.js';
+import { STRETCH, stepOfRun } from '../blocks.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { along, loaderOf, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
@@ -10,8 +11,7 @@ import { type FusedWgslKernel, WORKGROUP_BYTES } from '../kernel.js';
 import { RegisterTile } from './register-tile.js';
 
 /** The steps that one invocation takes at a time. */
-export const stepsPerShare = ({ types }: Pick<FusedWgslKernel, 'types'>): number =>
-  isBlock(types.b) ? blockLengthOf(types.b) : 4;
+export const stepsPerShare = ({ types }: Pick<FusedWgslKernel, 'types'>): number => (isBlock(types.b) ? STRETCH : 4);
 
 /** The workgroup is `shares` along k by `width` along n. */
 export function vectorGrid(kernel: FusedWgslKernel) {
@@ -24,8 +24,8 @@ const columnAt = (offset: number) =>
 
 /** For one row, each block's sum is scaled once. */
 function writeBlockDots(out: SourceWriter, { types }: FusedWgslKernel, registers: RegisterTile): void {
-  const runs = range(blockLengthOf(types.b) / 4).map((i) => `a_load(origin.x, ${plus('p', 4 * i)})`);
-  out.line(`let a = array(${runs.join(', ')});`);
+  const runs = range(STRETCH / 4).map((run) => `a_load(origin.x, ${stepOfRun(types.b as BlockType, run)})`);
+  out.line(`let a = array<vec4<f32>, ${runs.length}>(${runs.join(', ')});`);
   registers.names.forEach((name, group) => {
     out.line(`${name} += ${vectorOf((_, i) => `${types.b}_dot(${columnAt(group * 4 + i)}, p, a)`)};`);
   });
@@ -38,10 +38,9 @@ function writeBlockSteps(
   registers: RegisterTile,
   { unrolled, wide }: { unrolled: boolean; wide: boolean },
 ): void {
-  const length = blockLengthOf(types.b);
   for (const col of range(design.cols)) {
-    out.line(`let block${col} = ${columnAt(col)} + p / ${length}u * ${bytesFor(types.b, length) / 2}u;`);
-    out.line(`let scale${col} = scale_of(block${col});\nlet codes${col} = ${types.b}_codes(block${col});`);
+    out.line(`let column${col} = ${columnAt(col)};`);
+    for (const part of ['scales', 'codes']) out.line(`let ${part}${col} = ${types.b}_${part}(column${col}, p);`);
   }
   // Whole blocks lie inside A, so a row's runs need no clamp of their own.
   for (const row of range(wide ? registers.rows : 0)) {
@@ -51,13 +50,13 @@ function writeBlockSteps(
   const writeRun = (run: string) =>
     registers.writeSteps(out, 4, { a: 'steps', b: 'steps' }, (side, group, index) => {
       const lane = group * 4 + index;
-      if (side === 'b') return `scale${lane} * ${types.b}_four(codes${lane}, ${run})`;
+      if (side === 'b') return `${types.b}_four(codes${lane}, scales${lane}, ${run})`;
       return wide
         ? `from_f32x4(a_data[a_start${lane} + ${run}])`
         : `a_load(${plus('origin.x', lane)}, p + ${run} * 4u)`;
     });
-  if (unrolled) for (const run of range(length / 4)) out.block('', () => writeRun(`${run}u`));
-  else out.block(`for (var run = 0u; run < ${length / 4}u; run++)`, () => writeRun('run'));
+  if (unrolled) for (const run of range(STRETCH / 4)) out.block('', () => writeRun(`${run}u`));
+  else out.block(`for (var run = 0u; run < ${STRETCH / 4}u; run++)`, () => writeRun('run'));
 }
 
 /** Leaves this invocation's share of the sums in `registers`, for the columns of its `column` in the grid. */

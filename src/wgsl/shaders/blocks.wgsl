@@ -1,47 +1,23 @@
-// GGUF's quantized blocks in B: an f16 scale, then 32 values. A block starts at any even byte, so `block` and `at`
-// count 16-bit halves of `b_data`.
+// Quantized blocks in B. A block starts at any even byte, so `column`, `block` and `at` count 16-bit halves of `b_data`.
+//
+// Each format has these functions. `column` is where the column's first block starts, and a stretch is 32 steps.
+//
+//   _run(column, p)             steps p to p + 3
+//   _dot(column, p, a)          the product of a stretch with A. It has no loop, so that `a` stays in registers
+//   _scales(column, p)          what a stretch needs besides its codes
+//   _codes(column, p)           its codes, loaded once for several rows
+//   _four(codes, scales, run)   one of its eight runs of four steps
 
 fn word_at(at: u32) -> u32 {
   return (b_data[at / 2u] >> (at % 2u * 16u)) | (b_data[(at + 1u) / 2u] << (at % 2u * 16u));
 }
 
+fn half_at(at: u32) -> u32 {
+  return b_data[at / 2u] >> (at % 2u * 16u);
+}
+
 fn scale_of(block: u32) -> f32 {
   return from_f16(b_data[block / 2u], block);
-}
-
-// The same words, but not constant to the compiler (k is below 2^31). NVIDIA's instructions take one constant each,
-// so a mask and a constant OR are two instructions, where a mask and an OR with a register are one.
-fn unknown(words: vec2<u32>) -> vec2<u32> {
-  return words + (params.k >> 31u);
-}
-
-// The low nibbles of four bytes, less 8. Set into the significand of a power of two, a nibble needs no conversion
-// from integer to float, which a GPU does at an eighth of the rate of arithmetic.
-fn low_nibbles(word: u32) -> vec4<f32> {
-  let fields = vec2(word, word >> 16u).xxyy & vec2(0xfu, 0xf00u).xyxy;
-  return bitcast<vec4<f32>>(fields | unknown(vec2(0x4b000000u, 0x47000000u)).xyxy) - vec2(8388616.0, 32776.0).xyxy;
-}
-
-fn high_nibbles(word: u32) -> vec4<f32> {
-  let fields = vec2(word, word >> 16u).xxyy & vec2(0xf0u, 0xf000u).xyxy;
-  return bitcast<vec4<f32>>(fields | unknown(vec2(0x49000000u, 0x45000000u)).xyxy) - vec2(524296.0, 2056.0).xyxy;
-}
-
-fn signed_bytes(word: u32) -> vec4<f32> {
-  let biased = word ^ 0x80808080u;
-  let fields = vec2(biased, biased >> 16u).xxyy & vec2(0xffu, 0xff00u).xyxy;
-  return bitcast<vec4<f32>>(fields | unknown(vec2(0x4b000000u, 0x47000000u)).xyxy) - vec2(8388736.0, 32896.0).xyxy;
-}
-
-// Steps p to p + 3 of the column whose first block is at `column`. Byte j of a block holds values j and j + 16.
-fn q4_0_run(column: u32, p: u32) -> vec4<f32> {
-  let block = column + p / 32u * 9u;
-  return scale_of(block) * low_nibbles(word_at(block + 1u + p % 16u / 2u) >> (p % 32u / 16u * 4u));
-}
-
-fn q8_0_run(column: u32, p: u32) -> vec4<f32> {
-  let block = column + p / 32u * 17u;
-  return scale_of(block) * signed_bytes(word_at(block + 1u + p % 32u / 2u));
 }
 
 fn four_words(at: u32) -> vec4<u32> {
@@ -53,53 +29,9 @@ fn values_after(block: u32, previous: u32, words: vec4<u32>) -> vec4<u32> {
   return select((vec4(previous, words.xyz) >> vec4(16u)) | (words << vec4(16u)), words, block % 2u == 1u);
 }
 
-// The product of 32 steps of A with the block that holds step p. It has no loop, so that `a` stays in registers.
-fn q4_0_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
-  let block = column + p / 32u * 9u;
-  let head = b_data[block / 2u];
-  let words = values_after(block, head, four_words(block / 2u + 1u));
-  let low = add_dots(a[0], a[1], a[2], a[3], mat4x4(low_nibbles(words.x), low_nibbles(words.y), low_nibbles(words.z), low_nibbles(words.w)));
-  let high = add_dots(a[4], a[5], a[6], a[7], mat4x4(high_nibbles(words.x), high_nibbles(words.y), high_nibbles(words.z), high_nibbles(words.w)));
-  return from_f16(head, block) * (low + high);
-}
-
-fn q8_0_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
-  let block = column + p / 32u * 17u;
-  let head = b_data[block / 2u];
-  let middle = four_words(block / 2u + 1u);
-  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_bytes(values_after(block, head, middle)));
-  let high = add_dots(a[4], a[5], a[6], a[7], sixteen_bytes(values_after(block, middle.w, four_words(block / 2u + 5u))));
-  return from_f16(head, block) * (low + high);
-}
-
-// For several rows, a block is loaded once and decoded a run of four steps at a time. `block` is where it starts.
-fn q4_0_codes(block: u32) -> vec4<u32> {
-  return values_after(block, b_data[block / 2u], four_words(block / 2u + 1u));
-}
-
-fn q4_0_four(codes: vec4<u32>, run: u32) -> vec4<f32> {
-  return low_nibbles(codes[run % 4u] >> (run / 4u * 4u));
-}
-
-fn q8_0_codes(block: u32) -> array<vec4<u32>, 2> {
-  let middle = four_words(block / 2u + 1u);
-  let high = values_after(block, middle.w, four_words(block / 2u + 5u));
-  return array<vec4<u32>, 2>(values_after(block, b_data[block / 2u], middle), high);
-}
-
-fn q8_0_four(codes: array<vec4<u32>, 2>, run: u32) -> vec4<f32> {
-  return signed_bytes(codes[run / 4u][run % 4u]);
-}
-
-// The nibbles at `shift` in four bytes, less 8 and scaled, as f16. 0x6400 is 1024, whose last place is 1.
-fn nibbles_as_halves(word: u32, shift: u32, scale: f16) -> vec2<u32> {
-  let pairs = vec2(word & 0xffffu, word >> 16u);
-  let biased = (((pairs | (pairs << vec2(8u))) >> vec2(shift)) & vec2(0x000f000fu)) | unknown(vec2(0x64006400u));
-  return bitcast<vec2<u32>>((bitcast<vec4<f16>>(biased) - 1032.0h) * scale);
-}
-
-fn sixteen_bytes(words: vec4<u32>) -> mat4x4<f32> {
-  return mat4x4(signed_bytes(words.x), signed_bytes(words.y), signed_bytes(words.z), signed_bytes(words.w));
+// The 16 bytes that follow the half at `at`.
+fn sixteen_after(at: u32) -> vec4<u32> {
+  return values_after(at, b_data[at / 2u], four_words(at / 2u + 1u));
 }
 
 fn add_dots(a0: vec4<f32>, a1: vec4<f32>, a2: vec4<f32>, a3: vec4<f32>, b: mat4x4<f32>) -> f32 {
@@ -109,4 +41,176 @@ fn add_dots(a0: vec4<f32>, a1: vec4<f32>, a2: vec4<f32>, a3: vec4<f32>, b: mat4x
 // Four fused steps, where sum + dot(a, b) would take five.
 fn add_dot(sum: f32, a: vec4<f32>, b: vec4<f32>) -> f32 {
   return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+fn sixteen_low(words: vec4<u32>, zero: f32) -> mat4x4<f32> {
+  return mat4x4(low_nibbles(words.x, zero), low_nibbles(words.y, zero), low_nibbles(words.z, zero), low_nibbles(words.w, zero));
+}
+
+fn sixteen_high(words: vec4<u32>, zero: f32) -> mat4x4<f32> {
+  return mat4x4(high_nibbles(words.x, zero), high_nibbles(words.y, zero), high_nibbles(words.z, zero), high_nibbles(words.w, zero));
+}
+
+fn sixteen_bytes(words: vec4<u32>, zero: f32) -> mat4x4<f32> {
+  return mat4x4(unsigned_bytes(words.x, zero), unsigned_bytes(words.y, zero), unsigned_bytes(words.z, zero), unsigned_bytes(words.w, zero));
+}
+
+// Byte j of a block holds values j and j + 16.
+fn q4_0_run(column: u32, p: u32) -> vec4<f32> {
+  let block = column + p / 32u * 9u;
+  return scale_of(block) * low_nibbles(word_at(block + 1u + p % 16u / 2u) >> (p % 32u / 16u * 4u), 8.0);
+}
+
+fn q4_0_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
+  let words = q4_0_codes(column, p);
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_low(words, 8.0));
+  return q4_0_scales(column, p) * (low + add_dots(a[4], a[5], a[6], a[7], sixteen_high(words, 8.0)));
+}
+
+fn q4_0_scales(column: u32, p: u32) -> f32 {
+  return scale_of(column + p / 32u * 9u);
+}
+
+fn q4_0_codes(column: u32, p: u32) -> vec4<u32> {
+  return sixteen_after(column + p / 32u * 9u);
+}
+
+fn q4_0_four(codes: vec4<u32>, scale: f32, run: u32) -> vec4<f32> {
+  return scale * low_nibbles(codes[run % 4u] >> (run / 4u * 4u), 8.0);
+}
+
+fn q8_0_run(column: u32, p: u32) -> vec4<f32> {
+  let block = column + p / 32u * 17u;
+  return scale_of(block) * signed_bytes(word_at(block + 1u + p % 32u / 2u));
+}
+
+fn q8_0_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
+  let codes = q8_0_codes(column, p);
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_bytes(codes[0] ^ vec4(0x80808080u), 128.0));
+  return q8_0_scales(column, p) * (low + add_dots(a[4], a[5], a[6], a[7], sixteen_bytes(codes[1] ^ vec4(0x80808080u), 128.0)));
+}
+
+fn q8_0_scales(column: u32, p: u32) -> f32 {
+  return scale_of(column + p / 32u * 17u);
+}
+
+fn q8_0_codes(column: u32, p: u32) -> array<vec4<u32>, 2> {
+  let block = column + p / 32u * 17u;
+  let middle = four_words(block / 2u + 1u);
+  let high = values_after(block, middle.w, four_words(block / 2u + 5u));
+  return array<vec4<u32>, 2>(values_after(block, b_data[block / 2u], middle), high);
+}
+
+fn q8_0_four(codes: array<vec4<u32>, 2>, scale: f32, run: u32) -> vec4<f32> {
+  return scale * signed_bytes(codes[run / 4u][run % 4u]);
+}
+
+// A block of q4_k starts on a word. Each 32 bytes of its codes hold one stretch in their low nibbles, and the next above.
+fn q4_k_word(column: u32, p: u32) -> u32 {
+  return column / 2u + p / 256u * 36u + 4u + p % 256u / 64u * 8u;
+}
+
+// The scales and the minima of the two stretches that share their bytes with step p, in turn.
+fn q4_k_pair(column: u32, p: u32) -> vec4<f32> {
+  let head = four_words(column / 2u + p / 256u * 36u);
+  let late = ((vec2(head.w, head.w >> 4u)) & vec2(0x0f0f0f0fu)) | ((head.yz >> vec2(2u)) & vec2(0x30303030u));
+  let bytes = select(head.yz & vec2(0x3f3f3f3fu), late, p % 256u >= 128u) >> vec2(p % 128u / 64u * 16u);
+  let factors = unsigned_bytes((bytes.x & 0xffffu) | (bytes.y << 16u), 0.0);
+  return factors.xzyw * vec2(from_f16(head.x, 0u), from_f16(head.x, 1u)).xyxy;
+}
+
+fn q4_k_run(column: u32, p: u32) -> vec4<f32> {
+  let scales = q4_k_scales(column, p);
+  return scales.x * low_nibbles(b_data[q4_k_word(column, p) + p % 32u / 4u] >> (p % 64u / 32u * 4u), 0.0) - scales.y;
+}
+
+// To use both nibbles of each byte, it takes a half of each of two stretches, and `a` must hold those steps.
+fn q4_k_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
+  let words = four_words(q4_k_word(column, p) + p % 64u / 8u);
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_low(words, 0.0));
+  let high = add_dots(a[4], a[5], a[6], a[7], sixteen_high(words, 0.0));
+  let sums = vec2(dot(a[0] + a[1] + a[2] + a[3], vec4(1.0)), dot(a[4] + a[5] + a[6] + a[7], vec4(1.0)));
+  return dot(q4_k_pair(column, p), vec4(low, -sums.x, high, -sums.y));
+}
+
+fn q4_k_scales(column: u32, p: u32) -> vec2<f32> {
+  let pair = q4_k_pair(column, p);
+  return select(pair.xy, pair.zw, p % 64u >= 32u);
+}
+
+fn q4_k_codes(column: u32, p: u32) -> array<vec4<u32>, 2> {
+  let at = q4_k_word(column, p);
+  let shift = vec4(p % 64u / 32u * 4u);
+  return array<vec4<u32>, 2>(four_words(at) >> shift, four_words(at + 4u) >> shift);
+}
+
+fn q4_k_four(codes: array<vec4<u32>, 2>, scales: vec2<f32>, run: u32) -> vec4<f32> {
+  return scales.x * low_nibbles(codes[run / 4u][run % 4u], 0.0) - scales.y;
+}
+
+// The 6-bit codes of steps p to p + 3.
+fn q6_k_word(column: u32, p: u32) -> u32 {
+  let block = column + p / 256u * 105u;
+  let low = word_at(block + p % 256u / 128u * 32u + p % 64u / 2u) >> (p % 128u / 64u * 4u);
+  let high = word_at(block + 64u + p % 256u / 128u * 16u + p % 32u / 2u) >> (p % 128u / 32u * 2u);
+  return (low & 0x0f0f0f0fu) | ((high & 0x03030303u) << 4u);
+}
+
+fn q6_k_sixteen(column: u32, p: u32) -> vec4<u32> {
+  return vec4(q6_k_word(column, p), q6_k_word(column, p + 4u), q6_k_word(column, p + 8u), q6_k_word(column, p + 12u));
+}
+
+fn q6_k_run(column: u32, p: u32) -> vec4<f32> {
+  return q6_k_scales(column, p)[p % 32u / 16u] * unsigned_bytes(q6_k_word(column, p), 32.0);
+}
+
+fn q6_k_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_bytes(q6_k_sixteen(column, p), 32.0));
+  let high = add_dots(a[4], a[5], a[6], a[7], sixteen_bytes(q6_k_sixteen(column, p + 16u), 32.0));
+  return dot(q6_k_scales(column, p), vec2(low, high));
+}
+
+fn q6_k_scales(column: u32, p: u32) -> vec2<f32> {
+  let block = column + p / 256u * 105u;
+  return scale_of(block + 104u) * signed_bytes(half_at(block + 96u + p % 256u / 32u)).xy;
+}
+
+fn q6_k_codes(column: u32, p: u32) -> array<vec4<u32>, 2> {
+  return array<vec4<u32>, 2>(q6_k_sixteen(column, p), q6_k_sixteen(column, p + 16u));
+}
+
+fn q6_k_four(codes: array<vec4<u32>, 2>, scales: vec2<f32>, run: u32) -> vec4<f32> {
+  return scales[run / 4u] * unsigned_bytes(codes[run / 4u][run % 4u], 32.0);
+}
+
+fn nbits_run(column: u32, p: u32) -> vec4<f32> {
+  let scales = nbits_scales(column, p);
+  return bitcast<f32>(scales.x) * four_nibbles(half_at(column + p / 32u * 11u + 3u + p % 32u / 4u), nibble_zeros(scales.y));
+}
+
+fn nbits_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
+  let scales = nbits_scales(column, p);
+  let words = nbits_codes(column, p);
+  let zeros = nibble_zeros(scales.y);
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_nibbles(words.xy, zeros));
+  return bitcast<f32>(scales.x) * (low + add_dots(a[4], a[5], a[6], a[7], sixteen_nibbles(words.zw, zeros)));
+}
+
+fn sixteen_nibbles(words: vec2<u32>, zeros: vec4<f32>) -> mat4x4<f32> {
+  return mat4x4(four_nibbles(words.x, zeros), four_nibbles(words.x >> 16u, zeros), four_nibbles(words.y, zeros), four_nibbles(words.y >> 16u, zeros));
+}
+
+// The bits of the scale, and the zero point.
+fn nbits_scales(column: u32, p: u32) -> vec2<u32> {
+  let block = column + p / 32u * 11u;
+  let words = vec2(b_data[block / 2u], b_data[block / 2u + 1u]);
+  return select(words, vec2((words.x >> 16u) | (words.y << 16u), words.y >> 16u), block % 2u == 1u);
+}
+
+fn nbits_codes(column: u32, p: u32) -> vec4<u32> {
+  return sixteen_after(column + p / 32u * 11u + 2u);
+}
+
+fn nbits_four(codes: vec4<u32>, scales: vec2<u32>, run: u32) -> vec4<f32> {
+  return bitcast<f32>(scales.x) * four_nibbles(codes[run / 2u] >> (run % 2u * 16u), nibble_zeros(scales.y));
 }

@@ -32,7 +32,8 @@ test('a name that cannot be built says why', async () => {
   await refuses(() => kernelNamed('wgsl_f32_256x256_staged'), /256 invocations/);
   await refuses(() => kernelNamed('wgsl_f32_64x64_staged_k64'), /too long/);
   await refuses(() => kernelNamed('wgsl_f32_64x64_matrix'), /take f16/);
-  await refuses(() => kernelNamed('wgsl_f32_2x16_vector'), /one row/);
+  await refuses(() => kernelNamed('wgsl_f32_2x16_subgroup'), /one row/);
+  await refuses(() => kernelNamed('wgsl_f32_17x16_vector'), /at most 16 rows/);
 });
 
 test('the choice follows the shape, the layout and the features', async () => {
@@ -42,7 +43,7 @@ test('the choice follows the shape, the layout and the features', async () => {
     (await wgslFamily.choose({ adapter, features }, { m, n, k }, TYPES_BY_TAG[tag], layouts)).name;
   assert.is(await choice(all, [4096, 4096, 4096], 'f32'), 'wgsl_f32_64x128_staged');
   assert.match(await choice(all, [49, 512, 4608], 'f32'), '_split');
-  assert.is(await choice(all, [4096, 4096, 4096], 'f16'), 'wgsl_f16_64x128_matrix');
+  assert.is(await choice(all, [4096, 4096, 4096], 'f16'), 'wgsl_f16_128x128_matrix_each8x8');
   assert.is(await choice(new Set(), [4096, 4096, 4096], 'f16'), 'wgsl_f16_64x128_staged');
   assert.is(await choice(all, [1, 4096, 4096], 'f32', { b: { strides: [4096, 1] } }), 'wgsl_f32_1x16_vector');
   assert.is(await choice(all, [1, 4096, 4096], 'f32', { b: { strides: [1, 4096] } }), 'wgsl_f32_1x4_subgroup');

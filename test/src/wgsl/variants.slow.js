@@ -2,10 +2,15 @@
 
 import { test } from 'uvu';
 import { assertKernel } from '#harness/node/index.js';
+import { blockLengthOf } from '#src/tensor/element-type.js';
+import { kernelNamed } from '#src/wgsl/names.js';
 
 const NAMES = [
   ...['i8', 'f16', 'q4_0'].flatMap((tag) => [`wgsl_${tag}_32x128_staged_split3`, `wgsl_${tag}_64x128_staged`]),
   ...['i32', 'i8', 'f16', 'bf16'].flatMap((tag) => [`wgsl_${tag}_1x32_vector`, `wgsl_${tag}_1x4_subgroup`]),
+  ...['q8_0', 'q6_k', 'nbits'].map((tag) => `wgsl_${tag}_32x64_staged`),
+  ...['q4_k', 'nbits'].map((tag) => `wgsl_${tag}_1x16_subgroup`),
+  'wgsl_q6_k_2x16_vector_each1x4',
   'wgsl_q8_0_16x32_vector_k512',
   'wgsl_q4_0_2x16_vector_each1x4_split2',
   'wgsl_f16_8x32_vector_k256_each2x8',
@@ -17,8 +22,9 @@ const NAMES = [
 
 /** The sanitizer runs a GPU's variants, and builds no pipeline. */
 function casesOf(name) {
-  const [ragged, whole] = name.includes('_q') ? [64, 96] : [67, 72];
-  const layouts = name.includes('_q') ? ['b=packed'] : ['b=packed', 'a=col,b=col'];
+  const block = blockLengthOf(kernelNamed(name).types.b);
+  const [ragged, whole] = block > 1 ? [2 * block, 3 * block] : [67, 72];
+  const layouts = block > 1 ? ['b=packed'] : ['b=packed', 'a=col,b=col'];
   const m = name.includes('_1x') ? 2 : 8;
   const traits = [
     `m=${m + 1},n=13,k=${ragged}`,

@@ -25,8 +25,10 @@ const NOT_NEEDED = [
   [/^a_load: min\(lane, view\.last_row\)/, /_1x/],
   [/^b_load: min\(lane, view\.last_row\).* \+ min\(lane, view\.last_row\) \/ 4u/, /_1x4_/],
   [/^multiply: min\(b_lane, /, /_q[48]_0_1x/],
-  // These clamp a number, not an index. The suite `store` is what tests them.
-  [/^to_f16: min/, /./],
+  // With one row, the other invocations' rows lie past the tile anyway.
+  [/^finish_run: local < \d+u → true at \d+ of let row/, /_1x/],
+  // These clamp a number, not an index.
+  [/^(to_f16|gelu|finite_tanh|decay): /, /./],
 ];
 
 const ONE_OF_EACH_LOOP = /f32_(32x32|32x64_staged$|1x)/;
