@@ -11,10 +11,11 @@ import { IsolatedJudge } from '../isolation/isolated-judge.js';
 import type { JudgeSession } from '../isolation/session.js';
 import { inTurns } from './gpu-turns.js';
 import type { Job } from './job.js';
+import type { WorkerName } from './worker.js';
 
 const MOST_JOBS = 4;
 
-function spawnWorker(name: 'judge' | 'bench', signal?: AbortSignal): IsolatedWorker {
+export function spawnWorker(name: WorkerName, signal?: AbortSignal): IsolatedWorker {
   signal?.throwIfAborted();
   const worker = new Worker('worker.js', { type: 'module', name });
   return {

@@ -6,6 +6,7 @@ import { benchSession } from '../bench/session.js';
 import { answerCalls, type Port } from '../isolation/channel.js';
 import { judgeSession } from '../isolation/session.js';
 import type { Host } from '../model/subject.js';
+import { profileSession } from './profile-session.js';
 
 const host: Host = {
   openBackend: createBackend,
@@ -19,4 +20,8 @@ const port: Port = {
   post: (message) => self.postMessage(message),
   listen: (handler) => self.addEventListener('message', ({ data }) => handler(data)),
 };
-answerCalls(port, self.name === 'bench' ? benchSession(host) : judgeSession(host));
+const SESSIONS = { judge: judgeSession, bench: benchSession, profile: profileSession };
+
+export type WorkerName = keyof typeof SESSIONS;
+
+answerCalls(port, SESSIONS[self.name as WorkerName](host));

@@ -1,17 +1,16 @@
 // The profiles that `bench --explain` adds to a report.
 
-import { messageOf } from '../../../src/errors.js';
 import { familyOf, loadShipped } from '../../../src/fused/shipped.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { enableRelaxedSimd } from '../../../src/node/wasm-flags.js';
 import type { KernelEntry } from '../../check/check-kernel.js';
 import { groupBy } from '../../group-by.js';
-import { uniqueNames } from '../../model/labels.js';
 import { nodeHost } from '../../node/host.js';
 import type { Profile } from '../../profile/profile.js';
-import { profileKernel, uncounted } from '../../profile/profile-kernel.js';
+import { profileKernel } from '../../profile/profile-kernel.js';
 import { SQUARE_SHAPE } from '../../profile/shapes.js';
 import { paperDevice } from '../../profile/wgsl/launches.js';
+import { kernelProfiles } from '../kernel-profiles.js';
 import { hasType, shippedTypes } from '../plan.js';
 import type { BenchReport } from '../results.js';
 import type { BenchOptions } from '../run.js';
@@ -43,20 +42,5 @@ async function autoProfiles({ results, environment }: BenchReport, options: Benc
 
 export async function profilesOf(entries: readonly KernelEntry[], options: BenchOptions, report: BenchReport) {
   enableRelaxedSimd();
-  const nameOf = uniqueNames(entries, options.autos);
-  const profiles = await autoProfiles(report, options);
-  for (const { info, load } of entries) {
-    const name = nameOf(info);
-    options.onProgress?.(`counting ${name}`);
-    const rows = [...report.results, ...report.micro].filter(({ kernel }) => kernel === name);
-    const profile =
-      rows.length > 0 && rows.every(({ problem }) => problem)
-        ? uncounted(info, 'it must be right before it is made faster')
-        : await load({ optimize: true }).then(
-            (kernel) => profileAt(kernel, options.shapes),
-            (error) => uncounted(info, messageOf(error)),
-          );
-    profiles.push({ ...profile, kernel: name });
-  }
-  return profiles;
+  return [...(await autoProfiles(report, options)), ...(await kernelProfiles(entries, options, report, profileAt))];
 }

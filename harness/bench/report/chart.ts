@@ -40,9 +40,10 @@ function legend(series: readonly Series[], top: number): { parts: string[]; bott
   return { parts, bottom: y };
 }
 
-export function dotChart({ title, machine, rows, series, seriesOf }: Plot): string {
+/** It is not `headed` on a page that has said what it shows. */
+export function dotChart({ title, machine, rows, series, seriesOf }: Plot, { headed = true } = {}): string {
   const all = rows.flatMap(({ results }) => results);
-  const key = legend(series, 70);
+  const key = legend(series, headed ? 70 : 20);
   const top = key.bottom + 24;
   const bottom = top + ROW * rows.length;
   const most = all.reduce((greatest, { gflops }) => Math.max(greatest, Number(gflops)), 0);
@@ -74,8 +75,7 @@ export function dotChart({ title, machine, rows, series, seriesOf }: Plot): stri
     html`<title>${title}</title>`.source,
     `<style>${style}</style>`,
     `<rect width="${WIDTH}" height="${height}" rx="8" class="paper"/>`,
-    text(16, 26, 'title', title),
-    text(16, 45, 'faint', machine),
+    ...(headed ? [text(16, 26, 'title', title), text(16, 45, 'faint', machine)] : []),
     ...key.parts,
     all.some(({ versusPeers }) => versusPeers) ? text(WIDTH - 12, top - 2, 'end faint', 'vs peers') : '',
     ...axis,

@@ -32,7 +32,7 @@ const tableSection = ({ title, labels, head, rows }: Table): Markup[] =>
 function plotSection(plot: Plot, baseline?: string): Markup {
   const chart =
     plot.rows.length >= LEAST_SHAPES_CHARTED &&
-    html`<div class="scroll" tabindex="0">${new Markup(dotChart(plot))}</div>`;
+    html`<div class="overview">${new Markup(dotChart(plot, { headed: false }))}</div>`;
   return html`<section><h2>${plot.title}</h2>${chart}${rankings(plot, baseline)}</section>`;
 }
 
@@ -47,9 +47,9 @@ export function benchBlocks(report: BenchReport): Markup[] {
   return [
     html`<p class="faint">${machineLines(report).map((line) => html`${printable(line)}<br>`)}</p>`,
     ...remarkLines(report).map(remark),
-    ...baselineLines(report).map((line) => html`<p>${printable(line)}</p>`),
     ...tableSection(summaryTable(report)),
     ...plotsOf(report).map((plot) => plotSection(plot, report.baseline)),
+    ...baselineLines(report).map((line) => html`<p>${printable(line)}</p>`),
     ...(report.profiles ?? []).map(adviceSection),
     ...details.flatMap(tableSection),
   ];

@@ -3,7 +3,7 @@
 import { messageOf } from '../../../src/errors.js';
 import { command, message } from '../../report/html/code.js';
 import { describeCell } from '../../report/html/heat-map.js';
-import { copyCommands, inspectHeatMaps } from '../../report/html/interaction.js';
+import { bringToLife, copyCommands, inspectHeatMaps, revealMarks } from '../../report/html/interaction.js';
 import { html } from '../../report/html/markup.js';
 import type { Job, Listing } from '../job.js';
 import { runBenchmark } from './bench-run.js';
@@ -26,7 +26,12 @@ const ACTIONS: Record<string, () => Action> = {
     return { timing: false, run: (job, ...rest) => runTest(job, settings, ...rest) };
   },
   bench() {
-    const settings = { seed: readSeed(), shapes: readShapes(), threads: readThreads() };
+    const settings = {
+      seed: readSeed(),
+      shapes: readShapes(),
+      threads: readThreads(),
+      explain: field('explain').checked,
+    };
     return { timing: true, run: (job, ...rest) => runBenchmark(job, settings, ...rest) };
   },
 };
@@ -106,8 +111,7 @@ class LivePage {
 }
 
 export async function startLivePage(): Promise<void> {
-  inspectHeatMaps(describeCell);
-  copyCommands();
+  bringToLife(describeCell, inspectHeatMaps, copyCommands, revealMarks);
   keepFields();
   try {
     const page = new LivePage(await fetchListing());

@@ -25,8 +25,9 @@ const BODY = html`<main>
 <button class="primary">Test</button>
 </form>
 <form id="bench" class="card">
-<label class="wide">Shapes <input name="shapes" placeholder="128x384x384; 1x768x768, or the models'" autocomplete="off" autocapitalize="none" spellcheck="false"></label>
+<label class="wide">Shapes <input name="shapes" placeholder="128x384x384; 1x768x768" autocomplete="off" autocapitalize="none" spellcheck="false"></label>
 <label class="narrow">Threads <input name="threads" inputmode="numeric" value="1" autocomplete="off"></label>
+<label class="tick"><input name="explain" type="checkbox"> explain</label>
 <button class="primary">Benchmark</button>
 </form>
 </div>

@@ -47,7 +47,7 @@ export function showStart(signal: AbortSignal): Progress {
   setRunning(true);
   offerDownload(undefined);
   show('#results', []);
-  showStatus('Running. There is no verdict yet.');
+  showStatus('Running…');
   document.title = 'Running · tilecheck';
   return {
     doing(what, share) {

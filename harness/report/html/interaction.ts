@@ -74,3 +74,15 @@ export function revealMarks(within: ParentNode): void {
     else box.scrollLeft += mark.left + mark.width / 2 - left - width / 2;
   }
 }
+
+export function bringToLife(
+  describe: typeof describeCell,
+  inspect: typeof inspectHeatMaps,
+  copy: typeof copyCommands,
+  reveal: typeof revealMarks,
+): void {
+  inspect(describe);
+  copy();
+  reveal(document);
+  document.addEventListener('toggle', ({ target }) => reveal(target as Element), true);
+}

@@ -7,7 +7,7 @@ import type { KernelReport, Report } from '../../model/report.js';
 import { closingLines } from '../closing.js';
 import { printable } from '../printable.js';
 import { describeCell } from './heat-map.js';
-import { copyCommands, inspectHeatMaps, revealMarks } from './interaction.js';
+import { bringToLife, copyCommands, inspectHeatMaps, revealMarks } from './interaction.js';
 import { anchorOf, kernelSection } from './kernel-section.js';
 import { html, Markup, page } from './markup.js';
 import { table } from './table.js';
@@ -81,7 +81,7 @@ export function renderHtml(report: Report): string {
   const status = report.ok ? 'pass' : 'fail';
   const heading = html`<h1>tilecheck <span class="${status}">${MARKS[status]} ${verdict}</span></h1>`;
   const script = new Markup(
-    `<script>(${inspectHeatMaps})(${describeCell});(${copyCommands})();(${revealMarks})(document)</script>`,
+    `<script>(${bringToLife})(${describeCell}, ${inspectHeatMaps}, ${copyCommands}, ${revealMarks})</script>`,
   );
   return page(`tilecheck ${verdict}`, html`<main>${heading}\n${reportBlocks(report)}</main>\n${script}`);
 }

@@ -78,7 +78,7 @@ test('advice is shown at its line, and on a phone all text can be read', async (
     await page.locator('main').innerText(),
     /loads for each multiply-add\s+2[\s\S]*not counted: it has no loop/,
   );
-  assert.equal(await legibilityOf(page), { smallest: 12, overflows: false });
+  assert.equal(await legibilityOf(page), { smallest: 13, overflows: false });
 });
 
 test.run();

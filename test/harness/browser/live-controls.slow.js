@@ -82,14 +82,16 @@ test('with no adapter, a benchmark of a shader times nothing', async () => {
   });
 });
 
-test('a benchmark of a shader is headed by its adapter, and asks for the optimized build', () =>
+test('a benchmark of a shader asks for the optimized build, is headed by its adapter, and is explained', () =>
   withPage(browser, ['cell'], { cwd }, async ({ page, run, download }) => {
     await page.getByLabel('Shapes').fill('2x2x4');
+    await page.getByLabel('explain').check();
     const [status] = await Promise.all([run('Benchmark'), page.waitForRequest(/job\?.*timing/)]);
     const { ok, environment } = await download();
     assert.equal([status, ok], ['✓ Timed.', true]);
     assert.match(environment.adapter.description, /\w/);
     assert.match(await page.locator('#results').innerText(), `wgsl on ${environment.adapter.description}: peak`);
+    assert.match(await page.locator('.counts').innerText(), /bytes of storage read for each multiply-add\s+8/);
   }));
 
 test.run();

@@ -31,9 +31,11 @@ test('the page times a kernel on two threads, verified', () =>
   withPage(browser, ['wasm_f32_4x8'], {}, async ({ page, download }) => {
     await page.getByLabel('Shapes').fill('256x256x256');
     await page.getByLabel('Threads').fill('2');
+    await page.getByLabel('explain').check();
     await page.getByRole('button', { name: 'Benchmark' }).click();
     const [{ kernel, threads, verified, gflops }] = (await download()).results;
     assert.equal([kernel, threads, verified, gflops > 0], ['wasm_f32_4x8', 2, true, true]);
+    assert.match(await page.locator('.counts').innerText(), /multiply-adds in a turn of the k loop\s+\d+/);
   }));
 
 test('the page answers while a kernel hangs, and fails it', () =>
