@@ -20,7 +20,7 @@ export interface Notebook {
 
 /** For each probe, in the first search. */
 const SEARCH_SECONDS = { peak: 0.04, bandwidth: 0.015 };
-const GLANCE_SECONDS = 0.015;
+const GLANCE_SECONDS = 0.01;
 /** Short enough to fit between the interruptions of a busy machine. */
 const SHORTEST_SAMPLE_MS = 1;
 const MOST_SEARCHES = 12;
@@ -73,7 +73,11 @@ export class Peak {
   /** A few more samples, on a device that is already warm. Spread over a run, they catch the machine at its best. */
   async glance(): Promise<void> {
     const { sampleMs = SHORTEST_SAMPLE_MS } = this.pace;
-    const [series] = await measureInterleaved([this.timerOf(this.fastest)], { sampleMs, seconds: GLANCE_SECONDS });
+    const [series] = await measureInterleaved([this.timerOf(this.fastest)], {
+      sampleMs,
+      seconds: GLANCE_SECONDS,
+      minRounds: 3,
+    });
     if ('error' in series) throw series.error;
   }
 }

@@ -13,7 +13,7 @@ import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
 import type { Problem } from '../model/problem.js';
 import type { Entry, Part } from './comparison.js';
-import { hostTime, type Timer } from './measure.js';
+import { hostTime, INPUT_SETS, type Timer } from './measure.js';
 import type { Own } from './prepared.js';
 import { BIAS_AND_CLAMP, type Workload } from './workload.js';
 
@@ -40,8 +40,9 @@ async function stage(backend: Backend, kernel: KernelInfo, entry: Entry, workloa
   const [add, ...clamp] = BIAS_AND_CLAMP;
   const epilogue: Op[] = first.values.bias ? [{ ...add, x: own(upload(backend, first, 'bias', [n])) }, ...clamp] : [];
   const outputs = workload.problems.map((problem) => own(upload(backend, problem, 'c', [m, n])));
-  const programs = workload.problems.map((problem, inputs): Program => {
-    const a = own(upload(backend, problem, 'a', [m, k]));
+  const programs = INPUT_SETS.map((inputs): Program => {
+    const a = own(Tensor.allocate(backend, descriptorOf(entry.types.a, [m, k])));
+    workload.writeInputs(inputs, (byteOffset, bytes) => backend.write(a.buffer, byteOffset, bytes));
     return { m, n, ops: [{ op: 'matmul', a, b }, ...epilogue, { op: 'store', c: outputs[inputs] }] };
   });
   if (entry.part !== 'pack-b') weights.dispose();

@@ -92,9 +92,7 @@ export class Resources {
       if (!this.host.peerLoader) throw new UsageError('peers cannot be loaded here');
       return PEERS[name].start({ backend, threads, load: await this.host.peerLoader(backend) });
     });
-    // Generated operands are doubles, whatever their size.
-    const a = workload.problems.map(({ values }) => values.a as Float64Array);
-    const { time, read, dispose } = await library({ ...shape, type: types.b, a, b: workload.weightValues() });
+    const { time, read, dispose } = await library({ ...shape, type: types.b, ...workload.wholeOperands() });
     return { time, dispose, verify: () => workload.check(read) };
   }
 }

@@ -9,6 +9,7 @@ import {
   isBlock,
   isInteger,
 } from '../../src/tensor/element-type.js';
+import { createRandom } from '../../src/tensor/random.js';
 import { generateProblem } from '../cases/data/generate.js';
 import { allSettings, directSpecOf, sizeTraits, takesSizes } from '../cases/settings.js';
 import { judgeObservation } from '../judge/judge.js';
@@ -17,9 +18,9 @@ import type { Formula, Problem, Step } from '../model/problem.js';
 import { clearsAll } from '../reference/checksums.js';
 import { bufferSizes, callFor } from '../subjects/direct/traits.js';
 import { blocksOf, withStoredWeights } from '../subjects/fused/stored-weights.js';
-import { Columns, drawnColumnsOf } from './columns.js';
 import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
+import { lanesToDraw, Repeats, type Run } from './repeats.js';
 
 export const BIAS_AND_CLAMP = [
   { op: 'col-add', x: 'bias' },
@@ -58,13 +59,18 @@ function formulaOf({ backend, types: { a, b, acc }, part, candidate }: Entry): F
   return withStoredWeights(formula, b);
 }
 
+type Write = (byteOffset: number, bytes: Uint8Array) => void;
+
+const spanOf = ({ to, count }: Run) => `${to} to ${to + count - 1}`;
+
 export class Workload {
-  /** Of the drawn columns alone. */
+  /** Of the drawn rows and columns alone. */
   readonly problems: readonly Problem[];
-  readonly columns: Columns;
+  readonly rows: Repeats;
+  readonly columns: Repeats;
   readonly weightType: ElementType;
   readonly #testCase: Case;
-  /** For each set of inputs, an output of the drawn columns that has been found right. */
+  /** For each set of inputs, an output of the drawn lanes that has been found right. */
   readonly #rightOutputs: Float64Array[] = [];
 
   static keyOf = (entry: Entry): string => JSON.stringify([formulaOf(entry), benchCase(entry)]);
@@ -73,11 +79,15 @@ export class Workload {
     entry: Entry,
     private readonly seed: number,
   ) {
-    const [formula, { n }] = [formulaOf(entry), entry.shape];
-    this.weightType = entry.types.b;
-    const canRepeat = entry.part === 'product' && (isBlock(entry.types.b) || ELEMENT_TYPES[entry.types.b].bits >= 8);
-    this.columns = new Columns(canRepeat ? drawnColumnsOf(entry.shape) : n, n, seed);
-    this.#testCase = { ...benchCase(entry), n: this.columns.drawn };
+    const [formula, { m, n, k }, { a, b }] = [formulaOf(entry), entry.shape, entry.types];
+    this.weightType = b;
+    const random = createRandom(seed, 'repeats');
+    const repeats = (lanes: number, across: number, canRepeat: boolean) =>
+      new Repeats(canRepeat && entry.part === 'product' ? lanesToDraw(lanes, across + k) : lanes, lanes, random);
+    const hasWholeBytes = (type: ElementType) => !isBlock(type) && ELEMENT_TYPES[type].bits >= 8;
+    this.rows = repeats(m, n, hasWholeBytes(a));
+    this.columns = repeats(n, m, isBlock(b) || hasWholeBytes(b));
+    this.#testCase = { ...benchCase(entry), m: this.rows.drawn, n: this.columns.drawn };
     const first = generateProblem(formula, this.#testCase, seed);
     // Mirroring changes every value of A, and keeps the sums as exact as they were.
     const pivot = entry.types.a === 'u8' ? 255 : isInteger(entry.types.a) ? -1 : 0;
@@ -85,35 +95,64 @@ export class Workload {
   }
 
   /** Writes the whole of B: blocks column by column, and other types row by row. */
-  writeWeights(write: (byteOffset: number, bytes: Uint8Array) => void, as?: ElementType): void {
+  writeWeights(write: Write, as?: ElementType): void {
     const [[first], type] = [this.problems, as ?? this.weightType];
     if (isBlock(type)) this.columns.spread(blocksOf(first, 'b'), bytesFor(type, first.k), write);
     else this.columns.spread(encode(type, first.values.b), bytesFor(type, 1), write);
   }
 
-  /** The whole of B, row-major. */
-  weightValues(): Float64Array {
-    const bytes = new Uint8Array(bytesFor('f64', this.#testCase.k * this.columns.all));
-    this.writeWeights((at, band) => bytes.set(band, at), 'f64');
-    return new Float64Array(bytes.buffer);
+  /** Writes the whole of one set's A. */
+  writeInputs(inputs: InputSet, write: Write, as?: ElementType): void {
+    const { formula, values, blocks, k } = this.problems[inputs];
+    const type = as ?? formula.operands.a.type;
+    this.rows.spread(isBlock(type) ? blocks.a : encode(type, values.a), bytesFor(type, k), write);
   }
 
-  /** The fault in the outputs, if there is one. A run of columns is right if it equals a right one, or is judged so. */
+  /** The whole of each A and of B, row-major. */
+  wholeOperands(): { a: Float64Array[]; b: Float64Array } {
+    const gathered = (lanes: Repeats, writeAll: (write: Write) => void) => {
+      const values = new Float64Array(lanes.all * this.#testCase.k);
+      writeAll((at, band) => new Uint8Array(values.buffer).set(band, at));
+      return values;
+    };
+    return {
+      a: INPUT_SETS.map((inputs) => gathered(this.rows, (write) => this.writeInputs(inputs, write, 'f64'))),
+      b: gathered(this.columns, (write) => this.writeWeights(write, 'f64')),
+    };
+  }
+
+  /** The fault in the outputs, if there is one. A block of cells is right if it equals a right one, or is judged so. */
   async check(read: (inputs: InputSet) => Promise<ArrayLike<number>>): Promise<string | undefined> {
-    const { m, n } = this.#testCase;
+    const { rows, columns } = this;
+    const blocks = rows.runs.flatMap((down) => columns.runs.map((across) => [down, across]));
     for (const inputs of INPUT_SETS) {
       const whole = await read(inputs);
-      if (whole.length !== m * this.columns.all) return `${whole.length} cells in place of ${m * this.columns.all}`;
+      if (whole.length !== rows.all * columns.all) return `${whole.length} cells in place of ${rows.all * columns.all}`;
       const job = { testCase: this.#testCase, problem: this.problems[inputs], expected: [] };
-      const values = this.#rightOutputs[inputs]?.slice() ?? new Float64Array(m * n).fill(Number.NaN);
-      for (const run of this.columns.runs) {
-        if (!this.columns.overlay(run, whole, values) || clearsAll(job.problem, values, this.seed)) continue;
+      const values =
+        this.#rightOutputs[inputs]?.slice() ?? new Float64Array(rows.drawn * columns.drawn).fill(Number.NaN);
+      for (const [down, across] of blocks) {
+        if (!this.#overlay(down, across, whole, values) || clearsAll(job.problem, values, this.seed)) continue;
         const { fault } = judgeObservation(job, { outputs: { c: { values } }, faults: [] }, this.seed).verdict;
-        if (fault)
-          return fault.message + (n < this.columns.all ? ` in columns ${run.to} to ${run.to + run.count - 1}` : '');
+        const where = blocks.length > 1 ? ` in rows ${spanOf(down)} and columns ${spanOf(across)}` : '';
+        if (fault) return fault.message + where;
       }
       this.#rightOutputs[inputs] = values;
     }
     return undefined;
+  }
+
+  /** Copies a block of a whole output onto the drawn cells that it should equal. Says whether that changed any. */
+  #overlay(down: Run, across: Run, whole: ArrayLike<number>, drawn: Float64Array): boolean {
+    let isChanged = false;
+    for (let row = 0; row < down.count; row++) {
+      const source = (down.to + row) * this.columns.all + across.to;
+      const target = (down.from + row) * this.columns.drawn + across.from;
+      for (let column = 0; column < across.count; column++) {
+        isChanged ||= drawn[target + column] !== whole[source + column];
+        drawn[target + column] = whole[source + column];
+      }
+    }
+    return isChanged;
   }
 }

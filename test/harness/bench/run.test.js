@@ -76,23 +76,28 @@ test("the result for one set of inputs is wrong for the other, even after a righ
   assert.match(await workload.check(async () => right[0]), 'cells wrong');
 });
 
-test('weights that repeat their drawn columns are checked in every cell', async () => {
-  const [m, n, k] = [2, 700, 800];
+test('operands that repeat their drawn lanes are checked in every cell', async () => {
+  const [m, n, k] = [740, 730, 12];
   const workload = new Workload(entryOf(await loadShipped('wasm_f32_4x8'), { m, n, k }), 1);
-  const { drawn } = workload.columns;
-  assert.ok(2 * drawn < n);
-  const b = workload.weightValues();
-  const right = workload.problems.map(({ values: { a } }) => {
+  const { rows, columns } = workload;
+  assert.ok(2 * rows.drawn < m && 2 * columns.drawn < n);
+  const { a: inputs, b } = workload.wholeOperands();
+  const right = inputs.map((a) => {
     const c = new Float64Array(m * n);
     for (let i = 0; i < m; i++)
       for (let p = 0; p < k; p++) for (let j = 0; j < n; j++) c[i * n + j] += a[i * k + p] * b[p * n + j];
     return c;
   });
-  assert.is(await workload.check(async (inputs) => right[inputs]), undefined);
-  for (const cell of [0, drawn, m * n - 1])
-    assert.match(await workload.check(async (inputs) => right[inputs].with(cell, 0.5)), '1 of');
-  const readsEarlier = (c) => c.map((value, cell) => (cell % n < drawn ? value : c[cell - drawn]));
-  assert.match(await workload.check(async (inputs) => readsEarlier(right[inputs])), 'cells wrong in columns');
+  const faultAfter = (change) => workload.check(async (set) => change(right[set]));
+  assert.is(await faultAfter((c) => c), undefined);
+  for (const cell of [0, columns.drawn, rows.drawn * n, m * n - 1])
+    assert.match(await faultAfter((c) => c.with(cell, 0.5)), /^1 of/);
+  const earlier = [
+    (cell) => (cell % n < columns.drawn ? cell : cell - columns.drawn),
+    (cell) => cell % (rows.drawn * n),
+  ];
+  for (const source of earlier)
+    assert.match(await faultAfter((c) => c.map((_, cell) => c[source(cell)])), 'cells wrong in rows');
 });
 
 test('block weights are repeated too', async () => {
