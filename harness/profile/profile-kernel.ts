@@ -49,7 +49,9 @@ export async function profileKernel(kernel: KernelInfo, options: ProfileOptions)
     const isFault = error instanceof Finding;
     return uncounted(
       kernel,
-      isFault ? `it has a fault (${error.kind}), which \`tilecheck test\` shows` : messageOf(error),
+      isFault
+        ? `on operands of zeros the sanitizer stopped it (${error.kind}); see \`tilecheck test\``
+        : messageOf(error),
     );
   }
 }

@@ -68,7 +68,8 @@ const storedSums: Rule = (tally) =>
     name: 'stored-sums',
     ...about(tally, 'stores'),
     message: `The k loop makes ${each(tally, 'stores')} stores for each multiply-add, so its sums pass through memory.`,
-    change: 'Keep the sums of a tile in local variables, with k as the innermost loop, and store them once after it.',
+    change:
+      'Keep each sum of a tile in a variable of its own, not in C or an array, and store them once after the k loop.',
   };
 
 const laneMoves: Rule = (tally) =>
@@ -97,7 +98,7 @@ const spills: Rule = ({ vectors: { carried, live }, loop }, registers) =>
     count: 'liveVectors',
     value: live,
     message: `${live} vectors are live in the k loop and this machine has ${registers} registers, so the rest go to memory.`,
-    change: `Make the tile smaller, until its sums and one step's operands fit in ${registers} vectors.`,
+    change: `Make the tile smaller, until its sums and one step's operands leave a few of the ${registers} spare. 4 rows by 2 vectors fit in 16.`,
   };
 
 const RULES = [scalarArithmetic, calls, storedSums, laneMoves, smallTile, spills, boundsChecks];

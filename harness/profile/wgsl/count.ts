@@ -1,6 +1,7 @@
 // Interprets a small product on blank buffers, and keeps the traffic of the passes that do its multiplying.
 
 import type { SourcePlace } from '../../../src/errors.js';
+import { range } from '../../../src/integers.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { BlankRun, type Contents, countOf } from '../../sanitize/wgsl/blank-run.js';
 import type { Counts } from '../profile.js';
@@ -40,12 +41,14 @@ const SUMS = Object.keys(NO_SUMS) as (keyof typeof NO_SUMS)[];
 function watch(pass: Pass, contents: Contents) {
   const run = new BlankRun(pass.launch, contents, { overread: true, sameValueRaces: true });
   const traffic = new Traffic(run.shader.state, EFFORT.most, pass.ownLength);
+  // Naming the lanes turns off the search for races, which zeros in place of real indices could mislead.
+  const lanes = Int32Array.from(range(run.shader.state.width));
   let done = 0;
   try {
     // Workgroups that share out work through atomics are not alike, so they all run.
     for (; done < countOf(pass.launch) && (traffic.effort < EFFORT.enough || traffic.hasAtomics); done++) {
       traffic.forget();
-      run.workgroup(done, traffic);
+      run.workgroup(done, traffic, lanes);
     }
   } catch (error) {
     throw error instanceof Exhausted ? new Error('one of its workgroups runs too long to be interpreted') : error;

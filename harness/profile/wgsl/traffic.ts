@@ -4,7 +4,8 @@
 // workgroup memory as many as the different words that it asks of one bank. The least is what its bytes would fill.
 //
 // A compiler unrolls short loops and keeps a value that it has just read. So a load is not counted if the same lanes
-// have read the same place since the last barrier, store to that variable, or late turn of a long loop.
+// have read the same place since the last barrier, store to that variable, or late turn of a long loop. Nor is a
+// load from storage that only ever reads one place, such as a size in a header, counted more than once.
 
 import { ceilDiv } from '../../../src/integers.js';
 import type { DispatchState, Watcher } from '../../sanitize/wgsl/dispatch-state.js';
@@ -14,6 +15,8 @@ import type { Access, SharedVariable } from '../../sanitize/wgsl/shared-variable
 export const SEGMENT_BYTES = 128;
 const BANKS = 32;
 const LONGEST_UNROLLED = 16;
+/** A turn of a loop costs the interpreter about as much as this many accesses. */
+const TURN_EFFORT = 64;
 
 /** One load or store of the source. From `accesses` on, the fields are sums over the accesses of subgroups. */
 export interface Site {
@@ -57,6 +60,8 @@ export class Traffic implements Watcher {
   effort = 0;
   hasAtomics = false;
   readonly #recent = new Map<SharedVariable, Set<string>>();
+  /** For each load, the one offset that it has read so far, or NaN. */
+  readonly #onlyPlaces = new Map<string, number>();
   readonly #calls: number[] = [];
 
   constructor(
@@ -82,7 +87,7 @@ export class Traffic implements Watcher {
   }
 
   turned(site: number, turns: number): boolean {
-    this.effort += 8;
+    this.effort += TURN_EFFORT;
     if (this.effort > this.budget) throw new Exhausted();
     if (turns > LONGEST_UNROLLED) this.forget();
     // The late turns tell the k loop from the short loops inside it.
@@ -102,6 +107,7 @@ export class Traffic implements Watcher {
       site.bytes += lanes.length * (matrixCellBytes ?? type.size);
       return;
     }
+    if (!writing && variable.space === 'storage' && this.#isFixed(variable, access, lanes)) return;
     const isNew = (starts: Float64Array, bytes: number) => writing || this.#isNew(variable, starts, bytes, lanes);
     if (!isNew(offsets, type.size)) return;
     site.bytes += lanes.length * type.size;
@@ -110,6 +116,14 @@ export class Traffic implements Watcher {
     if (!writing && !vector && type.scalars === 1) site.narrowLoads += lanes.length;
     for (const subgroup of this.state.subgroups.split(lanes))
       this.#tally(site, subgroup, vector?.offsets ?? offsets, vector?.bytes ?? type.size);
+  }
+
+  #isFixed({ name }: SharedVariable, { site, offsets }: Access, lanes: Lanes): boolean {
+    const [key, first] = [`${site} ${name}`, offsets[lanes[0]]];
+    const known = this.#onlyPlaces.get(key);
+    const stays = (known ?? first) === first && offsets[lanes[lanes.length - 1]] === first;
+    this.#onlyPlaces.set(key, stays ? first : Number.NaN);
+    return stays && known !== undefined;
   }
 
   #isNew(variable: SharedVariable, starts: Float64Array, bytes: number, lanes: Lanes): boolean {
