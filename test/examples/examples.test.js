@@ -12,9 +12,9 @@ const DIRECT = [
   'preprocessed',
   'tutorial-shader',
 ];
-/** built.slow.js checks c-int8 and fused, and CI lints the workflows and checks an engine.
+/** built.slow.js checks c-int8, faster and fused, and CI lints the workflows and checks an engine.
  * Rust's wasm32 target is not needed to run the tests. */
-const OTHERS = ['c-int8', 'ci', 'engines', 'fused', 'library', 'rust'];
+const OTHERS = ['c-int8', 'ci', 'engines', 'faster', 'fused', 'library', 'rust'];
 
 test('no example is forgotten', () => {
   const folders = readdirSync('examples', { withFileTypes: true }).filter((entry) => entry.isDirectory());

@@ -2,6 +2,7 @@
 
 import type { KernelInfo } from '../../../src/kernel/info.js';
 import { bytesFor } from '../../../src/tensor/element-type.js';
+import type { FusedWgslKernel } from '../../../src/wgsl/kernel.js';
 import { type Advice, rounded } from '../profile.js';
 import { greatestGroup, sumOf } from '../tally.js';
 import { bytesRead, type PlacedSite, ratioOf, type ShaderTally, type shaderCounts, sitesIn } from './count.js';
@@ -74,7 +75,10 @@ function reading({ kernel: { types, formats }, tally, counts }: Facts) {
   return { count, space, value: counts[count], share: counts[count] / pair, sites: sitesIn(tally, space) } as const;
 }
 
-const hasSmallBlock = (facts: Facts) => isWide(facts.tally) && reading(facts).share >= 0.6;
+function hasSmallBlock(facts: Facts): boolean {
+  const { design } = facts.kernel as Partial<FusedWgslKernel>;
+  return isWide(facts.tally) && reading(facts).share >= 0.6 && !(design && design.rows * design.cols >= 8);
+}
 
 const smallBlock: Rule = (facts) => {
   if (!hasSmallBlock(facts)) return false;
@@ -94,7 +98,8 @@ const narrowLoads: Rule = (facts) => {
   const { kernel, tally } = facts;
   const storage = sitesIn(tally, 'storage');
   const value = sumOf(storage, (site) => site.narrowLoads);
-  if (!isWide(tally) || hasSmallBlock(facts) || value < 0.4) return false;
+  // The limit is under what a block of 4×4 takes. In a fused kernel one load serves a row of B's four.
+  if (!isWide(tally) || hasSmallBlock(facts) || value < (kernel.abi === 'fused' ? 0.25 : 0.4)) return false;
   return {
     name: 'narrow-loads',
     place: worstLine(storage, (site) => site.narrowLoads)[0].place,

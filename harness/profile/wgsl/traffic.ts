@@ -26,7 +26,8 @@ export interface Site {
   space: string;
   writes: boolean;
   bytes: number;
-  /** Loads by single invocations that took one scalar of an array. */
+  /** Loads by single invocations, and those of them that took one scalar of an array. */
+  laneLoads: number;
   narrowLoads: number;
   accesses: number;
   activeLanes: number;
@@ -39,6 +40,7 @@ export interface Site {
 
 export const NO_SUMS = {
   bytes: 0,
+  laneLoads: 0,
   narrowLoads: 0,
   accesses: 0,
   activeLanes: 0,
@@ -113,6 +115,7 @@ export class Traffic implements Watcher {
     site.bytes += lanes.length * type.size;
     // The components of a vector come in one load.
     if (vector && !isNew(vector.offsets, vector.bytes)) return;
+    if (!writing) site.laneLoads += lanes.length;
     if (!writing && !vector && type.scalars === 1) site.narrowLoads += lanes.length;
     for (const subgroup of this.state.subgroups.split(lanes))
       this.#tally(site, subgroup, vector?.offsets ?? offsets, vector?.bytes ?? type.size);
