@@ -76,7 +76,8 @@ export async function tallyShader(kernel: KernelInfo, product: Product): Promise
       [...traffic.sites.values()].map((site) => {
         const placed = { ...site, place: pass.placeAt(site.offset) };
         // A fused kernel's loaders of one value read a whole vector for it.
-        if (pass.ownLength && /^load_[ab]\b/.test(pass.launch.source.slice(site.offset))) placed.narrowLoads ||= site.laneLoads;
+        if (pass.ownLength && /^load_[ab]\b/.test(pass.launch.source.slice(site.offset)))
+          placed.narrowLoads ||= site.laneLoads;
         for (const sum of SUMS) placed[sum] *= scale / multiplyAddsOf(sample);
         return placed;
       }),
