@@ -53,10 +53,14 @@ class StoppableBench extends IsolatedBench {
   }
 }
 
-/** `signal` ends every worker, and lets no other start. What a check finds after that is no verdict on a kernel. */
+/** `signal` ends every worker, and lets no other start. */
 export function browserPlatform({ version: tilecheck, kernels }: Job, signal?: AbortSignal): BenchPlatform {
-  const check: typeof checkKernel = (judge, entry, options) =>
-    checkKernel(judge, entry, { ...options, inBrowser: true });
+  const check: typeof checkKernel = async (judge, entry, options) => {
+    const report = await checkKernel(judge, entry, { ...options, inBrowser: true });
+    // It may have taken the end of its worker for a crash.
+    signal?.throwIfAborted();
+    return report;
+  };
   const hasOwnShader = kernels.some(({ info }) => info.backend === 'wgsl' && info.origin);
   const { userAgent, hardwareConcurrency, platform } = navigator;
   const engine = /(Edg|Firefox|(?:Headless)?Chrome)\/[\d.]+/.exec(userAgent)?.[0] ?? userAgent;

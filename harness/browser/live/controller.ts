@@ -85,7 +85,7 @@ class LivePage {
   /** Nothing, and a word on why, if the settings allow no run. */
   #actionOf(form: HTMLFormElement): Action | undefined {
     const refuse = (says: string, input: HTMLElement) => {
-      showEnding({ status: 'fail', says, blocks: [] });
+      showStatus(`✗ ${says}`, 'fail');
       input.focus();
       return undefined;
     };

@@ -11,6 +11,12 @@ test.after(() => browser.close());
 
 const cwd = writeKernels({ dot: wasmKernel(), cell: shader() });
 
+const replaceAdapter = (page, code) =>
+  page.route('**/worker.js', async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `navigator.gpu.requestAdapter = ${code};${await response.text()}` });
+  });
+
 test('Stop keeps the results so far and gives no pass, and a reload keeps the settings', () =>
   withPage(
     browser,
@@ -50,6 +56,17 @@ test('Enter in Shapes times the shapes, written as on the command line, until St
     assert.equal([ok, timed[0], timed[1], timed.length < 10], [false, [12, 38, 34, true], [6, 5, 4, true], true]);
   }));
 
+test('Stop while a kernel is being opened does not fail it', () =>
+  withPage(browser, ['cell'], { cwd }, async ({ page, press, ending }) => {
+    const asked = page.waitForEvent('console', (line) => line.text() === 'asked');
+    await replaceAdapter(page, "() => new Promise(() => console.log('asked'))");
+    await press('Benchmark');
+    await asked;
+    await press('Stop');
+    assert.match(await ending(), 'Stopped');
+    assert.is(await page.locator('.fail').count(), 0);
+  }));
+
 test('a seed or a shape that the command line refuses starts no run', () =>
   withPage(browser, ['dot'], { cwd }, async ({ page, run }) => {
     for (const [label, text, why] of [
@@ -68,14 +85,7 @@ test('a seed or a shape that the command line refuses starts no run', () =>
 
 test('with no adapter, a benchmark of a shader times nothing', async () => {
   await withPage(browser, ['cell'], { cwd }, async ({ page, run, download }) => {
-    const withoutAdapter = async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({
-        response,
-        body: `navigator.gpu.requestAdapter = async () => null;${await response.text()}`,
-      });
-    };
-    await page.route('**/worker.js', withoutAdapter);
+    await replaceAdapter(page, 'async () => null');
     assert.is(await run('Benchmark'), '– Nothing was timed.');
     assert.is((await download()).ok, false);
     assert.match(await page.locator('#results').innerText(), 'no WebGPU adapter');
