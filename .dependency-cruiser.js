@@ -9,7 +9,7 @@ const LAYERS = [
     within('harness'),
   ),
   ...['isolation', 'explain', 'report', 'check', 'index', 'node'].map(within('harness')),
-  ...['profile', 'bench', 'audit', 'draft', 'gate', 'browser', 'cli'].map(within('harness')),
+  ...['profile', 'bench', 'audit', 'draft', 'export', 'gate', 'browser', 'cli'].map(within('harness')),
 ];
 
 function within(top) {

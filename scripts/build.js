@@ -81,6 +81,31 @@ async function bundlePage() {
   });
 }
 
+/** The code that `tilecheck export` puts in a module. It is bundled now, so that exporting needs no bundler. */
+async function bundleExportRuntimes() {
+  const { build } = await import('esbuild');
+  // No module of the library acts on being imported, so one that gives nothing to the bundle can be left out whole.
+  const withoutSideEffects = {
+    name: 'without-side-effects',
+    setup: ({ onResolve }) =>
+      onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir }) => ({
+        path: join(resolveDir, path),
+        sideEffects: false,
+      })),
+  };
+  await build({
+    entryPoints: ['wasm', 'wgsl'].map((backend) => `dist/harness/export/runtime/${backend}.js`),
+    outdir: 'dist/export',
+    bundle: true,
+    format: 'iife',
+    globalName: 'runtime',
+    minify: true,
+    lineLimit: 400,
+    plugins: [withoutSideEffects],
+    logLevel: 'error',
+  });
+}
+
 if (!compileTypeScript()) process.exitCode = 1;
 else chmodSync('dist/harness/cli/main.js', 0o755);
 embedTextAssets('src');
@@ -88,7 +113,7 @@ embedTextAssets('harness');
 embedFormats('src/manifest/formats');
 try {
   await Promise.all([compileFixedModules(), compileShippedKernels()]);
-  await bundlePage();
+  await Promise.all([bundlePage(), bundleExportRuntimes()]);
 } catch (error) {
   console.error(error.name === 'KernelError' ? error.message : error);
   process.exitCode = 1;

@@ -86,7 +86,7 @@ function writeHost(name: string, { backend, dir }: NewOptions): string[] {
 }
 
 /** No report follows here to show where a source is wrong. */
-function withPlaceInMessage(error: unknown): unknown {
+export function withPlaceInMessage(error: unknown): unknown {
   const place = error instanceof KernelError && error.places[0];
   if (!place) return error;
   const where = error.message.includes(place.file) ? '' : `${describePlace(place)}: `;
