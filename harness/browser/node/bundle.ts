@@ -1,8 +1,9 @@
 // Bundles a host kernel's module with all that it imports, since the server hands a page no files. Nothing is run.
 
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, relative, resolve } from 'node:path';
-import type { Message } from 'esbuild';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Message, Plugin } from 'esbuild';
 import { messageOf, UnavailableError } from '../../../src/errors.js';
 import type { HostKernel } from '../../../src/manifest/host.js';
 import type { KernelEntry } from '../../check/check-kernel.js';
@@ -10,6 +11,22 @@ import { peersFolder } from '../../node/peers-folder.js';
 import { orElse } from '../../or-else.js';
 
 const READS_A_FILE = /new URL\(\s*["'`]([^"'`]+)["'`]\s*,\s*import\.meta\.url/;
+
+const READS_WASM = /new URL\(\s*["']([^"']+\.wasm)["']\s*,\s*import\.meta\.url\s*\)/g;
+
+/** A .wasm that the project's own code finds beside itself, as an export does, travels inside the bundle. */
+const inlineWasm: Plugin = {
+  name: 'inline-wasm',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.m?js$/, namespace: 'file' }, ({ path }) => {
+      if (path.includes('node_modules')) return undefined;
+      const text = readFileSync(path, 'utf8');
+      const inlined = (name: string) =>
+        `new URL('data:application/wasm;base64,${readFileSync(resolve(dirname(path), name), 'base64')}')`;
+      const contents = text.replace(READS_WASM, (written, name) => orElse(() => inlined(name), written));
+      return contents === text ? undefined : { contents };
+    }),
+};
 
 const refusal = (why: string) => new UnavailableError(`it cannot be bundled for a browser: ${why}`);
 
@@ -38,6 +55,7 @@ async function bundled(kernel: HostKernel): Promise<HostKernel> {
     platform: 'browser',
     sourcemap: 'external',
     nodePaths: [join(peersFolder(), 'node_modules')],
+    plugins: [inlineWasm],
     logLevel: 'silent',
   });
   const { outputFiles } = await building.catch((error: { errors?: Message[] }) => {

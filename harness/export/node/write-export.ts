@@ -33,9 +33,11 @@ function earlierDigests(folder: string, module: string): Record<string, unknown>
   const path = join(folder, module);
   const whole = orElse(() => (lstatSync(path).isFile() ? readFileSync(path, 'utf8') : ''), '');
   const at = whole.lastIndexOf(RECORD_START);
-  const record = at < 0 ? {} : orElse(() => ({ ...JSON.parse(whole.slice(at + RECORD_START.length)) }), {});
-  if (at >= 0 && record[module] === digest(module, whole.slice(0, at))) record[module] = digest(module, whole);
-  return record;
+  if (at < 0) return {};
+  const [line, ...below] = whole.slice(at + RECORD_START.length).split('\n');
+  const record = orElse(() => ({ ...JSON.parse(line) }), {});
+  const isUnchanged = record[module] === digest(module, whole.slice(0, at)) && below.join('\n') === '';
+  return { ...record, [module]: isUnchanged && digest(module, whole) };
 }
 
 /** The present contents of each file that must be written, or nothing for one that is new. */

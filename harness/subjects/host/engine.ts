@@ -7,7 +7,7 @@ import type { Case } from '../../model/case.js';
 import type { HostFunction, HostRuntime, Job, Observation, RealGpu } from '../../model/subject.js';
 import type { Fault } from '../../model/verdict.js';
 import { argumentsOf, blankRequestFor, changedInput, readResult, requestFor } from './arguments.js';
-import { WatchedGpu } from './gpu/adapter.js';
+import { FULL, WatchedGpu } from './gpu/adapter.js';
 import { type Interpreter, Recording, recorded } from './gpu/recording.js';
 import { real } from './gpu/stand-in.js';
 import { framesOf, placeInShader } from './places.js';
@@ -93,6 +93,9 @@ export class Engine {
   async #faultOf(error: unknown, what: string): Promise<Fault> {
     if (this.source instanceof UnavailableError && this.watched.adapterRequests > 0) throw this.source;
     if (error instanceof KernelError) return { kind: error.kind, message: error.message, places: error.places };
+    // An engine cannot import our class, so it goes by the name. On a lesser adapter this is a refusal like any other.
+    if (this.setting === FULL && error instanceof Error && error.name === 'UnavailableError')
+      throw new UnavailableError(error.message);
     // A module that cannot be loaded is no fault of one case.
     await this.#run;
     const places = error instanceof Error ? framesOf(error, this.runtime) : [];
