@@ -12,8 +12,10 @@ import { pathToFileURL } from 'node:url';
 import { measureInterleaved, pairedRatio, summarize } from '#harness/bench/measure.js';
 import { runExport } from '#harness/export/node/export.js';
 import { loadShipped } from '#src/fused/shipped.js';
+import { openGpu } from '#src/node/dawn.js';
 import { createBackend, input, lowerProgram, packB, runOps } from '#src/node/index.js';
 import { storageArrayOf } from '#src/tensor/codec.js';
+import { createWgslBackend } from '#src/wgsl/backend.js';
 
 const USUAL = [
   'wasm_f32_4x8:32x32x32',
@@ -42,12 +44,13 @@ async function measure(name, [m, n, k], dir) {
   const kernel = await loadShipped(name);
   const { types, features } = kernel;
   const onGpu = kernel.backend === 'wgsl';
-  const backend = await createBackend(kernel.backend, onGpu ? { features } : {});
+  // The library's usual backend in Node naps while it waits, which leaves a software driver more of the processor.
+  const backend = onGpu ? await createWgslBackend((await openGpu()).gpu, { features }) : await createBackend('wasm');
   const report = await runExport(name, { dir, epilogue: ['col-add', 'relu'] }, console.warn);
   const { load } = await import(pathToFileURL(report.module));
   // Both sides share the library's device, so that they have one driver.
   const { device } = backend;
-  const loaded = await load(device);
+  const loaded = await load(device, await backend.gpu?.requestAdapter());
 
   const random = (shaped, type) => shaped.type(type).uniform(1, -4, 4).device(backend);
   const [a, c] = [random(input([m, k]), types.a), random(input([m, n]), types.c)];

@@ -44,7 +44,8 @@ export const features: GPUFeatureName[];
 /** A device with those features. By default it asks navigator.gpu. */
 export function requestDevice(gpu?: GPU): Promise<GPUDevice>;
 
-export function load(device: GPUDevice): Promise<Kernel>;`,
+/** A subgroup-matrix kernel needs the adapter too, unless the device is from requestDevice. */
+export function load(device: GPUDevice, adapter?: GPUAdapter): Promise<Kernel>;`,
   gpu: 'GPU',
 };
 

@@ -18,9 +18,11 @@ export class DeviceQueue {
   readonly #handles = new WeakMap<DeviceBuffer, GPUBuffer>();
   readonly #pipelines = new Map<string, GPUComputePipeline>();
 
-  constructor(private readonly device: GPUDevice) {
-    // Older browsers' devices do not tell their adapter.
-    this.adapter = device.adapterInfo && describeAdapter({ info: device.adapterInfo } as GPUAdapter);
+  constructor(
+    private readonly device: GPUDevice,
+    info?: GPUAdapterInfo,
+  ) {
+    this.adapter = info && describeAdapter({ info } as GPUAdapter);
     this.limits = limitsOf(device.limits);
     this.buffers = new BufferStore(device);
   }

@@ -34,10 +34,13 @@ function checkFeatures({ name, kernel }: Spec, { features }: GPUAdapter | GPUDev
   if (missing.length > 0) throw new UnavailableError(`${name} needs ${missing.join(' and ')}, which ${what}.`);
 }
 
-async function open(spec: Spec, device: GPUDevice) {
+async function open(spec: Spec, device: GPUDevice, adapter?: GPUAdapter) {
   if (!device?.queue) throw new UsageError(`load takes a GPUDevice, but got ${shown(device)}.`);
   checkFeatures(spec, device, "this device lacks. Pass this module's features as requiredFeatures");
-  const queue = new DeviceQueue(device);
+  // A device's own adapterInfo lists no subgroup matrices in Dawn, and older browsers have none.
+  if (spec.kernel.design.form === 'matrix' && !adapter?.info)
+    throw new UsageError(`${spec.name} is built for the adapter's subgroup matrices, so call load(device, adapter).`);
+  const queue = new DeviceQueue(device, adapter?.info ?? device.adapterInfo);
   // This refuses an adapter whose subgroup matrices do not fit the tile.
   kLoopOf(spec.kernel, queue.adapter);
   const products = wgslProducts(spec, queue, (value, name) =>
@@ -77,14 +80,17 @@ async function open(spec: Spec, device: GPUDevice) {
 
 export function exportsOf(spec: Spec) {
   const { features } = spec.kernel;
-  const load = (device: GPUDevice) => open(spec, device);
+  const adapters = new WeakMap<GPUDevice, GPUAdapter>();
+  const load = (device: GPUDevice, adapter = adapters.get(device)) => open(spec, device, adapter);
 
   async function requestDevice(gpu: GPU | undefined = globalThis.navigator?.gpu): Promise<GPUDevice> {
     const adapter = await gpu?.requestAdapter({ powerPreference: 'high-performance' });
     if (!adapter) throw new UnavailableError(`${spec.name} needs WebGPU, and there is no adapter here.`);
     checkFeatures(spec, adapter, 'this adapter lacks');
     const requiredLimits = { maxBufferSize: adapter.limits.maxBufferSize };
-    return adapter.requestDevice({ requiredFeatures: features as GPUFeatureName[], requiredLimits });
+    const device = await adapter.requestDevice({ requiredFeatures: features as GPUFeatureName[], requiredLimits });
+    adapters.set(device, adapter);
+    return device;
   }
 
   /** One device for each GPU, until it is lost. */
