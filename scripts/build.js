@@ -4,7 +4,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -93,6 +93,17 @@ async function bundleExportRuntimes() {
         sideEffects: false,
       })),
   };
+  // Of block formats an export needs only the sizes, and of steps the names. JSON keeps those, and drops their code.
+  const dataOnly = {
+    name: 'data-only',
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /(block-formats[\\/]\w+|wasm[\\/]steps)\.js$/ }, async ({ path }) => {
+        const values = Object.entries(await import(pathToFileURL(path))).filter(
+          ([, value]) => typeof value !== 'function',
+        );
+        return { contents: values.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`).join('') };
+      }),
+  };
   await build({
     entryPoints: ['wasm', 'wgsl'].map((backend) => `dist/harness/export/runtime/${backend}.js`),
     outdir: 'dist/export',
@@ -101,7 +112,7 @@ async function bundleExportRuntimes() {
     globalName: 'runtime',
     minify: true,
     lineLimit: 400,
-    plugins: [withoutSideEffects],
+    plugins: [withoutSideEffects, dataOnly],
     logLevel: 'error',
   });
 }

@@ -91,10 +91,11 @@ export function describeExport<Kernel extends KernelInfo>(kernel: Kernel, choice
   const valid = validateManifest(document) as DirectManifest;
   const host = describeHost(document, valid, infoOf(document, valid, 'wgsl'));
   const ranges = wholeRanges(host);
-  const operands = Object.entries(host.operands).map(([name, { role, type }]): [string, ExportedOperand] => [
-    name,
-    { role, type, array: storageArrayOf(type).name, whole: ranges.get(name) },
-  ]);
+  const operands = Object.entries(host.operands).map(([name, operand]): [string, ExportedOperand] => {
+    // To a manifest, most block types are formats that decode to f32.
+    const type = name === 'b' ? kernel.types.b : operand.type;
+    return [name, { role: operand.role, type, array: storageArrayOf(type).name, whole: ranges.get(name) }];
+  });
   const spec: ExportSpec<Kernel> = {
     name: choices.name,
     kernel,

@@ -8,7 +8,9 @@ import { KernelError, messageOf, UnavailableError } from '../../src/errors.js';
 import type { HostKernel } from '../../src/manifest/host.js';
 import { openGpu } from '../../src/node/dawn.js';
 import { acceptSharedViews } from '../../src/node/shared-views.js';
+import { correctRelaxedDot, enableRelaxedSimd, OPTIMIZING_TIER_FLAGS } from '../../src/node/wasm-flags.js';
 import { placeIn } from '../../src/text/code-frame.js';
+import { readWasm, relaxedInstructionsOf } from '../../src/wasm/binary/module.js';
 import type { HostRuntime } from '../model/subject.js';
 import { orElse } from '../or-else.js';
 import { isPeerPackage } from '../peer-packages.js';
@@ -30,10 +32,23 @@ function findPeers({ missingPackages }: HostKernel): void {
   if (packages.length > 0) register('./peer-hooks.js', import.meta.url, { data });
 }
 
+/** A host kernel's process starts with no flags, and on Node 20 a .wasm of its own with relaxed SIMD needs some. */
+function allowRelaxedSimd({ origin }: HostKernel): void {
+  for (const file of origin?.files.filter((path) => path.endsWith('.wasm')) ?? []) {
+    const relaxed = orElse(() => relaxedInstructionsOf(readWasm(readFileSync(file))), new Set());
+    if (relaxed.size > 0) enableRelaxedSimd();
+    if (!relaxed.has('i32x4.relaxed_dot_i8x16_i7x16_add_s')) continue;
+    correctRelaxedDot();
+    // An export looks here to learn whether its dot product will be right.
+    process.execArgv.push(...OPTIMIZING_TIER_FLAGS);
+  }
+}
+
 async function load(kernel: HostKernel, gpu: GPU) {
   const { file } = kernel;
   provideGpu(gpu);
   findPeers(kernel);
+  allowRelaxedSimd(kernel);
   // Otherwise the worker would end with no word of the cause.
   process.exit = (code) => {
     throw new Error(`it called process.exit(${code ?? ''})`);

@@ -2,6 +2,7 @@
 
 import type { Command } from 'commander';
 import type { ExportOptions } from '../../export/node/export.js';
+import { defineOption } from '../define-option.js';
 import { names, shared } from '../options.js';
 import { say, sayJson, terminal } from '../output.js';
 
@@ -14,6 +15,7 @@ export function define(program: Command): void {
     .option('--epilogue <ops>', 'the ops after the matmul, such as col-add,relu or col-add,scalar-min=6', names)
     .option('--output <type>', "the type of C (default: the kernel's own)")
     .option('--name <name>', "the files' name (default: the kernel's)")
+    .addOption(defineOption())
     .addOption(shared.json())
     .action(async (kernel: string, flags: ExportOptions & { json?: boolean }) => {
       const { formatExport, runExport } = await import('../../export/node/export.js');

@@ -4,12 +4,13 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UnavailableError, UsageError } from '../../../src/errors.js';
 import { lowerProgram } from '../../../src/fused/run-ops.js';
-import type { KernelInfo } from '../../../src/kernel/info.js';
+import type { Defines, KernelInfo } from '../../../src/kernel/info.js';
 import { packagePath } from '../../../src/node/paths.js';
 import { Descriptor } from '../../../src/tensor/descriptor.js';
 import { Tensor } from '../../../src/tensor/device-tensor.js';
 import { blockLengthOf } from '../../../src/tensor/element-type.js';
 import { withPlaceInMessage } from '../../draft/node/new-kernel.js';
+import { applyDefines } from '../../node/defines.js';
 import type { Listener } from '../../node/listener.js';
 import { checkOutputFolder } from '../../node/output-files.js';
 import { selectKernels } from '../../node/select-kernels.js';
@@ -24,6 +25,7 @@ export interface ExportOptions {
   epilogue?: string[];
   output?: string;
   name?: string;
+  define?: Defines;
 }
 
 export interface ExportReport {
@@ -67,8 +69,8 @@ async function checkCompiles(kernel: KernelInfo, warn: Warn): Promise<void> {
   }
 }
 
-async function fusedKernel(argument: string, warn: Warn): Promise<KernelInfo> {
-  const entries = await selectKernels([argument], undefined, warn);
+async function fusedKernel(argument: string, defines: Defines | undefined, warn: Warn): Promise<KernelInfo> {
+  const entries = await applyDefines(await selectKernels([argument], undefined, warn), defines);
   const [{ info, load }] = entries;
   if (entries.length > 1)
     throw new UsageError(`${argument} selects ${entries.length} kernels, and export takes one, such as ${info.name}.`);
@@ -99,7 +101,7 @@ function packageFor(folder: string, files: Files): Files {
 export async function runExport(argument: string, options: ExportOptions, warn: Warn): Promise<ExportReport> {
   const { dir, epilogue, output } = options;
   checkOutputFolder('--dir', dir);
-  const kernel = await fusedKernel(argument, warn).catch((error) => {
+  const kernel = await fusedKernel(argument, options.define, warn).catch((error) => {
     throw withPlaceInMessage(error);
   });
   const name = nameFor(kernel, options.name);

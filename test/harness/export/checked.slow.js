@@ -5,12 +5,13 @@ import { basename, dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { newKernel } from '#harness/draft/node/new-kernel.js';
+import { RELAXED_SIMD_FLAGS } from '#src/node/wasm-flags.js';
 import { ROOT, run, tilecheck } from '../../support/cli.js';
 import { scratchFolder } from '../../support/folders.js';
 import { json } from '../../support/host-kernels.js';
 import { exported, fails } from './exported.js';
 
-const CASES = ['m=5,n=9,k=64', 'm=4,n=8,k=0'].flatMap((sizes) => ['--case', `matmul/${sizes}`]);
+const CASES = ['m=5,n=9,k=256', 'm=4,n=8,k=0'].flatMap((sizes) => ['--case', `matmul/${sizes}`]);
 
 const check = ({ manifest }, ...more) => json(['test', manifest, ...CASES, ...more]);
 
@@ -30,11 +31,12 @@ async function ownKernel(backend, change) {
 for (const [kernel, epilogue, output] of [
   ['wasm_f16_4x8', 'scalar-mul,row-add,add-outer,add-unicast=d:beta,leaky-relu,gelu'],
   ['wasm_i8_2x16', 'col-add,q-scale=mult:3:away,col-requantize,scalar-min=127,scalar-max=-128', 'i8'],
+  ['wasm_q4_k_4x16_relaxed_quantizing', 'col-add'],
   ['wgsl_q4_0_4x32_vector', 'col-add,silu', 'f16'],
 ]) {
   test(`${kernel} with ${epilogue} passes as it stands`, async () => {
     const { report } = await exported(kernel, { epilogue: epilogue.split(','), output });
-    const { code, kernels } = await check(report, '--case', 'matmul/m=3,n=5,k=32,run=sanitized');
+    const { code, kernels } = await check(report, '--case', 'matmul/m=3,n=5,k=256,run=sanitized');
     assert.is(code, 0, JSON.stringify(kernels[0].failures));
   });
 }
@@ -75,6 +77,27 @@ test("an assertion in a user's wasm loop stops the call", async () => {
   const ones = (k) => ({ m: 1, n: 1, k, a: new Float32Array(k).fill(1), b: new Float32Array(k).fill(1) });
   await fails(matmul(ones(2)), /called abort at line \d+/);
   assert.equal(await matmul(ones(1)), Float32Array.of(1));
+});
+
+test('a loop with the dot product that Node 20 miscompiles is refused there, unless its flags are right', async () => {
+  const dot =
+    '$&\n  store<i32>(0, i32x4.extract_lane(i32x4.relaxed_dot_i8x16_i7x16_add_s(v128.load(a), v128.load(b), v128.load(b)), 0));';
+  const { report } = await exported(await ownKernel('wasm', (text) => text.replace(/export function kLoop.*\{/, dot)));
+  const script = `Object.defineProperty(process.versions, 'node', { value: '20.0.0' }); await (await import('./mine.js')).load();`;
+  const loadWith = (...flags) =>
+    run(process.execPath, [...RELAXED_SIMD_FLAGS, ...flags, '--input-type=module', '-e', script], {
+      cwd: dirname(report.module),
+    });
+  assert.match((await loadWith()).stderr, /UnavailableError.*needs relaxed SIMD.*--no-liftoff/);
+  assert.is((await loadWith('--no-liftoff')).code, 0);
+  assert.is((await check(report)).code, 0);
+});
+
+test('--define reaches the exported kernel', async () => {
+  const manifest = await ownKernel('wgsl');
+  edit(manifest, (text) => text.replace('"tile": { "mr": 32', '"defines": { "HEIGHT": 32 }, "tile": { "mr": "HEIGHT"'));
+  const { report } = await exported(manifest, { define: { HEIGHT: 8 } });
+  assert.match(readFileSync(report.module.replace(/js$/, 'wgsl'), 'utf8'), 'const MR = 8u;');
 });
 
 test('the declarations type the operands of the epilogue', async () => {
