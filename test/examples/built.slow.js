@@ -40,10 +40,6 @@ test('the C recipe gives a kernel that passes, and a draft that lacks only its o
   await assertKernel(drafted, PRODUCT_ONLY);
 });
 
-test('every step of the paths to a faster kernel passes', async () => {
-  assert.is((await assertKernel('examples/faster', PRODUCT_ONLY)).kernels.length, 7);
-});
-
 const FAULTS = [
   ['if (count & 1)', 'if (count & 3)', 'stray-write', /qgemm\.c$/],
   ['wasm_f32x4_nearest(', 'wasm_f32x4_trunc(', 'mismatch'],

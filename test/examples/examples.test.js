@@ -12,7 +12,7 @@ const DIRECT = [
   'preprocessed',
   'tutorial-shader',
 ];
-/** built.slow.js checks c-int8, faster and fused, and CI lints the workflows and checks an engine.
+/** built.slow.js checks c-int8 and fused, faster.slow.js checks faster, and CI lints the workflows and checks an engine.
  * Rust's wasm32 target is not needed to run the tests. */
 const OTHERS = ['c-int8', 'ci', 'engines', 'faster', 'fused', 'library', 'rust'];
 

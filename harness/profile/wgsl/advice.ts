@@ -31,7 +31,11 @@ function wasteful({ sites: all }: ShaderTally, sites: readonly PlacedSite[], sha
   return sumOf(sites, wasted) >= share * work && worstLine(sites, wasted);
 }
 
-const isWide = ({ product: { m, n } }: ShaderTally) => Math.min(m, n) >= 64;
+/** Whether values could be used many times. A generated kernel for a few rows is the wrong one for that, and not slow. */
+function isWide({ kernel, tally: { product } }: Facts): boolean {
+  const { design } = kernel as Partial<FusedWgslKernel>;
+  return Math.min(product.m, product.n) >= 64 && design?.form !== 'vector' && design?.form !== 'subgroup';
+}
 
 const scatteredAccess: Rule = ({ tally }) => {
   // Lanes that walk through neighbouring blocks share segments, and soon use the rest of them.
@@ -77,7 +81,7 @@ function reading({ kernel: { types, formats }, tally, counts }: Facts) {
 
 function hasSmallBlock(facts: Facts): boolean {
   const { design } = facts.kernel as Partial<FusedWgslKernel>;
-  return isWide(facts.tally) && reading(facts).share >= 0.6 && !(design && design.rows * design.cols >= 8);
+  return isWide(facts) && reading(facts).share >= 0.6 && !(design && design.rows * design.cols >= 8);
 }
 
 const smallBlock: Rule = (facts) => {
@@ -99,7 +103,7 @@ const narrowLoads: Rule = (facts) => {
   const storage = sitesIn(tally, 'storage');
   const value = sumOf(storage, (site) => site.narrowLoads);
   // The limit is under what a block of 4×4 takes. In a fused kernel one load serves a row of B's four.
-  if (!isWide(tally) || hasSmallBlock(facts) || value < (kernel.abi === 'fused' ? 0.25 : 0.4)) return false;
+  if (!isWide(facts) || hasSmallBlock(facts) || value < (kernel.abi === 'fused' ? 0.25 : 0.4)) return false;
   return {
     name: 'narrow-loads',
     place: worstLine(storage, (site) => site.narrowLoads)[0].place,

@@ -14,4 +14,8 @@ for (const { name } of shippedKernels()) {
   });
 }
 
+test('nor does a kernel for one row get any on a square product', async () => {
+  assert.equal((await profileOf('wgsl_f32_1x16_vector', [{ m: 64, n: 64, k: 64 }])).advice, []);
+});
+
 test.run();
