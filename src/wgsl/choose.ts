@@ -6,7 +6,7 @@ import { ceilDiv, roundUp } from '../integers.js';
 import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { allowsRounding } from '../kernel/precision.js';
 import { sameTypes } from '../kernel/tuning.js';
-import { ELEMENT_TYPES, isBlock } from '../tensor/element-type.js';
+import { type BlockType, isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
 import { divideTile } from './k-loops/matrix.js';
 import type { FusedWgslKernel } from './kernel.js';
@@ -37,11 +37,26 @@ const FEW_ROWS_OF_HALVES: Rates = {
   '8x32_vector_k256_each2x8': 185e3,
 };
 
+/** Its codes take twice the registers, so each invocation holds fewer columns. */
+const FEW_ROWS_OF_Q4_K: Rates = {
+  '2x16_vector_each1x4': 75e3,
+  '4x32_vector': 105e3,
+  '8x32_vector_each1x4': 170e3,
+  '16x32_vector_k512': 230e3,
+};
+
 const FEW_ROWS: Readonly<Record<string, Rates>> = {
+  q4_k: FEW_ROWS_OF_Q4_K,
   blocks: FEW_ROWS_OF_BLOCKS,
   f16: FEW_ROWS_OF_HALVES,
   bf16: FEW_ROWS_OF_HALVES,
   f32: { '2x8_vector_k512_each2x8': 23e3, '4x8_vector_k512_each2x8': 47e3, '8x32_vector_k256_each2x8': 83e3 },
+};
+
+const ONE_LONG_ROW: Partial<Record<BlockType, string>> = {
+  q4_0: '1x16_subgroup',
+  q4_k: '1x16_subgroup',
+  nbits: '1x8_subgroup',
 };
 
 /** Past this many rows, such a kernel reads B too often to win. */
@@ -72,7 +87,11 @@ function estimate({ m, n, k }: Shape, { tile }: FusedWgslKernel, split: number, 
 function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: boolean, precision: Precision): string {
   if (backend.adapter.software) return tag === 'f32' ? 'wgsl_f32_32x32_register' : `wgsl_${tag}_32x64_staged`;
   const kind = isBlock(TYPES_BY_TAG[tag].b) ? 'blocks' : tag;
-  const rates = { ...STAGED, ...MATRIX[kind], ...(bAlongK && shape.m <= MOST_FEW_ROWS && FEW_ROWS[kind]) };
+  const rates = {
+    ...STAGED,
+    ...MATRIX[kind],
+    ...(bAlongK && shape.m <= MOST_FEW_ROWS && (FEW_ROWS[tag] ?? FEW_ROWS[kind])),
+  };
   const candidates = Object.entries(rates).flatMap(([tile, rate]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
     if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
@@ -88,8 +107,7 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
 
 function forOneRow(backend: WgslBackend, { n, k }: Shape, { b }: KernelTypes, bAlongK: boolean): string {
   const bySubgroup = bAlongK && backend.features.has('subgroups') && !backend.adapter.software;
-  const hasNibbles = ELEMENT_TYPES[b].bits < 6;
-  if (isBlock(b)) return hasNibbles && bySubgroup && k >= 2048 ? `wgsl_${b}_1x16_subgroup` : `wgsl_${b}_1x8_vector`;
+  if (isBlock(b)) return `wgsl_${b}_${(bySubgroup && k >= 2048 && ONE_LONG_ROW[b]) || '1x8_vector'}`;
   if (bySubgroup) return `wgsl_${b}_1x4_subgroup`;
   // A wider tile reads longer runs of each row, once there are enough tiles to fill the GPU.
   return `wgsl_${b}_1x${n > 16384 ? 32 : 16}_vector`;

@@ -3,21 +3,24 @@
 import type { WgslBackend, WgslLaunch } from '../../../src/backend.js';
 import { KernelError } from '../../../src/errors.js';
 
-const TIGHT_LIMITS = {
-  maxStorageBufferBindingSize: 1024,
+const tightLimitsFor = (blockLength: number) => ({
+  // A binding holds at least the steps of A that meet one block of B, wherever they start.
+  maxStorageBufferBindingSize: Math.max(1024, 16 * blockLength),
   maxComputeWorkgroupsPerDimension: 2,
   maxStorageBuffersPerShaderStage: 6,
-};
+});
 
-function checkLaunch({ bindings, grid, source }: WgslLaunch): void {
-  const used: typeof TIGHT_LIMITS = {
+type TightLimits = ReturnType<typeof tightLimitsFor>;
+
+function checkLaunch({ bindings, grid, source }: WgslLaunch, limits: TightLimits): void {
+  const used: TightLimits = {
     maxStorageBufferBindingSize: Math.max(
       ...bindings.filter(({ binding }) => binding > 0).map(({ byteLength }) => byteLength),
     ),
     maxComputeWorkgroupsPerDimension: Math.max(...grid),
     maxStorageBuffersPerShaderStage: source.match(/^@group.* var<storage/gm)?.length ?? 0,
   };
-  for (const [name, most] of Object.entries(TIGHT_LIMITS)) {
+  for (const [name, most] of Object.entries(limits)) {
     const value = used[name as keyof typeof used];
     if (value > most)
       throw new KernelError('limit', `A launch needs a ${name} of ${value}, where the limit is ${most}.`);
@@ -25,16 +28,17 @@ function checkLaunch({ bindings, grid, source }: WgslLaunch): void {
 }
 
 /** The device would take launches past these limits, so they are refused here. */
-export function withTightLimits(backend: WgslBackend): WgslBackend {
+export function withTightLimits(backend: WgslBackend, blockLength = 1): WgslBackend {
+  const limits = tightLimitsFor(blockLength);
   const checked = (launches: readonly WgslLaunch[]) => {
-    launches.forEach(checkLaunch);
+    for (const launch of launches) checkLaunch(launch, limits);
     return launches;
   };
   return {
     kind: 'wgsl',
     adapter: backend.adapter,
     features: backend.features,
-    limits: { ...backend.limits, ...TIGHT_LIMITS },
+    limits: { ...backend.limits, ...limits },
     get bytesInUse() {
       return backend.bytesInUse;
     },

@@ -2,6 +2,7 @@
 
 import type { WgslBackend } from '../../../src/backend.js';
 import type { KernelInfo } from '../../../src/kernel/info.js';
+import { blockLengthOf } from '../../../src/tensor/element-type.js';
 import { placeAt } from '../../../src/text/code-frame.js';
 import type { FusedWgslKernel } from '../../../src/wgsl/kernel.js';
 import { type Level, product } from '../../cases/levels.js';
@@ -39,7 +40,10 @@ export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Ins
     warnings: written && extensionWarnings(written.text, (offset) => placeAt(written.file, written.text, offset)),
     trialOf(job, prepare) {
       const { testCase } = job;
-      const device = choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight' ? withTightLimits(plain) : plain;
+      const device =
+        choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight'
+          ? withTightLimits(plain, blockLengthOf(kernel.types.b))
+          : plain;
       if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain')
         return prepare({ backend: written ? glancing(device, job, tellingBranches(kernel, job)) : device });
       return underEveryDriver(

@@ -84,23 +84,32 @@ export interface Cut {
 export const pooledBytes = ({ rows, cols }: Matrix): number => roundUp(rows * cols * 4, 16);
 
 /** How to divide a pass with an operand that is too large for a binding. `pooled` operands share one. */
-export function cutNeeded({ m, n, ops }: Pass, pooled: readonly Matrix[], limits: Limits): Cut | undefined {
+export function cutNeeded(pass: Pass, pooled: readonly Matrix[], limits: Limits): Cut | undefined {
+  const { m, n, ops } = pass;
   const most = limits.maxStorageBufferBindingSize;
   for (const { matrix, role } of ops.flatMap(matricesOf)) {
     const { byteLength } = bindingRange(matrix, limits.minStorageBufferOffsetAlignment);
     if (byteLength <= most) continue;
-    const { rows, cols, rowStride, colStride, type } = matrix;
-    const colsDivide = cols > blockLengthOf(type);
+    const { rows, cols, rowStride, colStride } = matrix;
+    const colsDivide = cols > leastPiece(pass, AXES[role]?.[1] ?? 'm');
     const byRows = !colsDivide || (rows - 1) * rowStride >= (cols - 1) * colStride;
     const axis = AXES[role]?.[byRows ? 0 : 1];
-    return checked({ axis: axis ?? 'm', length: byRows ? rows : cols, parts: ceilDiv(byteLength, most) }, most);
+    return checked(pass, { axis: axis ?? 'm', length: byRows ? rows : cols, parts: ceilDiv(byteLength, most) }, most);
   }
   const poolBytes = pooled.reduce((sum, matrix) => sum + pooledBytes(matrix), 0);
-  return poolBytes > most ? checked({ axis: m > n ? 'm' : 'n', length: Math.max(m, n), parts: 2 }, most) : undefined;
+  return poolBytes > most
+    ? checked(pass, { axis: m > n ? 'm' : 'n', length: Math.max(m, n), parts: 2 }, most)
+    : undefined;
 }
 
-function checked(cut: Cut, most: number): Cut {
-  if (cut.length <= 1)
+/** A block of B is never cut apart, even for the sake of A. */
+function leastPiece({ ops }: Pass, axis: Cut['axis']): number {
+  const blocks = axis === 'k' ? ops.flatMap(matricesOf).map(({ matrix }) => blockLengthOf(matrix.type)) : [];
+  return blocks.reduce(leastCommonMultiple, 1);
+}
+
+function checked(pass: Pass, cut: Cut, most: number): Cut {
+  if (cut.length <= leastPiece(pass, cut.axis))
     throw new KernelError('limit', `A binding of ${most} bytes is too small for any part of the product.`);
   return cut;
 }
@@ -108,10 +117,10 @@ function checked(cut: Cut, most: number): Cut {
 /** A cut along m or n gives several op lists, and one along k gives one with several matmuls. */
 export function applyCut(pass: Pass, cut: Cut): Pass[] {
   const { axis, length, parts } = cut;
-  const blocks = pass.ops.flatMap(matricesOf).map(({ matrix }) => blockLengthOf(matrix.type));
+  const least = leastPiece(pass, axis);
   // Pieces start at multiples of this where they can.
-  const unit = blocks.reduce(leastCommonMultiple, PIECE_ALIGNMENT);
-  const step = roundUp(ceilDiv(length, parts), length > unit ? unit : 1);
+  const unit = leastCommonMultiple(least, PIECE_ALIGNMENT);
+  const step = roundUp(ceilDiv(length, parts), length > unit ? unit : least);
   const pieces = range(ceilDiv(length, step)).map((i) => ({
     start: i * step,
     size: Math.min(step, length - i * step),

@@ -148,25 +148,36 @@ fn q4_k_four(codes: array<vec4<u32>, 2>, scales: vec2<f32>, run: u32) -> vec4<f3
   return scales.x * low_nibbles(codes[run / 4u][run % 4u], 0.0) - scales.y;
 }
 
-// The 6-bit codes of steps p to p + 3.
-fn q6_k_word(column: u32, p: u32) -> u32 {
-  let block = column + p / 256u * 105u;
-  let low = word_at(block + p % 256u / 128u * 32u + p % 64u / 2u) >> (p % 128u / 64u * 4u);
-  let high = word_at(block + 64u + p % 256u / 128u * 16u + p % 32u / 2u) >> (p % 128u / 32u * 2u);
-  return (low & 0x0f0f0f0fu) | ((high & 0x03030303u) << 4u);
+// Where the low four bits of step p's code lie, and its high two.
+fn q6_k_places(column: u32, p: u32) -> vec2<u32> {
+  return column + p / 256u * 105u + p % 256u / 128u * vec2(32u, 16u) + vec2(p % 64u / 2u, 64u + p % 32u / 2u);
 }
 
-fn q6_k_sixteen(column: u32, p: u32) -> vec4<u32> {
-  return vec4(q6_k_word(column, p), q6_k_word(column, p + 4u), q6_k_word(column, p + 8u), q6_k_word(column, p + 12u));
+fn q6_k_joined(low: vec4<u32>, high: vec4<u32>, p: u32) -> vec4<u32> {
+  let shifts = p % 128u / vec2(64u, 32u) * vec2(4u, 2u);
+  return ((low >> shifts.xxxx) & vec4(0x0f0f0f0fu)) | (((high >> shifts.yyyy) & vec4(0x03030303u)) << vec4(4u));
+}
+
+// The 16 bytes from the half at `at` on. A block's scales follow its codes, so the fifth word is always there.
+fn sixteen_at(at: u32) -> vec4<u32> {
+  let words = four_words(at / 2u);
+  return select(words, (words >> vec4(16u)) | (vec4(words.yzw, b_data[at / 2u + 4u]) << vec4(16u)), at % 2u == 1u);
+}
+
+fn q6_k_sixteen(column: u32, p: u32, later: u32) -> vec4<u32> {
+  let at = q6_k_places(column, p) + later;
+  return q6_k_joined(sixteen_at(at.x), sixteen_at(at.y), p);
 }
 
 fn q6_k_run(column: u32, p: u32) -> vec4<f32> {
-  return q6_k_scales(column, p)[p % 32u / 16u] * unsigned_bytes(q6_k_word(column, p), 32.0);
+  let at = q6_k_places(column, p);
+  let codes = q6_k_joined(vec4(word_at(at.x)), vec4(word_at(at.y)), p).x;
+  return q6_k_scales(column, p)[p % 32u / 16u] * unsigned_bytes(codes, 32.0);
 }
 
 fn q6_k_dot(column: u32, p: u32, a: array<vec4<f32>, 8>) -> f32 {
-  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_bytes(q6_k_sixteen(column, p), 32.0));
-  let high = add_dots(a[4], a[5], a[6], a[7], sixteen_bytes(q6_k_sixteen(column, p + 16u), 32.0));
+  let low = add_dots(a[0], a[1], a[2], a[3], sixteen_bytes(q6_k_sixteen(column, p, 0u), 32.0));
+  let high = add_dots(a[4], a[5], a[6], a[7], sixteen_bytes(q6_k_sixteen(column, p, 8u), 32.0));
   return dot(q6_k_scales(column, p), vec2(low, high));
 }
 
@@ -176,7 +187,7 @@ fn q6_k_scales(column: u32, p: u32) -> vec2<f32> {
 }
 
 fn q6_k_codes(column: u32, p: u32) -> array<vec4<u32>, 2> {
-  return array<vec4<u32>, 2>(q6_k_sixteen(column, p), q6_k_sixteen(column, p + 16u));
+  return array<vec4<u32>, 2>(q6_k_sixteen(column, p, 0u), q6_k_sixteen(column, p, 8u));
 }
 
 fn q6_k_four(codes: array<vec4<u32>, 2>, scales: vec2<f32>, run: u32) -> vec4<f32> {

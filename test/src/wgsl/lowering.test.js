@@ -9,7 +9,7 @@ import { openWgslBackend } from '#src/node/dawn.js';
 import { roundTo } from '#src/tensor/codec.js';
 import { SMALL_FLOATS } from '#src/tensor/small-float.js';
 import { cutIntoPasses } from '#src/wgsl/lower/passes.js';
-import { sameValues } from '../../support/assertions.js';
+import { refuses, sameValues } from '../../support/assertions.js';
 
 const backend = await openWgslBackend();
 test.after(() => backend.dispose());
@@ -129,5 +129,16 @@ for (const [type, greatestBits] of [
     );
   });
 }
+
+test('a binding too small for the steps of one block is refused, and no block is cut apart', async () => {
+  const tight = withTightLimits(backend);
+  const [a, c] = [input([1, 513]).fill(1).device(tight).slice(1, 1, 513), input([1, 1]).zeros().device(tight)];
+  const b = input([512, 1]).type('q4_k').columnMajor().fill(1).device(tight);
+  const ops = [
+    { op: 'matmul', a, b },
+    { op: 'store', c },
+  ];
+  await refuses(() => lowerProgram(tight, { m: 1, n: 1, ops }), /binding of 1024 bytes is too small/);
+});
 
 test.run();
