@@ -9,7 +9,7 @@ import { openWgslBackend } from '#src/node/dawn.js';
 import { roundTo } from '#src/tensor/codec.js';
 import { SMALL_FLOATS } from '#src/tensor/small-float.js';
 import { cutIntoPasses } from '#src/wgsl/lower/passes.js';
-import { refuses, sameValues } from '../../support/assertions.js';
+import { rejection, sameValues } from '../../support/assertions.js';
 
 const backend = await openWgslBackend();
 test.after(() => backend.dispose());
@@ -138,7 +138,8 @@ test('a binding too small for the steps of one block is refused, and no block is
     { op: 'matmul', a, b },
     { op: 'store', c },
   ];
-  await refuses(() => lowerProgram(tight, { m: 1, n: 1, ops }), /binding of 1024 bytes is too small/);
+  const error = await rejection(() => lowerProgram(tight, { m: 1, n: 1, ops }));
+  assert.match(error.message, /binding of 1024 bytes is too small/);
 });
 
 test.run();
