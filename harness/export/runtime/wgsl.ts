@@ -80,8 +80,9 @@ async function open(spec: Spec, device: GPUDevice, adapter?: GPUAdapter) {
 
 export function exportsOf(spec: Spec) {
   const { features } = spec.kernel;
-  const adapters = new WeakMap<GPUDevice, GPUAdapter>();
-  const load = (device: GPUDevice, adapter = adapters.get(device)) => open(spec, device, adapter);
+  /** `gpu` is held because Dawn crashes if it is collected before the device. */
+  const origins = new WeakMap<GPUDevice, { adapter: GPUAdapter; gpu?: GPU }>();
+  const load = (device: GPUDevice, adapter = origins.get(device)?.adapter) => open(spec, device, adapter);
 
   async function requestDevice(gpu: GPU | undefined = globalThis.navigator?.gpu): Promise<GPUDevice> {
     const adapter = await gpu?.requestAdapter({ powerPreference: 'high-performance' });
@@ -89,7 +90,7 @@ export function exportsOf(spec: Spec) {
     checkFeatures(spec, adapter, 'this adapter lacks');
     const requiredLimits = { maxBufferSize: adapter.limits.maxBufferSize };
     const device = await adapter.requestDevice({ requiredFeatures: features as GPUFeatureName[], requiredLimits });
-    adapters.set(device, adapter);
+    origins.set(device, { adapter, gpu });
     return device;
   }
 

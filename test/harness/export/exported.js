@@ -1,5 +1,6 @@
-// Exports a kernel into a new folder, and runs one product on it and on the library.
+// Exports a kernel into a new folder, checks it, and runs one product on it and on the library.
 
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as assert from 'uvu/assert';
@@ -9,6 +10,7 @@ import { storageArrayOf } from '#src/tensor/codec.js';
 import { isBlock, isInteger } from '#src/tensor/element-type.js';
 import { rejection } from '../../support/assertions.js';
 import { scratchFolder } from '../../support/folders.js';
+import { json } from '../../support/host-kernels.js';
 
 const unwarned = (message) => assert.unreachable(message);
 
@@ -19,6 +21,16 @@ export const exportTo = (dir, kernel, options, warn = unwarned) => runExport(ker
 export async function exported(kernel, options) {
   const report = await exportTo(join(scratchFolder(), 'out'), kernel, options);
   return { report, ...(await import(pathToFileURL(report.module))) };
+}
+
+const CASES = ['m=5,n=9,k=256', 'm=4,n=8,k=0'].flatMap((sizes) => ['--case', `matmul/${sizes}`]);
+
+export const check = ({ manifest }, ...more) => json(['test', manifest, ...CASES, ...more]);
+
+export function edit(path, change) {
+  const text = readFileSync(path, 'utf8');
+  assert.is.not(change(text), text);
+  writeFileSync(path, change(text));
 }
 
 /** A product with `col-add` and `relu` must have the very bits that the library gives with the same kernel. */

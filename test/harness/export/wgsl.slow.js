@@ -7,7 +7,6 @@ import { blockLengthOf } from '#src/tensor/element-type.js';
 import { createWgslBackend } from '#src/wgsl/backend.js';
 import { runsOn } from '#src/wgsl/choose.js';
 import { withExplicitZeros } from '#src/wgsl/language/explicit-zeros.js';
-import { shareOf } from '../../support/share.js';
 import { assertSameAsLibrary, exported, fails } from './exported.js';
 
 const { gpu } = await openGpu();
@@ -16,7 +15,7 @@ const epilogue = ['col-add', 'relu'];
 const f32 = (...values) => Float32Array.from(values);
 const USAGE = { mapRead: 1, copyTarget: 8, storage: 128 };
 
-for (const { name, types } of shareOf(shippedKernels().filter((kernel) => kernel.backend === 'wgsl'))) {
+for (const { name, types } of shippedKernels().filter((kernel) => kernel.backend === 'wgsl')) {
   test(`${name} exports, and gives the library's bits`, async () => {
     const { load, requestDevice, features, report } = await exported(name, { epilogue });
     const kernel = await loadShipped(name);
