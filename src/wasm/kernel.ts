@@ -157,7 +157,7 @@ export function checkDesign(design: Design): void {
 export function defaultBlocks(design: Design): BlockSizes {
   const { rows, rightPanel } = tileLayoutOf(design);
   // Each block of columns rounds A again, so the blocks are wide.
-  if (design.form === 'quantizing') return { mc: 768, nc: 384, kc: 2048 };
+  if (design.form === 'quantizing') return { mc: 768, nc: 768, kc: 2048 };
   // One row uses each weight once, so nothing is gained by keeping a block of them in a cache.
   if (rows === 1) return { mc: 16, nc: 64, kc: 2048 };
   return { mc: 768, nc: 96, kc: 4096 / bytesFor(rightPanel, 1) };

@@ -1,11 +1,11 @@
 // Generates the k loop of a kernel that rounds A to 8 bits. src/wasm/quantizing.ts describes its panels.
 //
 // For each group of steps, a patch of the tile is summed as integers in registers, four steps at a time. It is then
-// scaled and added to the tile's f32 sums, which wait in scratch. Rows go in pairs and then alone, and `finish` takes one
+// scaled and added to the tile's f32 sums, which wait in scratch. Rows go in fours and then alone, and `finish` takes one
 // row at a time, so one packed B serves any number of rows, with no work on rows that are not there.
 //
 // Node 20's compiler issues all the loads of a basic block first, and spills what does not fit in the registers. So the
-// fours are parted by exits that are never taken: `never` is 0, which no compiler can know.
+// fours are parted by exits that are never taken: `never` is 0, which the optimizer cannot know of an exported function.
 
 import { range } from '../../integers.js';
 import { SourceWriter } from '../../source-writer.js';
@@ -17,22 +17,23 @@ import { quantizedLayoutOf, RUN } from '../quantizing.js';
 interface Patch {
   rows: number;
   vectors: number;
-  /** The fours of steps between two exits. */
-  fours: number;
 }
 
 type Layout = ReturnType<typeof quantizedLayoutOf> & { design: Design; width: number };
 
-const patchesOf = ({ wide }: Layout): Patch[] => [
-  { rows: 2, vectors: 2, fours: wide ? 1 : 2 },
-  { rows: 1, vectors: 4, fours: wide ? 1 : 2 },
+const PATCHES: readonly Patch[] = [
+  { rows: 4, vectors: 2 },
+  { rows: 1, vectors: 4 },
 ];
+
+/** The rows whose values of A fit in the registers beside the sums. */
+const ROWS_BETWEEN_EXITS = 2;
 
 /** Writes the sums of one patch over one group of a run, which is its `half` if the run has two. */
 class GroupWriter {
   /** The sums that have their first term. */
   readonly #started = new Set<string>();
-  readonly #loaded = new Set<string>();
+  #exits = 0;
 
   constructor(
     private readonly out: SourceWriter,
@@ -51,37 +52,29 @@ class GroupWriter {
         ? range(4).flatMap((four) => [four, four + 4])
         : range(layout.group / 4).map((four) => (half * layout.group) / 4 + four);
     const writeFours = () => {
-      for (let first = 0; first < fours.length; first += patch.fours) {
-        if (first > 0) out.line(`if (never == ${half * fours.length + first}) break;`);
-        this.#loaded.clear();
-        out.block('', () => {
-          for (const four of fours.slice(first, first + patch.fours)) this.#writeFour(four);
-        });
+      for (const four of fours) {
+        if (four !== fours[0]) this.#writeExit();
+        this.#writeFour(four);
       }
     };
     out.block('do', writeFours, '} while (false);');
     for (const vector of range(patch.vectors)) this.#writeScaling(vector);
   }
 
+  #writeExit(): void {
+    this.out.line(`if (never == ${100 * this.half + ++this.#exits}) break;`);
+  }
+
   /** Word 0 of a row's record is its scale. Each group's word follows. */
   #word(row: number, index: number): string {
     const { recordBytes, codeBytesOfA } = this.layout;
-    return `v128.load32_splat(a, ${row * recordBytes + codeBytesOfA + 4 * index})`;
-  }
-
-  #stored(index: number, vector: number): string {
-    const { width, factorBytes } = this.layout;
-    const name = `stored${index}_${vector}`;
-    const offset = width * (factorBytes + 4 * index) + vector * VECTOR_BYTES;
-    if (!this.#loaded.has(name)) this.out.line(`const ${name} = v128.load(codes, ${offset});`);
-    this.#loaded.add(name);
-    return name;
+    return `v128.load32_splat(records + ${row * recordBytes + codeBytesOfA + 4 * index})`;
   }
 
   /** Four steps of four columns, as unsigned bytes. */
   #bytes(four: number, vector: number): string {
-    const stored = (index: number) => this.#stored(index, vector);
-    const { bits } = this.layout;
+    const { bits, width, factorBytes } = this.layout;
+    const stored = (index: number) => `v128.load(codes, ${width * (factorBytes + 4 * index) + vector * VECTOR_BYTES})`;
     if (bits === 8) return stored(four);
     if (bits === 4) return `v128.and(${four < 4 ? stored(four) : `i16x8.shr_u(${stored(four - 4)}, 4)`}, codeMask)`;
     const first = 3 * Math.floor(four / 4);
@@ -101,7 +94,8 @@ class GroupWriter {
       for (const vector of vectors)
         out.line(`const b${turn}_${vector} = ${codes.replace('BYTES', `bytes${four}_${vector}`)};`);
       for (const row of range(patch.rows)) {
-        out.line(`const a${turn}_${row} = v128.load32_splat(a, ${row * recordBytes + 4 * turn});`);
+        if (row > 0 && row % ROWS_BETWEEN_EXITS === 0) this.#writeExit();
+        out.line(`const a${turn}_${row} = v128.load32_splat(records + ${row * recordBytes + 4 * turn});`);
         for (const vector of vectors) {
           const [sum, product] = [`sum${row}_${vector}`, `${dot}(a${turn}_${row}, b${turn}_${vector})`];
           const before = this.#started.has(sum) ? sum : offset && this.#word(row, 1 + this.half);
@@ -135,28 +129,35 @@ function writeRowsFunction(out: SourceWriter, layout: Layout, patch: Patch): voi
   const { design, width } = layout;
   const length = blockLengthOf(design.types.b);
   const writeRun = () => {
-    for (let offset = 0; offset < 4 * width; offset += patch.vectors * VECTOR_BYTES) {
-      out.block('', () => {
-        out.line(`const codes = run + ${offset}, factors = run + ${offset / 2};`);
-        out.line(`const scales = block + ${offset}, sums = rowSums + ${offset};`);
-        for (const half of range(RUN / layout.group))
-          out.block('', () => new GroupWriter(out, layout, patch, half).write());
-      });
-    }
+    const writePatch = () => {
+      out.line('// Otherwise the engine works out every address in A ahead of the loop, and spills them.');
+      out.line('const records = a + (column & never);');
+      out.line(
+        'const codes = run + column, factors = run + column / 2, scales = block + column, sums = rowSums + column;',
+      );
+      for (const half of range(RUN / layout.group))
+        out.block('', () => new GroupWriter(out, layout, patch, half).write());
+    };
+    const step = patch.vectors * VECTOR_BYTES;
+    out.line('let column: usize = 0;');
+    if (step === 4 * width) writePatch();
+    else out.block('do', writePatch, `} while ((column += ${step}) != ${4 * width});`);
     out.line(`a += ${design.tile.mr * layout.recordBytes};`);
   };
-  out.block(`export function sum${patch.rows}Rows(k: usize, a: usize, block: usize, rowSums: usize): void`, () => {
-    out.line('const never = k >> 31;');
-    out.line('// A constant would be built again at each use.');
-    out.line(`const codeMask = i8x16.splat(<i8>(never + ${2 ** layout.bits - 1}));`);
-    out.line('const byteMask = i16x8.splat(<i16>(never + 255));');
-    out.block(`for (; k; k -= ${length}, block += ${width * layout.blockBytes})`, () => {
-      out.line(`let run = block + ${width * layout.headerBytes};`);
-      const more = `(run += ${width * layout.runBytes}) != block + ${width * layout.blockBytes}`;
-      if (length === RUN) writeRun();
-      else out.block('do', writeRun, `} while (${more});`);
-    });
-  });
+  out.block(
+    `export function sum${patch.rows}Rows(k: usize, a: usize, block: usize, rowSums: usize, never: usize): void`,
+    () => {
+      out.line('// A constant would be built again at each use.');
+      out.line(`const codeMask = i8x16.splat(<i8>(never + ${2 ** layout.bits - 1}));`);
+      out.line('const byteMask = i16x8.splat(<i16>(never + 255));');
+      out.block(`for (; k; k -= ${length}, block += ${width * layout.blockBytes})`, () => {
+        out.line(`let run = block + ${width * layout.headerBytes};`);
+        const more = `(run += ${width * layout.runBytes}) != block + ${width * layout.blockBytes}`;
+        if (length === RUN) writeRun();
+        else out.block('do', writeRun, `} while (${more});`);
+      });
+    },
+  );
 }
 
 const IMPORTS = {
@@ -172,16 +173,16 @@ export function quantizingLoop(design: Design, signature: string): string {
   const [sums, offsets] = ['sums + row * ROW_BYTES', range(vectors).map((vector) => vector * VECTOR_BYTES)];
   const out = new SourceWriter().line('import { finish } from "tilecheck";');
   for (const [file, names] of Object.entries(IMPORTS)) out.line(`import { ${names} } from "tilecheck/fused/${file}";`);
-  for (const patch of patchesOf(layout)) writeRowsFunction(out.line(), layout, patch);
+  for (const patch of PATCHES) writeRowsFunction(out.line(), layout, patch);
   out.line().block(signature, () => {
     out.line('const tile = changetype<Tile>(ops), sums = tile.spilled, rows = tile.rows;');
     out.block('for (let row: usize = 0; row != rows; row++)', () => {
       for (const offset of offsets) out.line(`v128.store(${sums}, zero(), ${offset});`);
     });
     out.line('let row: usize = 0;');
-    for (const { rows } of patchesOf(layout)) {
+    for (const { rows } of PATCHES) {
       out.block(`for (; rows - row >= ${rows}; row += ${rows})`, () =>
-        out.line(`sum${rows}Rows(k, left + row * ${layout.recordBytes}, right, ${sums});`),
+        out.line(`sum${rows}Rows(k, left + row * ${layout.recordBytes}, right, ${sums}, 0);`),
       );
     }
     out.block('for (row = 0; row != rows; row++, tile.row++, tile.partial += ROW_BYTES)', () =>

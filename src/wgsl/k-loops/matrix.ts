@@ -160,6 +160,7 @@ export const matrixLoop: KLoopMaker = (kernel, adapter) => {
     directives: [
       ...(fragments.element === 'f16' ? ['enable f16;'] : []),
       'enable subgroups;',
+      'requires subgroup_id;',
       'enable chromium_experimental_subgroup_matrix;',
     ],
     builtins,

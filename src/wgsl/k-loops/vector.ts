@@ -132,7 +132,7 @@ export const vectorLoop: KLoopMaker = (kernel) => {
     runLength: 4,
     place: [`select(MR, i * ${together}u + local / ${runs}u, local < ${totals}u)`, `local % ${runs}u * 4u`],
     overhangs: true,
-    directives: bySubgroup ? ['enable subgroups;'] : [],
+    directives: bySubgroup ? ['enable subgroups;', 'requires subgroup_id;'] : [],
     builtins,
     write(out, sides, unrolled) {
       writeSide(out, kernel, 'a', along('steps', sides.a));

@@ -6,6 +6,8 @@ import { range } from '#src/integers.js';
 import { createBackend, Descriptor, encode, input, packB, runOps, Tensor } from '#src/node/index.js';
 import { bytesFor } from '#src/tensor/element-type.js';
 import { createRandom } from '#src/tensor/random.js';
+import { instructionsOf, readWasm } from '#src/wasm/binary/module.js';
+import { wasmFamily } from '#src/wasm/family.js';
 import { WEIGHTS } from '#src/wasm/quantizing.js';
 import { sameValues } from '../../support/assertions.js';
 
@@ -61,6 +63,18 @@ for (const type of Object.keys(WEIGHTS)) {
     sameValues(await product(relaxed, { a: rowsOn(relaxed, 'f16', 3, 256, values), b, precision }), once);
   });
 }
+
+test('the optimizer leaves the exits that keep the sums in registers', async () => {
+  const module = readWasm((await wasmFamily.load('wasm_q4_0_4x16_relaxed_quantizing')).module);
+  const { index } = module.exports.find(({ name }) => name === 'sum4Rows');
+  const body = [
+    ...instructionsOf(
+      module,
+      module.functions.find((one) => one.index === index),
+    ),
+  ];
+  assert.ok(body.filter(({ opcode }) => opcode.name === 'br_if').length >= 15);
+});
 
 test('threads change no bit', async () => {
   const on = (backend) =>
