@@ -15,9 +15,9 @@
 // - The k blocks do not depend on the number of threads, so neither does the result.
 // - The host launches no empty product, and gives every product a Run, so the do-while loops need no first test.
 
-import { multiply } from "./tile";
+import { multiply, sweepPlainTiles } from "./tile";
 import { Border, COLS, PACKED, PAIRED, Product, ROWS, Run, Side, Tile, TILE_BYTES, TRANSPOSED, WIDTH } from "./layout";
-import { FINISHED_ROWS, isInterleaved, panelTypeOf, QUANTIZING } from "./layout";
+import { FINISHED_ROWS, isInterleaved, panelTypeOf, PLAIN_SWEEP, QUANTIZING } from "./layout";
 import { bytesFor, LEFT, nextLanes, padDepth, panelBytes, pitchOf, RIGHT } from "./panels";
 
 // The host links these to the packers for the kernel's types.
@@ -72,6 +72,12 @@ export function sweepRow(
   tile: Tile, col: usize, end: usize, k: usize,
   left: usize, leftStride: usize, right: usize, rightStride: usize, rightBytes: usize,
 ): void {
+  if (PLAIN_SWEEP && tile.plain && tile.rows == ROWS && end - col >= COLS) {
+    const tiles = (end - col) / COLS;
+    sweepPlainTiles(k, left, leftStride, right, rightStride, rightBytes, tile, col, tiles);
+    col += tiles * COLS;
+    right += tiles * rightBytes;
+  }
   const border: usize = FINISHED_ROWS > 1 && tile.rows != ROWS ? Border.Always | Border.Rows : Border.Always;
   for (; col != end; right += rightBytes, tile.partial += TILE_BYTES) {
     const cols = nextLanes(RIGHT, end - col);
@@ -123,6 +129,7 @@ export function runBlock(product: Product, block: usize, thread: usize): void {
   let run = changetype<Run>(product.firstRun);
   do {
     tile.ops = run.ops;
+    tile.plain = run.plain;
     let step = run.start;
     do sweepBlock(tile, run, top, bottom, start, end, step);
     while ((step += run.depth) != run.end);

@@ -1,7 +1,7 @@
 // The default choice of kernel for a product, and the neighbours of a kernel that a tuner may try.
 
 import type { WasmBackend } from '../backend.js';
-import { roundUp } from '../integers.js';
+import { roundDown, roundUp } from '../integers.js';
 import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
@@ -14,7 +14,7 @@ type Candidates = Readonly<Record<`${number}x${number}`, number>>;
 // Node 20's compiler issues all of a turn's loads before its arithmetic, so accumulators and loads together must fit
 // in x86's fifteen vector registers. Tiles that do are sound on any engine.
 const F32_DEFAULTS: Record<'node22' | 'other', Record<'relaxed' | 'plain', Candidates>> = {
-  node22: { relaxed: { '3x12': 1, '6x8': 0.96, '4x8': 0.95 }, plain: { '3x12': 1, '4x8': 0.93 } },
+  node22: { relaxed: { '6x8': 1, '3x12': 0.98, '4x8': 0.95 }, plain: { '3x12': 1, '4x8': 0.93 } },
   other: { relaxed: { '3x12': 1, '4x8': 0.95 }, plain: { '4x8': 1 } },
 };
 
@@ -26,9 +26,18 @@ function engine(): keyof typeof F32_DEFAULTS {
   return node && Number.parseInt(node, 10) >= 22 ? 'node22' : 'other';
 }
 
-function fastestTile(candidates: Candidates, { m, n }: Shape): Pick<KernelRecipe, 'mr' | 'nr'> {
+/** A border tile's ops are interpreted, and its cells are stored one by one, which takes as long as this many steps. */
+const BORDER_STEPS = 40;
+
+/** Past the usual depth of a block, deeper and narrower blocks pay, since they save partial sums less often. */
+const [USUAL_DEPTH, DEEP_BLOCKS] = [1024, { nc: 48, kc: 2048 }];
+
+function fastestTile(candidates: Candidates, { m, n, k }: Shape): Pick<KernelRecipe, 'mr' | 'nr'> {
   const tiles = Object.entries(candidates).map(([tile, speed]) => [...tile.split('x').map(Number), speed]);
-  const cost = ([mr, nr, speed]: number[]) => (roundUp(m, mr) * roundUp(n, nr)) / speed;
+  const cost = ([mr, nr, speed]: number[]) => {
+    const cells = roundUp(m, mr) * roundUp(n, nr);
+    return (cells * k) / speed + (cells - roundDown(m, mr) * roundDown(n, nr)) * BORDER_STEPS;
+  };
   const [mr, nr] = tiles.reduce((best, tile) => (cost(tile) < cost(best) ? tile : best));
   return { mr, nr };
 }
@@ -63,7 +72,8 @@ export function defaultKernelName(
     return nameOf(alongK ? { ...base, nr: 1, form: 'dot' } : { ...base, mr: 24, nr: 1 });
   }
   const relaxed = backend.relaxedSimd;
-  return nameOf({ ...base, relaxed, ...fastestTile(F32_DEFAULTS[engine()][relaxed ? 'relaxed' : 'plain'], shape) });
+  const tile = fastestTile(F32_DEFAULTS[engine()][relaxed ? 'relaxed' : 'plain'], shape);
+  return nameOf({ ...base, relaxed, ...tile, blocks: shape.k > USUAL_DEPTH ? DEEP_BLOCKS : {} });
 }
 
 /** Valid names one step away in block size, tile or loop form. Those that need no new module come first. */

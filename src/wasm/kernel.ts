@@ -110,6 +110,12 @@ export function panelOf(design: Design, hand: Hand) {
   return { type, width, tileLanes, interleaved, bytes };
 }
 
+/** Whether the module has a second k loop, for the op lists of plain-tail.ts. */
+export function hasPlainSweep(design: Design): boolean {
+  const { rows, cols, width, accBytes } = tileLayoutOf(design);
+  return design.form === 'strided' && rows > 1 && cols === width && accBytes === 4;
+}
+
 export const operandAt = (design: Design, hand: Hand): 'a' | 'b' =>
   (hand === 'left') !== tileLayoutOf(design).transposed ? 'a' : 'b';
 

@@ -9,7 +9,8 @@ import { operandsOf } from '../kernel/ops/table.js';
 import { type Blocking, blockDepthOf, blockingOf } from './blocking.js';
 import { type FusedWasmKernel, HANDS, type Hand, operandAt, panelOf, tileLayoutOf } from './kernel.js';
 import { type Pass, passesOf, stepRecord } from './passes.js';
-import { expandedBytes, RECORDS, RecordWriter } from './records.js';
+import { plainTailOf } from './plain-tail.js';
+import { expandedBytes, type Fields, RECORDS, RecordWriter } from './records.js';
 import { emptySide, sideOf } from './sides.js';
 
 const LONGEST_AXIS = 2 ** 31 - 1;
@@ -63,7 +64,8 @@ function runStartsOf({ k, blockDepth }: PlannedPass): number[] {
 }
 
 /** Every k block but the first of all starts from the partial sums, and every one but the last of all saves them. */
-function writeRuns(records: RecordWriter, passes: PlannedPass[]): number | undefined {
+function writeRuns(records: RecordWriter, passes: PlannedPass[], tail?: Fields<'Plain'>): number | undefined {
+  const plain = tail && records.add('Plain', tail);
   let next: number | undefined;
   for (const pass of passes.toReversed()) {
     const sides = { left: records.add('Side', pass.left), right: records.add('Side', pass.right) };
@@ -76,7 +78,11 @@ function writeRuns(records: RecordWriter, passes: PlannedPass[]): number | undef
       ];
       let ops: number | undefined;
       for (const step of steps.toReversed()) ops = records.add('Op', step, { next: ops });
-      next = records.add('Run', { start, end, depth: Math.min(pass.blockDepth, end - start) }, { next, ops, ...sides });
+      next = records.add(
+        'Run',
+        { start, end, depth: Math.min(pass.blockDepth, end - start) },
+        { next, ops, plain, ...sides },
+      );
       end = start;
     }
   }
@@ -123,7 +129,8 @@ function launchOf(
 
   const records = new RecordWriter();
   const fields = { rows, cols, ...blocking, tiles: tiles.at(0), tileStride: tiles.stride };
-  const offset = records.add('Product', fields, { firstRun: writeRuns(records, passes) });
+  const tail = carries || repeats !== 1 ? undefined : plainTailOf(kernel, passes[0].steps);
+  const offset = records.add('Product', fields, { firstRun: writeRuns(records, passes, tail) });
   const buffer = allocate(records.byteLength);
   backend.write(buffer, 0, records.bytesAt(buffer.address));
   const { module } = kernel;

@@ -40,11 +40,14 @@ export const RECORDS = {
     'directStride',
   ],
   /** The k blocks of a matmul from step `start` to `end`, each `depth` deep and followed by the same ops. */
-  Run: ['next', 'start', 'end', 'depth', 'left', 'right', 'ops'],
+  Run: ['next', 'start', 'end', 'depth', 'left', 'right', 'ops', 'plain'],
+  /** A run's ops again, if they are at most a bias, a clamp and a store. Without a bias its address is 0. */
+  Plain: ['floor', 'ceiling', 'bias', 'out', 'outStride'],
   Product: ['rows', 'cols', 'blockRows', 'blockCols', 'blocksAcross', 'firstRun', 'tiles', 'tileStride'],
   /** One thread's current tile, and its scratch. The host fills in the fields from `repeats` on. */
   Tile: [
     'ops',
+    'plain',
     'row',
     'col',
     'rows',

@@ -134,6 +134,16 @@ function matmul({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): 
   ];
 }
 
+/** A generated wasm kernel has a loop of its own for this list, which takes the whole tiles of a row together. */
+function layerOps(space: CaseSpace, layouts: Factor[]): Level[] {
+  const { kernel, sizer } = space;
+  if (kernel.backend !== 'wasm' || kernel.origin) return [];
+  const { mr, nr } = kernel.tile;
+  const ops = 'matmul+col-add+scalar-max+scalar-min+store';
+  const rows = [3 * nr, Math.max(...boundariesOf(kernel).n) + 2 * nr + 1].map((n) => sizer.at({ m: 2 * mr, n, k: 3 }));
+  return [...underNumbers(space, ops, layouts), ...product(rows, [{}, { c: 'padded', run: 'checked' }], [{ ops }])];
+}
+
 function ops(space: CaseSpace): Level[] {
   const { kernel, random } = space;
   // On WGSL each list of the frame is a shader of its own, which one fixed case would leave half tested.
@@ -142,7 +152,7 @@ function ops(space: CaseSpace): Level[] {
   );
   const layouts = layoutFactors(kernel, 'v', 'align');
   const lists = [generalOps(kernel), separateOps(kernel)].flatMap((tokens) => eachAlone(kernel, tokens));
-  return [...frame, ...lists.flatMap((list) => underNumbers(space, list, layouts))];
+  return [...frame, ...lists.flatMap((list) => underNumbers(space, list, layouts)), ...layerOps(space, layouts)];
 }
 
 function quant(space: CaseSpace): Level[] {

@@ -4,7 +4,7 @@ import { range } from '../../integers.js';
 import type { KernelTypes, Tile } from '../../kernel/info.js';
 import { SourceWriter } from '../../source-writer.js';
 import { bytesFor, isBlock } from '../../tensor/element-type.js';
-import { checkDesign, type Design, handwrittenDesign, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
+import { checkDesign, type Design, handwrittenDesign, hasPlainSweep, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
 import { accumulatorsOf } from './finish.js';
 import { quantizingLoop } from './quantizing-loop.js';
 
@@ -87,24 +87,64 @@ function packedLoop(design: Design): string {
   return out.toString();
 }
 
-function stridedLoop(design: Design): string {
+/** One tile's sums, from the panels at `left` and at the variable that `right` names. */
+function writeStridedSums(out: SourceWriter, design: Design, right: string): void {
   const geometry = tileLayoutOf(design);
   const { rows, accBytes, leftPanel } = geometry;
-  const accumulators = accumulatorsOf(geometry).map(({ name }) => name);
+  declareZeros(
+    out,
+    accumulatorsOf(geometry).map(({ name }) => name),
+  );
+  for (const row of range(rows)) out.line(`let row${row} = left + ${row} * leftStride;`);
+  out.block(`for (const end = left + k * ${bytesFor(leftPanel, 1)}; row0 != end; )`, () => {
+    writeUnrolled(out, design, (turn) => {
+      const row = (index: number) => `row${index}, ${turn * accBytes}`;
+      writeOuterProduct(out, design, { left: 'x', right: 'y' }, { row, vector: (offset) => `${right}, ${offset}` });
+      out.line(`${right} += rightStride;`);
+    });
+    for (const row of range(rows)) out.line(`row${row} += ${bytesFor(leftPanel, design.tile.kr)};`);
+  });
+}
+
+const PLAIN_SWEEP_SIGNATURE = `export function plainSweep(
+  k: usize, left: usize, leftStride: usize, right: usize, rightStride: usize, rightBytes: usize,
+  tile: Tile, col: usize, tiles: usize,
+): void`;
+
+/** Whole tiles side by side, with the ops of src/wasm/plain-tail.ts. */
+function writePlainSweep(out: SourceWriter, design: Design): void {
+  const geometry = tileLayoutOf(design);
+  const accumulators = accumulatorsOf(geometry);
+  const writeTile = () => {
+    out.line('let panel = right;');
+    writeStridedSums(out, design, 'panel');
+    out.block('if (plain.bias)', () => {
+      for (const vector of range(geometry.vectors))
+        out.line(`const bias${vector} = v128.load(plain.bias + offset, ${vector * VECTOR_BYTES});`);
+      for (const { name, vector } of accumulators) out.line(`${name} = add(${name}, bias${vector});`);
+    });
+    out.line('const floor = splatAt(tile.plain), ceiling = splatAt(tile.plain + 4), stride = plain.outStride;');
+    out.line('const at = plain.out + tile.row * stride + offset;');
+    for (const { name, row, vector } of accumulators)
+      out.line(`v128.store(at + ${row} * stride, least(greatest(${name}, floor), ceiling), ${vector * VECTOR_BYTES});`);
+    out.line(`right += rightBytes;\noffset += ${geometry.vectors * VECTOR_BYTES};`);
+  };
+  out.line().line('import { add, greatest, least, splatAt } from "tilecheck/fused/lanes";');
+  out.line('import { Plain, Tile } from "tilecheck/fused/layout";\n');
+  out.block(PLAIN_SWEEP_SIGNATURE, () => {
+    out.line('const plain = changetype<Plain>(tile.plain);\nlet offset = 4 * col;');
+    out.block('do', writeTile, '} while (--tiles);');
+  });
+}
+
+function stridedLoop(design: Design): string {
+  const accumulators = accumulatorsOf(tileLayoutOf(design)).map(({ name }) => name);
   const out = new SourceWriter().line('import { finish } from "tilecheck";\n');
   out.block(STRIDED_SIGNATURE, () => {
-    declareZeros(out, accumulators);
-    for (const row of range(rows)) out.line(`let row${row} = left + ${row} * leftStride;`);
-    out.block(`for (const end = left + k * ${bytesFor(leftPanel, 1)}; row0 != end; )`, () => {
-      writeUnrolled(out, design, (turn) => {
-        const row = (index: number) => `row${index}, ${turn * accBytes}`;
-        writeOuterProduct(out, design, { left: 'x', right: 'y' }, { row, vector: (offset) => `right, ${offset}` });
-        out.line('right += rightStride;');
-      });
-      for (const row of range(rows)) out.line(`row${row} += ${bytesFor(leftPanel, design.tile.kr)};`);
-    });
+    writeStridedSums(out, design, 'right');
     out.line(`finish(ops, ${accumulators.join(', ')});`);
   });
+  if (hasPlainSweep(design)) writePlainSweep(out, design);
   return out.toString();
 }
 

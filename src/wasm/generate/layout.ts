@@ -2,7 +2,16 @@
 
 import { SourceWriter } from '../../source-writer.js';
 import { blockLengthOf, bytesFor, type ElementType, isBlock } from '../../tensor/element-type.js';
-import { type Design, HANDS, OPERAND_TYPES, panelOf, quantizedOf, tileLayoutOf, UNCOMMON_TYPES } from '../kernel.js';
+import {
+  type Design,
+  HANDS,
+  hasPlainSweep,
+  OPERAND_TYPES,
+  panelOf,
+  quantizedOf,
+  tileLayoutOf,
+  UNCOMMON_TYPES,
+} from '../kernel.js';
 import { packableTypes } from '../packers.js';
 import { BORDER, RECORDS, TYPE_CODES } from '../records.js';
 import { STEP_NAMES, type StepName } from '../steps.js';
@@ -22,6 +31,7 @@ export function layoutSource(design: Design): string {
     PACKED: form === 'packed',
     TRANSPOSED: transposed,
     QUANTIZING: Boolean(quantized),
+    PLAIN_SWEEP: hasPlainSweep(design),
     BY_CODES: UNCOMMON_TYPES.includes(design.types.b),
     WIDE: Boolean(quantized?.wide),
   };

@@ -1,7 +1,7 @@
 // The generated files of one kernel, which the fixed ones in assembly/fused/ import.
 
 import { SourceWriter } from '../../source-writer.js';
-import { type Design, HANDS, tileLayoutOf } from '../kernel.js';
+import { type Design, HANDS, hasPlainSweep, tileLayoutOf } from '../kernel.js';
 import { packableTypes, packerName } from '../packers.js';
 import { finishSource } from './finish.js';
 import { formatsSource } from './formats.js';
@@ -11,13 +11,21 @@ import { layoutSource } from './layout.js';
 function tileSource(design: Design, loopPath: string): string {
   const panels = tileLayoutOf(design).transposed ? 'right, left' : 'left, right';
   const args = design.form === 'packed' ? `<i32>k, ${panels}` : 'k, left, leftStride, right, rightStride';
-  return `import { kLoop } from ${JSON.stringify(loopPath)};
+  const sweeps = hasPlainSweep(design);
+  return `import { kLoop${sweeps ? ', plainSweep' : ''} } from ${JSON.stringify(loopPath)};
 import { Tile } from "./layout";
 
 @inline export function multiply(
   k: usize, left: usize, leftStride: usize, right: usize, rightStride: usize, tile: Tile,
 ): void {
   kLoop(${args}, changetype<usize>(tile));
+}
+
+@inline export function sweepPlainTiles(
+  k: usize, left: usize, leftStride: usize, right: usize, rightStride: usize, rightBytes: usize,
+  tile: Tile, col: usize, tiles: usize,
+): void {
+  ${sweeps ? 'plainSweep(k, left, leftStride, right, rightStride, rightBytes, tile, col, tiles);' : ''}
 }
 `;
 }
@@ -41,7 +49,7 @@ export function generatedSources(design: Design, loopPath: string): Record<strin
     'finish.ts': finishSource(design),
     'formats.ts': formatsSource(design),
     'layout.ts': layoutSource(design),
-    'loops.ts': `export ${design.form === 'quantizing' ? '*' : '{ kLoop }'} from ${JSON.stringify(loopPath)};\n`,
+    'loops.ts': `export ${design.form === 'packed' ? '{ kLoop }' : '*'} from ${JSON.stringify(loopPath)};\n`,
     'packers.ts': packersSource(design),
     'tile.ts': tileSource(design, loopPath),
   };
