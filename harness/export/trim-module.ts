@@ -6,7 +6,9 @@ import { instructionsOf, readWasm } from '../../src/wasm/binary/module.js';
 import { type FusedWasmKernel, HANDS } from '../../src/wasm/kernel.js';
 import { packableTypes, packerName } from '../../src/wasm/packers.js';
 
-/** Empties each packer that nothing calls. All other code stays as it is, to the byte. */
+const CUSTOM_SECTION = 0;
+
+/** Empties each packer that nothing calls, and drops the functions' names. All other code stays as it is, to the byte. */
 export function trimmedModule(kernel: FusedWasmKernel): Uint8Array {
   const module = readWasm(kernel.module);
   const packers = HANDS.flatMap((hand) => packableTypes(kernel, hand).map((type) => packerName(hand, type)));
@@ -22,5 +24,6 @@ export function trimmedModule(kernel: FusedWasmKernel): Uint8Array {
     if (!owner.body || needed.has(index)) continue;
     editor.splice(owner, { start: owner.body.code, end: owner.body.end, bytes: assemble('unreachable end') });
   }
-  return editor.finish().bytes;
+  const { bytes } = editor.finish();
+  return bytes.subarray(0, readWasm(bytes).sections.findLast(({ id }) => id !== CUSTOM_SECTION)?.end);
 }
