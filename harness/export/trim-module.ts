@@ -2,13 +2,12 @@
 
 import { ModuleEditor } from '../../src/wasm/binary/editor.js';
 import { assemble } from '../../src/wasm/binary/encode.js';
-import { instructionsOf, readWasm } from '../../src/wasm/binary/module.js';
+import { instructionsOf, readWasm, SECTION_IDS } from '../../src/wasm/binary/module.js';
 import { type FusedWasmKernel, HANDS } from '../../src/wasm/kernel.js';
 import { packableTypes, packerName } from '../../src/wasm/packers.js';
+import { packEntryOf } from '../../src/wasm/sides.js';
 
-const CUSTOM_SECTION = 0;
-
-/** Empties each packer that nothing calls, and drops the functions' names. All other code stays as it is, to the byte. */
+/** Empties each packer that nothing calls, and drops the names that no caller needs. All other code stays as it is, to the byte. */
 export function trimmedModule(kernel: FusedWasmKernel): Uint8Array {
   const module = readWasm(kernel.module);
   const packers = HANDS.flatMap((hand) => packableTypes(kernel, hand).map((type) => packerName(hand, type)));
@@ -24,6 +23,9 @@ export function trimmedModule(kernel: FusedWasmKernel): Uint8Array {
     if (!owner.body || needed.has(index)) continue;
     editor.splice(owner, { start: owner.body.code, end: owner.body.end, bytes: assemble('unreachable end') });
   }
+  editor.removeSection(SECTION_IDS.export);
+  for (const { name, kind, index } of exported)
+    if (name === 'runAll' || name === packEntryOf(kernel)) editor.addExport(name, kind, index);
   const { bytes } = editor.finish();
-  return bytes.subarray(0, readWasm(bytes).sections.findLast(({ id }) => id !== CUSTOM_SECTION)?.end);
+  return bytes.subarray(0, readWasm(bytes).sections.findLast(({ id }) => id !== SECTION_IDS.custom)?.end);
 }

@@ -82,6 +82,7 @@ export class ModuleEditor {
     listIn(this.#splices, index).push(splice);
   }
 
+  /** Items that are added to it make a new one. */
   removeSection(id: number): void {
     this.#removed.add(id);
   }
@@ -112,9 +113,9 @@ export class ModuleEditor {
 
   #contents(id: number, bodies: Bytes[]): Bytes | undefined {
     const { bytes, file, sections } = this.module;
-    const original = sections.find((section) => section.id === id);
+    const original = this.#removed.has(id) ? undefined : sections.find((section) => section.id === id);
     const appended = this.#appended.get(id) ?? [];
-    if (this.#removed.has(id) || (!original && appended.length === 0)) return undefined;
+    if (!original && appended.length === 0) return undefined;
     if (id === SECTION_IDS.code)
       return concatenate([unsigned(bodies.length + appended.length), ...bodies, ...appended]);
     if (!original) return concatenate([unsigned(appended.length), ...appended]);
