@@ -1,4 +1,4 @@
-// The error bound of one sum, and of a store. float.ts has the overview, and docs/checks.md says why it is sound.
+// The error bound of one sum, and of a store. float.ts has the overview, and docs/bound.md says why it is sound.
 
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
 import type { Formula, Problem } from '../model/problem.js';

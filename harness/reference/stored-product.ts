@@ -1,5 +1,5 @@
 // What quantization adds to the bound of a product: the terms of decoded operands, and a kernel's own rounding of A.
-// docs/fields.md says why it is sound.
+// docs/bound.md says why it is sound.
 
 import { decodedSides, fieldsOfSide } from '../../src/manifest/fields/storage.js';
 import { extentOf, LANE_FACTS, type Problem, type Step, type Terms } from '../model/problem.js';

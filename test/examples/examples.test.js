@@ -13,8 +13,8 @@ const DIRECT = [
   'tutorial-shader',
 ];
 /** built.slow.js checks c-int8 and fused, faster.slow.js checks faster, and CI lints the workflows and checks an engine.
- * Rust's wasm32 target is not needed to run the tests. */
-const OTHERS = ['c-int8', 'ci', 'engines', 'faster', 'fused', 'library', 'rust'];
+ * walkthrough.test.js checks walkthrough. Rust's wasm32 target is not needed to run the tests. */
+const OTHERS = ['c-int8', 'ci', 'engines', 'faster', 'fused', 'library', 'rust', 'walkthrough'];
 
 test('no example is forgotten', () => {
   const folders = readdirSync('examples', { withFileTypes: true }).filter((entry) => entry.isDirectory());

@@ -6,7 +6,7 @@ import { assertKernel } from '#harness/node/index.js';
 
 test('every step passes', async () => {
   const { kernels } = await assertKernel('examples/faster', { seed: 1, quick: true, suites: ['matmul'] });
-  assert.is(kernels.length, 7);
+  assert.is(kernels.length, 8);
 });
 
 test.run();

@@ -17,7 +17,7 @@ export function define(program: Command): void {
     "run operands from an .npz, a folder of .npy files, or a model's .gguf or .safetensors",
   );
   const command = kernelCommand(program, 'test', 'check kernels against the reference')
-    .option('--suite <name>', 'only this suite (may be repeated)', names)
+    .option('--suite <name>', 'only this suite (may be repeated); docs/suites.md lists them', names)
     .addOption(oneCase.conflicts(['suite', 'shapes']))
     .addOption(shared.seed())
     .addOption(shared.repeat())
