@@ -22,6 +22,8 @@ export interface Entry {
   types: KernelTypes;
   shape: Shape;
   part: Part;
+  /** Whether a fused kernel's product ends with a bias and a clamp. */
+  biasClamp?: boolean;
 }
 
 export interface Comparison {

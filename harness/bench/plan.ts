@@ -26,6 +26,8 @@ export interface Selection {
   autoTypes: readonly string[];
   /** The roundings that the library's choice may make. */
   precision?: Precision;
+  /** Whether fused kernels add a bias and clamp, as a direct kernel beside them may. */
+  biasClamp?: boolean;
   /** In place of the model shapes. */
   shapes?: readonly BenchShape[];
   threads: readonly number[];
@@ -82,7 +84,7 @@ function entriesAt(selection: Selection, backend: BackendKind, shape: Shape, thr
     // A direct kernel is one call, which no pool can share out.
     .filter(({ kernel }) => kernel.abi === 'fused' || threads === selection.threads[0] || backend === 'wgsl')
     .map(({ kernel }) => entryOf(kernel, shape, 'product', kernel.abi === 'fused' ? threads : 1));
-  const own = [...autos, ...kernels];
+  const own = [...autos, ...kernels].map((entry) => ({ ...entry, biasClamp: selection.biasClamp }));
   const peers = (selection.peers ? PEER_NAMES : [])
     .filter((peer) => threads === 1 || PEERS[peer].threaded)
     .flatMap((peer) =>

@@ -120,6 +120,7 @@ function remarks(options: BenchOptions, adapter?: AdapterInfo): string[] {
   return [
     adapter?.software &&
       `WGSL ran on a software adapter${options.shapes ? '' : ', on small shapes'}. Its figures say nothing of a GPU.`,
+    options.biasClamp && 'The products of fused kernels include a bias and a clamp.',
     options.peers && options.threads.some((count) => count > 1) && `${unthreaded} have only one thread under Node.`,
   ].filter((remark) => typeof remark === 'string');
 }

@@ -46,8 +46,8 @@ export function bytesMoved(entry: Entry): number {
   );
 }
 
-function formulaOf({ backend, types: { a, b, acc }, part, candidate }: Entry): Formula {
-  const epilogue = part === 'bias-clamp' ? BIAS_AND_CLAMP : [];
+function formulaOf({ backend, types: { a, b, acc }, part, biasClamp, candidate }: Entry): Formula {
+  const epilogue = biasClamp || part === 'bias-clamp' ? BIAS_AND_CLAMP : [];
   const { precision } = candidate.kind === 'kernel' ? candidate.kernel : candidate.kind === 'auto' ? candidate : {};
   const left = { type: a, quantized: precision?.a === 'q8_0' && isBlock(b) ? blockLengthOf('q8_0') : undefined };
   const formula: Formula = {

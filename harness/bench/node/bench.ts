@@ -17,6 +17,7 @@ export interface BenchRequest extends CandidateRequest {
   threads?: number[];
   level?: BenchLevel;
   precision?: 'f16' | 'q8_0';
+  biasClamp?: boolean;
   peers?: boolean;
   explain?: boolean;
   revectorize?: boolean;
@@ -31,10 +32,10 @@ export async function benchKernels(names: string[], request: BenchRequest, liste
   const { entries, ...candidates } = await selectCandidates(names, request, warn);
   if (request.peers) checkPeersInstalled();
   if (request.html !== undefined) checkReportPath({ flag: 'html', signature: PAGE_SIGNATURE }, request.html);
-  const { level, explain, revectorize, timeout, time: seconds, seed = freshSeed() } = request;
+  const { level, biasClamp, explain, revectorize, timeout, time: seconds, seed = freshSeed() } = request;
   const threads = [...new Set(request.threads ?? [1])];
   const precision = precisionOf(request.precision === 'q8_0' ? { a: 'q8_0' } : request.precision);
-  const selection = { ...candidates, precision, shapes, level, threads, peers: Boolean(request.peers) };
+  const selection = { ...candidates, precision, biasClamp, shapes, level, threads, peers: Boolean(request.peers) };
   const options = { ...selection, explain, revectorize, seconds, timeout, seed, onProgress: listener.onProgress };
   const report = await runBench(entries, options, { ...nodePlatform, startBench });
   if (explain) report.profiles = await (await import('./explain.js')).profilesOf(entries, options, report);

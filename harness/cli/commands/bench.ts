@@ -32,6 +32,9 @@ export function define(program: Command): void {
         'q8_0',
       ]),
     )
+    .addOption(
+      new Option('--bias-clamp', 'end the products of fused kernels with a bias and a clamp').conflicts('peers'),
+    )
     .option('--threads <counts>', 'wasm threads; several, as in 1,2, are compared (default: 1)', threadCounts)
     .addOption(level.choices(['micro', 'product']))
     .option(

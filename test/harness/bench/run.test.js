@@ -3,7 +3,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startBench } from '#harness/bench/node/start-bench.js';
-import { entryOf, microComparison } from '#harness/bench/plan.js';
+import { entryOf, microComparison, productComparisons } from '#harness/bench/plan.js';
 import { Workload } from '#harness/bench/workload.js';
 import { expect } from '#harness/reference/expect.js';
 import { loadShipped, shippedKernels } from '#src/fused/shipped.js';
@@ -74,6 +74,25 @@ test("the result for one set of inputs is wrong for the other, even after a righ
   const right = workload.problems.map((problem) => expect(problem)[0].value);
   assert.is(await workload.check(async (inputs) => right[inputs]), undefined);
   assert.match(await workload.check(async () => right[0]), 'cells wrong');
+});
+
+test('--bias-clamp times and verifies a product that has them', async () => {
+  const { code, stdout } = await bench('auto', '--backend', 'wasm', '--shape', '9x20x33', '--bias-clamp', '--json');
+  assert.is(code, 0);
+  assert.ok(JSON.parse(stdout).results[0].verified);
+  assert.is((await bench('auto', '--bias-clamp', '--peers')).code, 2);
+
+  const selection = {
+    kernels: [],
+    autos: ['auto'],
+    autoTypes: ['f32'],
+    shapes: [{ m: 9, n: 20, k: 33 }],
+    threads: [1],
+  };
+  const [plain, clamped] = [false, true].map(
+    (biasClamp) => new Workload(productComparisons({ ...selection, biasClamp }, 'wasm', false)[0][0], 1),
+  );
+  assert.match(await clamped.check(async (inputs) => expect(plain.problems[inputs])[0].value), 'cells wrong');
 });
 
 test('operands that repeat their drawn lanes are checked in every cell', async () => {
