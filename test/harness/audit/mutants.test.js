@@ -44,9 +44,12 @@ test('a wasm mutant does what it says, and only reachable code has any', () => {
 
 test("a shipped kernel's mutants are of every kind, and each is a valid module of its own", async () => {
   const kernel = await loadShipped('wasm_i8_4x8');
-  const sample = createRandom(1).shuffle(mutantsOf(kernel, NO_COVERAGE)).slice(0, 500);
+  const mutants = createRandom(1).shuffle(mutantsOf(kernel, NO_COVERAGE));
   const kinds = ['bound', 'guard', 'lane', 'offset', 'operator', 'order', 'signedness', 'store', 'vector'];
-  assert.equal([...new Set(sample.map(({ kind }) => kind))].sort(), kinds);
+  assert.equal([...new Set(mutants.map(({ kind }) => kind))].sort(), kinds);
+  // Some kinds are too rare to be sure of a place in a random sample.
+  const firstOfEach = kinds.map((kind) => mutants.find((mutant) => mutant.kind === kind));
+  const sample = [...new Set([...firstOfEach, ...mutants])].slice(0, 500);
   const modules = sample.map(({ build }) => build().kernel.module);
   assert.ok(modules.every((bytes) => WebAssembly.validate(bytes)));
   assert.is(new Set([kernel.module, ...modules].map((bytes) => Buffer.from(bytes).toString('latin1'))).size, 501);
@@ -55,7 +58,7 @@ test("a shipped kernel's mutants are of every kind, and each is a valid module o
 test("a shipped kernel's mutants are in all that it can call, and in no other type's packer", async () => {
   const common = ['kLoop', 'packRightPanels', 'runAll', 'runBlock', 'stage', 'sweepRow'];
   for (const [name, own] of [
-    ['wasm_q4_0_4x8', ['packLeft_f32', 'packRight_q4_0']],
+    ['wasm_q4_0_4x8', ['packLeft_f32', 'packRight_q4_0', 'plainSweep']],
     ['wasm_f16xbf16_24x1', ['packLeft_bf16', 'packRight_f16', 'packLeftPanels']],
   ]) {
     const functions = new Set(mutantsOf(await loadShipped(name), NO_COVERAGE).map(functionOf));
