@@ -133,9 +133,9 @@ const KERNELS = {
 async function firstFailure(keys) {
   const { kernel, subject } = openFunctionSubject(keys);
   const { failed, notChecked } = await check(kernel, {
-    quick: true,
     open: async () => subject,
-    only: /^(numbers|layout).*k=\d\d?\b/,
+    // The small cases of a full check. Whether --quick meets one particular code depends on the seed.
+    only: /^(numbers|layout|codes).*k=\d\d?\b/,
   });
   assert.equal(notChecked, []);
   return failed;
