@@ -19,7 +19,7 @@ fn k_loop(origin: vec2<u32>, place: vec2<u32>, k: u32) -> Block {
 
   var block: Block;
   for (var r = 0u; r < ROWS; r++) {
-    block[r] = array<f32, 4>(sums[r].x, sums[r].y, sums[r].z, sums[r].w);
+    block[r] = array<Acc, COLS>(sums[r].x, sums[r].y, sums[r].z, sums[r].w);
   }
   return block;
 }
