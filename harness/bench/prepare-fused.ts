@@ -5,17 +5,15 @@ import { lowerProgram, packB } from '../../src/fused/run-ops.js';
 import { ceilDiv } from '../../src/integers.js';
 import type { KernelInfo } from '../../src/kernel/info.js';
 import type { Op, Program } from '../../src/kernel/ops/program.js';
-import { encode } from '../../src/tensor/codec.js';
 import { Descriptor } from '../../src/tensor/descriptor.js';
 import { Tensor } from '../../src/tensor/device-tensor.js';
 import { type ElementType, isBlock } from '../../src/tensor/element-type.js';
 import type { FusedWasmKernel } from '../../src/wasm/kernel.js';
 import { lowerWasm } from '../../src/wasm/lower.js';
-import type { Problem } from '../model/problem.js';
 import type { Entry, Part } from './comparison.js';
 import { hostTime, INPUT_SETS, type Timer } from './measure.js';
 import type { Own } from './prepared.js';
-import { BIAS_AND_CLAMP, type Workload } from './workload.js';
+import { BIAS_AND_CLAMP, type Workload, type Write } from './workload.js';
 
 const ON_HOT_PANELS: readonly Part[] = ['tile', 'edge-tile', 'bias-clamp', 'store'];
 /** Runs of a wasm tile in one launch, which leaves the launch's own cost and its packing out of the time. */
@@ -24,25 +22,22 @@ const RUNS_IN_A_LAUNCH = 1024;
 const descriptorOf = (type: ElementType, lengths: number[]) =>
   isBlock(type) ? Descriptor.columnMajor(type, lengths) : Descriptor.packedRight(type, lengths);
 
-function upload(backend: Backend, problem: Problem, name: string, lengths: number[]): Tensor {
-  const { type } = problem.formula.operands[name];
-  const values = problem.values[name];
-  const bytes = isBlock(type) ? problem.blocks[name] : values && encode(type, values);
-  return Tensor.allocate(backend, descriptorOf(type, lengths), bytes);
-}
-
 async function stage(backend: Backend, kernel: KernelInfo, entry: Entry, workload: Workload, own: Own) {
   const { m, n, k } = entry.shape;
-  const [first] = workload.problems;
-  const weights = own(Tensor.allocate(backend, descriptorOf(workload.weightType, [k, n])));
-  workload.writeWeights((byteOffset, bytes) => backend.write(weights.buffer, byteOffset, bytes));
+  const { formula } = workload.problems[0];
+  const tensor = (type: ElementType, lengths: number[], fill?: (write: Write) => void) => {
+    const made = own(Tensor.allocate(backend, descriptorOf(type, lengths)));
+    fill?.((byteOffset, bytes) => backend.write(made.buffer, byteOffset, bytes));
+    return made;
+  };
+  const weights = tensor(workload.weightType, [k, n], (write) => workload.writeWeights(write));
   const b = own(await packB(backend, weights, { kernel }));
   const [add, ...clamp] = BIAS_AND_CLAMP;
-  const epilogue: Op[] = first.values.bias ? [{ ...add, x: own(upload(backend, first, 'bias', [n])) }, ...clamp] : [];
-  const outputs = workload.problems.map((problem) => own(upload(backend, problem, 'c', [m, n])));
+  const bias = formula.operands.bias && tensor(formula.acc, [n], (write) => workload.writeBias(write));
+  const epilogue: Op[] = bias ? [{ ...add, x: bias }, ...clamp] : [];
+  const outputs = INPUT_SETS.map(() => tensor(formula.acc, [m, n]));
   const programs = INPUT_SETS.map((inputs): Program => {
-    const a = own(Tensor.allocate(backend, descriptorOf(entry.types.a, [m, k])));
-    workload.writeInputs(inputs, (byteOffset, bytes) => backend.write(a.buffer, byteOffset, bytes));
+    const a = tensor(entry.types.a, [m, k], (write) => workload.writeInputs(inputs, write));
     return { m, n, ops: [{ op: 'matmul', a, b }, ...epilogue, { op: 'store', c: outputs[inputs] }] };
   });
   if (entry.part !== 'pack-b') weights.dispose();

@@ -59,7 +59,7 @@ function formulaOf({ backend, types: { a, b, acc }, part, biasClamp, candidate }
   return withStoredWeights(formula, b);
 }
 
-type Write = (byteOffset: number, bytes: Uint8Array) => void;
+export type Write = (byteOffset: number, bytes: Uint8Array) => void;
 
 const spanOf = ({ to, count }: Run) => `${to} to ${to + count - 1}`;
 
@@ -106,6 +106,12 @@ export class Workload {
     const { formula, values, blocks, k } = this.problems[inputs];
     const type = as ?? formula.operands.a.type;
     this.rows.spread(isBlock(type) ? blocks.a : encode(type, values.a), bytesFor(type, k), write);
+  }
+
+  /** Writes the whole bias, whose values repeat as the columns do. */
+  writeBias(write: Write): void {
+    const { formula, values } = this.problems[0];
+    this.columns.spread(encode(formula.acc, values.bias), bytesFor(formula.acc, 1), write);
   }
 
   /** The whole of each A and of B, row-major. */

@@ -95,6 +95,13 @@ test('--bias-clamp times and verifies a product that has them', async () => {
   assert.match(await clamped.check(async (inputs) => expect(plain.problems[inputs])[0].value), 'cells wrong');
 });
 
+test('--bias-clamp times products whose rows and columns repeat', async () => {
+  const shapes = ['--shape', '740x730x12', '--shape', '1x3000x256'];
+  const { stdout } = await bench('auto', '--backend', 'wasm', '--type', 'f32,i8', '--bias-clamp', ...shapes, '--json');
+  const rows = JSON.parse(stdout).results.map(({ type, n, verified }) => `${type} ${n} ${verified}`);
+  assert.equal(rows.sort(), ['f32 3000 true', 'f32 730 true', 'i8 3000 true', 'i8 730 true']);
+});
+
 test('operands that repeat their drawn lanes are checked in every cell', async () => {
   const [m, n, k] = [740, 730, 12];
   const workload = new Workload(entryOf(await loadShipped('wasm_f32_4x8'), { m, n, k }), 1);
