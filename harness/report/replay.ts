@@ -29,13 +29,19 @@ export const shellWord = (word: string): string => shellWordOn(globalThis.proces
 export const pasteable = (command: string, onPath = false): string =>
   command.startsWith('tilecheck ') && !onPath ? `npx ${command}` : command;
 
+/** So that a path which starts with a dash is not read as an option. */
+const asArgument = (path: string) => path.replace(/^-/, './-');
+
+/** What to paste next, for a manifest that a command has just written. */
+export const testCommand = (manifest: string): string => pasteable(`tilecheck test ${shellWord(asArgument(manifest))}`);
+
 type RunFlags = { timeout?: number; inBrowser?: boolean; data?: { file: string; weight?: { name: string } } };
 
 export const defineFlags = (defines: Defines = {}): string[] =>
   Object.entries(defines).flatMap(([name, value]) => ['--define', `${name}=${value}`]);
 
 export function replayCommand(kernel: KernelInfo, seed: number, id: string, options: RunFlags): string {
-  const target = (kernel.origin?.manifest ?? kernel.name).replace(/^-/, './-');
+  const target = asArgument(kernel.origin?.manifest ?? kernel.name);
   const words = ['tilecheck', 'test', target, ...defineFlags(kernel.origin?.defines), '--seed', String(seed)];
   if (options.data) words.push('--data', options.data.file);
   else if (id) words.push('--case', id);

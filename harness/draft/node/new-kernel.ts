@@ -11,7 +11,7 @@ import { causeOf } from '../../../src/node/read-file.js';
 import { describePlace } from '../../../src/text/code-frame.js';
 import { kLoopTemplate as wasmTemplate } from '../../../src/wasm/generate/k-loop.js';
 import { kLoopTemplate as wgslTemplate } from '../../../src/wgsl/k-loop-template.js';
-import { shellWord } from '../../report/replay.js';
+import { testCommand } from '../../report/replay.js';
 import { Draft, renderManifest } from '../draft.js';
 import { HOST_STARTER } from '../host-starter.js';
 import { draftFrom } from './draft-manifest.js';
@@ -61,8 +61,6 @@ function createFiles(folder: string, files: Record<string, string>): string[] {
     throw error instanceof UsageError ? error : new UsageError(`Cannot write in ${folder}: ${causeOf(error)}.`);
   }
 }
-
-const testCommand = (manifest: string) => `tilecheck test ${shellWord(manifest.replace(/^-/, './-'))}`;
 
 function writeFused(name: string, { backend = 'wasm', tile: size, dir }: NewOptions): string[] {
   const starter = STARTERS[backend];

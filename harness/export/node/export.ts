@@ -16,7 +16,7 @@ import { checkOutputFolder } from '../../node/output-files.js';
 import { selectKernels } from '../../node/select-kernels.js';
 import { packageVersion } from '../../node/version.js';
 import { orElse } from '../../or-else.js';
-import { shellWord } from '../../report/replay.js';
+import { testCommand } from '../../report/replay.js';
 import { exportedFiles, type Files } from '../files.js';
 import { writeExport } from './write-export.js';
 
@@ -120,6 +120,6 @@ export function formatExport({ files, features, manifest }: ExportReport): strin
   const needs = features.includes('relaxed-simd')
     ? 'It needs an engine with relaxed SIMD, and says so where there is none.'
     : `Its device needs these features, which the module exports as \`features\`: ${features.join(', ')}.`;
-  const check = `Check it as it stands: tilecheck test ${shellWord(manifest.replace(/^-/, './-'))}`;
+  const check = `Check it as it stands: ${testCommand(manifest)}`;
   return ['Wrote', ...files.map((file) => `  ${file}`), ...(features.length > 0 ? [needs] : []), check].join('\n');
 }

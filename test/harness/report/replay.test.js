@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { replayCommand, shellWordOn } from '#harness/report/replay.js';
+import { replayCommand, shellWordOn, testCommand } from '#harness/report/replay.js';
 
 test('an ordinary word is quoted alike for every shell', () => {
   const words = ['matmul/m=1,n=3,k=1', 'C:\\my kernels\\a.kernel.json', "it's (a&b);c^", '@scope/k', 'größe', ''];
@@ -33,5 +33,9 @@ if (process.platform === 'linux') {
     assert.equal(execFileSync('bash', { input, encoding: 'utf8' }).split('\0').slice(0, -1), words);
   });
 }
+
+test('the command that follows new and export can be pasted in a project', () => {
+  assert.is(testCommand('-my kernel.kernel.json'), 'npx tilecheck test "./-my kernel.kernel.json"');
+});
 
 test.run();
