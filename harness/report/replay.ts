@@ -30,7 +30,7 @@ export const pasteable = (command: string, onPath = false): string =>
   command.startsWith('tilecheck ') && !onPath ? `npx ${command}` : command;
 
 /** So that a path which starts with a dash is not read as an option. */
-const asArgument = (path: string) => path.replace(/^-/, './-');
+export const asArgument = (path: string): string => path.replace(/^-/, './-');
 
 /** What to paste next, for a manifest that a command has just written. */
 export const testCommand = (manifest: string): string => pasteable(`tilecheck test ${shellWord(asArgument(manifest))}`);

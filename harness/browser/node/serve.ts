@@ -5,7 +5,7 @@ import type { BackendKind } from '../../../src/backend.js';
 import { UsageError } from '../../../src/errors.js';
 import type { Listener } from '../../node/listener.js';
 import { selectKernels } from '../../node/select-kernels.js';
-import { shellWord } from '../../report/replay.js';
+import { asArgument, shellWord } from '../../report/replay.js';
 import { chosenKernels, listedKernels } from './catalogue.js';
 import { jobOf, startServer } from './server.js';
 
@@ -30,7 +30,7 @@ function commandOf(names: readonly string[], { backend, host, hostCode }: ServeR
     ...(hostCode ? ['--host-code'] : []),
     ...(host === '127.0.0.1' ? [] : ['--host', host]),
   ];
-  const kernels = names.map((name) => name.replace(/^-/, './-'));
+  const kernels = names.map(asArgument);
   return ['tilecheck', 'serve', ...kernels, ...options, '--port', String(port)].map(shellWord).join(' ');
 }
 

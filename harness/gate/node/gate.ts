@@ -18,7 +18,7 @@ import { applyDefines } from '../../node/defines.js';
 import { MANIFEST_SUFFIX, manifestsIn } from '../../node/find-manifests.js';
 import { keepWarnings, type Listener } from '../../node/listener.js';
 import { selectKernels, type Warn, withoutHostCode } from '../../node/select-kernels.js';
-import { defineFlags, shellWord } from '../../report/replay.js';
+import { asArgument, defineFlags, shellWord } from '../../report/replay.js';
 import { BaseKernels, type ChangedKernel, isOwnRepository } from './base-kernels.js';
 import { compareSpeed } from './compare-speed.js';
 import { GitBase, repositoryFolderOf } from './git.js';
@@ -86,7 +86,7 @@ async function findChanges(
 
 function replayOf({ name, origin }: KernelInfo, commit: string, seed: number, request: GateRequest): string {
   const manifest = origin?.manifest ?? name;
-  const words = ['tilecheck', 'gate', manifest.replace(/^-/, './-'), '--base', commit, '--seed', String(seed)];
+  const words = ['tilecheck', 'gate', asArgument(manifest), '--base', commit, '--seed', String(seed)];
   words.push(...defineFlags(origin?.defines));
   if (request.hostCode) words.push('--host-code');
   if (request.threshold !== undefined) words.push('--threshold', String(request.threshold));
