@@ -2,6 +2,7 @@
 
 import type { Backend, BackendKind, WasmBackend, WgslBackend } from '../backend.js';
 import { UsageError } from '../errors.js';
+import type { WgslRequirements } from '../wgsl/device.js';
 
 export interface BackendOptions {
   /** wasm: how many threads share a product. By default one. */
@@ -22,10 +23,10 @@ export interface CreateBackend {
 
 export function backendFactory(
   wasm: (options: BackendOptions) => WasmBackend,
-  wgsl: (options: BackendOptions) => Promise<WgslBackend>,
+  wgsl: (requirements: WgslRequirements) => Promise<WgslBackend>,
 ): CreateBackend {
   return (async (kind: BackendKind, options: BackendOptions = {}) => {
     if (kind !== 'wasm' && kind !== 'wgsl') throw new UsageError(`The backends are 'wasm' and 'wgsl', not '${kind}'.`);
-    return kind === 'wasm' ? wasm(options) : wgsl(options);
+    return kind === 'wasm' ? wasm(options) : wgsl({ ...options, roomy: true });
   }) as CreateBackend;
 }

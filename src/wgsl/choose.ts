@@ -10,6 +10,7 @@ import { type BlockType, isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
 import { divideTile } from './k-loops/matrix.js';
 import type { FusedWgslKernel } from './kernel.js';
+import { ROOMY_BYTES } from './limits.js';
 import { kernelNamed, TYPES_BY_TAG } from './names.js';
 
 /** Tiles, and the flops a microsecond that each reaches on one of a Hopper's multiprocessors when that is kept full. */
@@ -18,9 +19,25 @@ type Rates = Readonly<Record<string, number>>;
 const STAGED: Rates = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_staged': 335e3 };
 
 const MATRIX: Readonly<Record<string, Rates>> = {
-  f16: { '64x64_matrix_each4x8': 1050e3, '64x128_matrix': 1400e3, '128x128_matrix_each8x8': 1550e3 },
-  i8: { '64x64_matrix_each4x8': 2100e3, '64x128_matrix_each8x8': 2400e3, '128x128_matrix_each8x8': 2580e3 },
-  blocks: { '32x128_matrix_each4x8': 340e3, '64x64_matrix_each4x8': 680e3, '128x64_matrix': 1000e3 },
+  f16: {
+    '64x64_matrix_each4x8': 1050e3,
+    '64x128_matrix': 1400e3,
+    '128x128_matrix_each8x8': 1550e3,
+    '128x128_matrix_k32_roomy': 1970e3,
+  },
+  i8: {
+    '64x64_matrix_each4x8': 2100e3,
+    '64x128_matrix_each8x8': 2400e3,
+    '128x128_matrix_each8x8': 2580e3,
+    '128x128_matrix_k64_roomy': 3370e3,
+  },
+  blocks: {
+    '32x128_matrix_each4x8': 340e3,
+    '64x64_matrix_each4x8': 680e3,
+    '128x64_matrix': 1000e3,
+    '128x128_matrix_roomy': 1150e3,
+    '256x128_matrix_roomy': 1340e3,
+  },
 };
 
 const FEW_ROWS_OF_BLOCKS: Rates = {
@@ -72,7 +89,10 @@ const multiprocessorsOf = ({ adapter }: WgslBackend) => (/\bg?h[128]00\b/i.test(
 
 export function runsOn(backend: WgslBackend, kernel: FusedWgslKernel): boolean {
   const hasFeatures = kernel.features.every((feature) => backend.features.has(feature));
-  return hasFeatures && (kernel.design.form !== 'matrix' || divideTile(kernel, backend.adapter) !== undefined);
+  const hasRoom = !kernel.design.roomy || backend.limits.maxComputeWorkgroupStorageSize >= ROOMY_BYTES;
+  return (
+    hasFeatures && hasRoom && (kernel.design.form !== 'matrix' || divideTile(kernel, backend.adapter) !== undefined)
+  );
 }
 
 /** Microseconds, by a model fitted to the model shapes on an H200: the busiest multiprocessor, then the slices' sum. */

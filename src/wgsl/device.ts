@@ -2,12 +2,15 @@
 
 import type { AdapterInfo } from '../backend.js';
 import { KernelError, UnavailableError, UsageError } from '../errors.js';
+import { ROOMY_BYTES } from './limits.js';
 
 export interface WgslRequirements {
   /** Features without which the adapter is refused. */
   features?: readonly string[];
   /** Limits needed above WebGPU's defaults. */
   limits?: Readonly<Record<string, number>>;
+  /** Also takes the workgroup memory that roomy kernels need, if the adapter has it and `limits` does not set it. */
+  roomy?: boolean;
 }
 
 export const SUBGROUP_MATRIX = 'chromium-experimental-subgroup-matrix';
@@ -66,10 +69,12 @@ export function openDevice(gpu: GPU, adapter: GPUAdapter, requirements: WgslRequ
   // The subgroup kernels use `subgroup_id`, which reached browsers later than subgroups did.
   const usable = (feature: string) => !feature.includes('subgroup') || gpu.wgslLanguageFeatures?.has('subgroup_id');
   const useful = USEFUL_FEATURES.filter((feature) => adapter.features.has(feature) && usable(feature));
+  const hasRoom = requirements.roomy && adapter.limits.maxComputeWorkgroupStorageSize >= ROOMY_BYTES;
+  const limits = { ...(hasRoom && { maxComputeWorkgroupStorageSize: ROOMY_BYTES }), ...requirements.limits };
   return adapter.requestDevice({
     requiredFeatures: [...new Set([...useful, ...(requirements.features ?? [])])] as GPUFeatureName[],
     // A tensor is one buffer, and no shader can tell how large a buffer is: only its bindings need keep to the default.
-    requiredLimits: { ...requirements.limits, maxBufferSize: adapter.limits.maxBufferSize },
+    requiredLimits: { ...limits, maxBufferSize: adapter.limits.maxBufferSize },
   });
 }
 

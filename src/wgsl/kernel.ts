@@ -7,6 +7,7 @@ import { MATRIX_TYPES } from '../kernel/ops/program.js';
 import { isBlock } from '../tensor/element-type.js';
 import { lineStarts, placeIn } from '../text/code-frame.js';
 import { reflectModule } from './language/reflect.js';
+import { ROOMY_BYTES } from './limits.js';
 
 export type Form = 'register' | 'staged' | 'vector' | 'subgroup' | 'matrix' | 'written' | 'slices';
 
@@ -21,6 +22,8 @@ export interface Design {
   double?: boolean;
   /** A and B are held in WGSL's own f16. */
   native?: boolean;
+  /** It may take more workgroup memory than WebGPU's default. */
+  roomy?: boolean;
 }
 
 export interface FusedWgslKernel extends KernelInfo {
@@ -36,6 +39,8 @@ export interface FusedWgslKernel extends KernelInfo {
 /** WebGPU's default limits on a workgroup. */
 export const MOST_INVOCATIONS = 256;
 export const WORKGROUP_BYTES = 16384;
+
+export const workgroupBytesOf = ({ design }: FusedWgslKernel): number => (design.roomy ? ROOMY_BYTES : WORKGROUP_BYTES);
 
 export const MOST_CELLS_EACH = 256;
 

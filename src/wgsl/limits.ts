@@ -16,3 +16,6 @@ export const DEFAULT_LIMITS = {
   maxStorageBufferBindingSize: 2 ** 27,
   maxBufferSize: 2 ** 28,
 } as const;
+
+/** The workgroup memory of a roomy kernel, which is past the default. */
+export const ROOMY_BYTES = 32768;

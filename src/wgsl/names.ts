@@ -9,7 +9,7 @@ import { SUBGROUP_MATRIX } from './device.js';
 import { stagedBytes } from './k-loops/staged.js';
 import { stepsPerShare, vectorGrid } from './k-loops/vector.js';
 import type { Design, Form, FusedWgslKernel } from './kernel.js';
-import { MOST_CELLS_EACH, MOST_INVOCATIONS, WORKGROUP_BYTES } from './kernel.js';
+import { MOST_CELLS_EACH, MOST_INVOCATIONS, WORKGROUP_BYTES, workgroupBytesOf } from './kernel.js';
 
 export const TYPES_BY_TAG: Readonly<Record<string, KernelTypes>> = {
   f32: { a: 'f32', b: 'f32', acc: 'f32', c: 'f32' },
@@ -24,7 +24,7 @@ export const TYPES_BY_TAG: Readonly<Record<string, KernelTypes>> = {
   nbits: { a: 'f32', b: 'nbits', acc: 'f32', c: 'f32' },
 };
 
-const FLAGS = ['double', 'native'] as const;
+const FLAGS = ['double', 'native', 'roomy'] as const;
 const COUNT = '([1-9]\\d{0,4})';
 const NAME = new RegExp(
   `^wgsl_(${Object.keys(TYPES_BY_TAG).join('|')})_${COUNT}x${COUNT}_(register|staged|vector|subgroup|matrix)` +
@@ -90,7 +90,7 @@ function tileRules(kernel: FusedWgslKernel): [boolean, string][] {
   return [
     [design.rows % 4 === 0 && tile.kr % 4 === 0, "its k block and each invocation's rows must be multiples of 4"],
     [invocations <= MOST_INVOCATIONS, `it needs over ${MOST_INVOCATIONS} invocations`],
-    [design.form === 'register' ? tile.kr === 4 : bytes <= WORKGROUP_BYTES, 'its k block is too long'],
+    [design.form === 'register' ? tile.kr === 4 : bytes <= workgroupBytesOf(kernel), 'its k block is too long'],
     [
       design.form !== 'matrix' || ['f16', 'i8'].includes(types.b) || isBlock(types.b),
       'subgroup matrices take f16, i8 or blocks',
@@ -100,7 +100,7 @@ function tileRules(kernel: FusedWgslKernel): [boolean, string][] {
   ];
 }
 
-/** Why the design cannot be built within WebGPU's default limits, if it cannot. */
+/** Why the design cannot be built within its limits, if it cannot. */
 function flawOf(kernel: FusedWgslKernel): string | undefined {
   const { design, types } = kernel;
   const rules: [boolean, string][] = [
@@ -109,6 +109,7 @@ function flawOf(kernel: FusedWgslKernel): string | undefined {
     [design.split <= MOST_SPLITS, `k is split at most ${MOST_SPLITS} ways`],
     [!design.native || (types.a === 'f16' && design.form === 'staged'), 'only a staged f16 kernel is native'],
     [!design.double || design.form === 'staged', 'only a staged kernel is double'],
+    [!design.roomy || design.form === 'matrix', 'only a matrix kernel is roomy'],
     ...(sharesK(design.form) ? fewRowRules(kernel) : tileRules(kernel)),
   ];
   return rules.find(([holds]) => !holds)?.[1];

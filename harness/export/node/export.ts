@@ -9,6 +9,7 @@ import { packagePath } from '../../../src/node/paths.js';
 import { Descriptor } from '../../../src/tensor/descriptor.js';
 import { Tensor } from '../../../src/tensor/device-tensor.js';
 import { blockLengthOf } from '../../../src/tensor/element-type.js';
+import type { FusedWgslKernel } from '../../../src/wgsl/kernel.js';
 import { withPlaceInMessage } from '../../draft/node/new-kernel.js';
 import { applyDefines } from '../../node/defines.js';
 import type { Listener } from '../../node/listener.js';
@@ -79,6 +80,8 @@ async function fusedKernel(argument: string, defines: Defines | undefined, warn:
     throw new UsageError(`${info.name} is a ${info.abi} kernel, ${why}.`);
   }
   const kernel = await load();
+  if (kernel.backend === 'wgsl' && (kernel as FusedWgslKernel).design.roomy)
+    throw new UsageError(`${info.name} is roomy, and an exported module keeps within WebGPU's default limits.`);
   if (kernel.backend === 'wgsl' && kernel.origin) await checkCompiles(kernel, warn);
   return kernel;
 }

@@ -1,6 +1,7 @@
 // Opens a direct kernel for the judge.
 
 import type { DirectKernel } from '../../../src/manifest/direct/kernel.js';
+import { WORKGROUP_BYTES } from '../../../src/wgsl/kernel.js';
 import type { Host, Subject } from '../../model/subject.js';
 import { checkPackers, type Packers } from './operands.js';
 
@@ -12,7 +13,8 @@ export async function openDirectSubject(kernel: DirectKernel, host: Host, packer
     return new DirectWasmSubject(kernel, host.compileWasm, packers);
   }
   const { DirectWgslSubject } = await import('./wgsl-subject.js');
-  const backend = await host.openBackend('wgsl', { features: kernel.features, limits: kernel.contract.limits });
+  const limits = { maxComputeWorkgroupStorageSize: WORKGROUP_BYTES, ...kernel.contract.limits };
+  const backend = await host.openBackend('wgsl', { features: kernel.features, limits });
   try {
     return new DirectWgslSubject(kernel, backend, packers);
   } catch (error) {

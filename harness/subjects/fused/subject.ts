@@ -12,6 +12,7 @@ import { bytesFor } from '../../../src/tensor/element-type.js';
 import type { TensorView } from '../../../src/tensor/tensor.js';
 import type { FusedWasmKernel } from '../../../src/wasm/kernel.js';
 import { packEntryOf } from '../../../src/wasm/sides.js';
+import { type FusedWgslKernel, workgroupBytesOf } from '../../../src/wgsl/kernel.js';
 import { isDataTrait } from '../../cases/data/traits.js';
 import { type Case, choiceOf } from '../../model/case.js';
 import { rolesOf } from '../../model/problem.js';
@@ -120,7 +121,12 @@ export async function openFusedSubject(
   host: Host,
   intercept = (backend: Backend, _: Case) => backend,
 ): Promise<Subject> {
-  const backend = await host.openBackend(kernel.backend, { features: kernel.features });
+  // The library's backend takes more workgroup memory where it can, and a kernel must not come to rely on that.
+  const limits =
+    kernel.backend === 'wgsl'
+      ? { maxComputeWorkgroupStorageSize: workgroupBytesOf(kernel as FusedWgslKernel) }
+      : undefined;
+  const backend = await host.openBackend(kernel.backend, { features: kernel.features, limits });
   const missing = missingFeatures(backend, kernel);
   if (missing.length > 0) {
     backend.dispose();

@@ -7,7 +7,7 @@ import type { SourceWriter } from '../../source-writer.js';
 import { plus } from '../generate/elements.js';
 import { SIDES, type Side } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
-import { type FusedWgslKernel, MOST_INVOCATIONS, WORKGROUP_BYTES } from '../kernel.js';
+import { type FusedWgslKernel, MOST_INVOCATIONS, workgroupBytesOf } from '../kernel.js';
 import { type Fragments, MatrixBlock } from './matrix-block.js';
 import { feedOf, type StageVector } from './matrix-feeds.js';
 
@@ -78,7 +78,7 @@ function blocksOf(
     };
   };
   const padded = withPadding(1);
-  return padded.b.end * vector.bytes <= WORKGROUP_BYTES ? padded : withPadding(0);
+  return padded.b.end * vector.bytes <= workgroupBytesOf(kernel) ? padded : withPadding(0);
 }
 
 export const matrixLoop: KLoopMaker = (kernel, adapter) => {

@@ -51,6 +51,7 @@ test('a refusal names its cause, and makes no folder', async () => {
     [manifest('direct', { source: 'x.wasm', args: ['a', 'b', 'c'] }), {}, /direct is a direct kernel/],
     [manifest('host', { abi: 'host', source: 'x.js' }), {}, /host is a host kernel/],
     ['wasm_f32_*', {}, /export takes one/],
+    ['wgsl_f16_128x128_matrix_k32_roomy', {}, /keeps within WebGPU's default limits/],
     ['wasm_f23', {}, /No shipped kernel/],
     [KERNEL, { epilogue: ['rleu'] }, /no op "rleu". Did you mean "relu"/],
     [KERNEL, { epilogue: ['constructor'] }, /no op "constructor"/],

@@ -7,7 +7,8 @@ import { defaultKernel } from '#src/wgsl/choose.js';
 import { SUBGROUP_MATRIX } from '#src/wgsl/device.js';
 import { kernelNamed, TYPES_BY_TAG } from '#src/wgsl/names.js';
 
-const gpuWith = (subgroupMatrices) => ({
+const gpuWith = (subgroupMatrices, maxComputeWorkgroupStorageSize = 16384) => ({
+  limits: { maxComputeWorkgroupStorageSize },
   features: new Set(['shader-f16', 'subgroups', SUBGROUP_MATRIX]),
   adapter: { description: 'nvidia h100', software: false, subgroupSizes: [32, 32], subgroupMatrices },
 });
@@ -37,6 +38,14 @@ test('matrix hardware is used only in the configurations that the adapter lists'
   for (const tag of ['i8', 'f16', 'q4_0']) {
     assert.is(choice(HOPPER, 512, tag, 'f16').design.form, 'matrix');
     assert.is(choice(metal, 512, tag, 'f16').design.form, 'staged');
+  }
+});
+
+test('a roomy kernel is chosen only where the backend has its workgroup memory', () => {
+  const roomy = gpuWith(HOPPER.adapter.subgroupMatrices, 32768);
+  for (const tag of ['i8', 'f16', 'q4_0']) {
+    assert.is(choice(roomy, 4096, tag, 'f16').design.roomy, true);
+    assert.is(choice(HOPPER, 4096, tag, 'f16').design.roomy, undefined);
   }
 });
 

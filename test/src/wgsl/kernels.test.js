@@ -40,7 +40,8 @@ test('the choice follows the shape, the layout and the features', async () => {
   const adapter = { description: 'nvidia h200', subgroupSizes: [32, 32], subgroupMatrices: ['f16:f32:16x16x16'] };
   const all = new Set(wgslFamily.shipped.flatMap(({ features }) => features));
   const choice = async (features, [m, n, k], tag, layouts) =>
-    (await wgslFamily.choose({ adapter, features }, { m, n, k }, TYPES_BY_TAG[tag], layouts)).name;
+    (await wgslFamily.choose({ adapter, features, limits: backend.limits }, { m, n, k }, TYPES_BY_TAG[tag], layouts))
+      .name;
   assert.is(await choice(all, [4096, 4096, 4096], 'f32'), 'wgsl_f32_64x128_staged');
   assert.match(await choice(all, [49, 512, 4608], 'f32'), '_split');
   assert.is(await choice(all, [4096, 4096, 4096], 'f16'), 'wgsl_f16_128x128_matrix_each8x8');
