@@ -16,27 +16,30 @@ import { kernelNamed, TYPES_BY_TAG } from './names.js';
 /** Tiles, and the flops a microsecond that each reaches on one of a Hopper's multiprocessors when that is kept full. */
 type Rates = Readonly<Record<string, number>>;
 
+type Speed = number | { rate: number; together: number };
+
 const STAGED: Rates = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_staged': 335e3 };
 
-const MATRIX: Readonly<Record<string, Rates>> = {
+/** Matrix tiles hold so many registers that only a few run together, and the last wave of them may be part empty. */
+const MATRIX: Readonly<Record<string, Readonly<Record<string, Speed>>>> = {
   f16: {
-    '64x64_matrix_each4x8': 1050e3,
-    '64x128_matrix': 1400e3,
-    '128x128_matrix_each8x8': 1550e3,
-    '128x128_matrix_k32_roomy': 1970e3,
+    '64x64_matrix_each4x8': { rate: 1360e3, together: 5 },
+    '64x128_matrix': { rate: 1440e3, together: 3 },
+    '128x128_matrix_each8x8': { rate: 1460e3, together: 2 },
+    '128x128_matrix_k32_roomy': { rate: 1780e3, together: 2 },
   },
   i8: {
-    '64x64_matrix_each4x8': 2100e3,
-    '64x128_matrix_each8x8': 2400e3,
-    '128x128_matrix_each8x8': 2580e3,
-    '128x128_matrix_k64_roomy': 3370e3,
+    '64x64_matrix_each4x8': { rate: 2120e3, together: 3 },
+    '64x128_matrix_each8x8': { rate: 2500e3, together: 3 },
+    '128x128_matrix_each8x8': { rate: 2440e3, together: 2 },
+    '128x128_matrix_k64_roomy': { rate: 2980e3, together: 2 },
   },
   blocks: {
     '32x128_matrix_each4x8': 340e3,
-    '64x64_matrix_each4x8': 680e3,
-    '128x64_matrix': 1000e3,
-    '128x128_matrix_roomy': 1150e3,
-    '256x128_matrix_roomy': 1340e3,
+    '64x64_matrix_each4x8': { rate: 860e3, together: 4 },
+    '128x64_matrix': { rate: 1220e3, together: 3 },
+    '128x128_matrix_roomy': { rate: 1300e3, together: 2 },
+    '256x128_matrix_roomy': { rate: 1520e3, together: 1 },
   },
 };
 
@@ -95,12 +98,18 @@ export function runsOn(backend: WgslBackend, kernel: FusedWgslKernel): boolean {
   );
 }
 
+/** A multiprocessor's time, per flop of a step. A job costs further steps to start and end, and an idle place half a job. */
+function busyTime(jobs: number, steps: number, speed: Speed): number {
+  if (typeof speed === 'number') return ((jobs + 0.5) * (steps + 32)) / speed;
+  return (((jobs + roundUp(jobs, speed.together)) / 2) * (steps + 128)) / speed.rate;
+}
+
 /** Microseconds, by a model fitted to the model shapes on an H200: the busiest multiprocessor, then the slices' sum. */
-function estimate({ m, n, k }: Shape, { tile }: FusedWgslKernel, split: number, rate: number, processors: number) {
+function estimate({ m, n, k }: Shape, { tile }: FusedWgslKernel, split: number, speed: Speed, processors: number) {
   const steps = roundUp(Math.max(ceilDiv(k, split), 1), tile.kr);
   const slices = ceilDiv(k, steps);
   const jobsEach = ceilDiv(ceilDiv(m, tile.mr) * ceilDiv(n, tile.nr) * slices, processors);
-  const product = ((jobsEach + 0.5) * (steps + 32) * 2 * tile.mr * tile.nr) / rate;
+  const product = busyTime(jobsEach, steps, speed) * 2 * tile.mr * tile.nr;
   return product + (split > 1 ? LAUNCH + (slices * m * n) / (5700 * processors) : 0);
 }
 
@@ -112,14 +121,14 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
     ...MATRIX[kind],
     ...(bAlongK && shape.m <= MOST_FEW_ROWS && (FEW_ROWS[tag] ?? FEW_ROWS[kind])),
   };
-  const candidates = Object.entries(rates).flatMap(([tile, rate]) => {
+  const candidates = Object.entries(rates).flatMap(([tile, speed]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
     if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
     // A few-row kernel already shares k within a workgroup, so it gains from a split only while multiprocessors idle.
     const isFull = kernel.design.form === 'vector' && ceilDiv(shape.n, kernel.tile.nr) >= multiprocessorsOf(backend);
     return (isFull ? [1] : SPLITS).map((split) => ({
       name: split > 1 ? `${kernel.name}_split${split}` : kernel.name,
-      time: estimate(shape, kernel, split, rate, multiprocessorsOf(backend)) + (kernel.precision ? LAUNCH : 0),
+      time: estimate(shape, kernel, split, speed, multiprocessorsOf(backend)) + (kernel.precision ? LAUNCH : 0),
     }));
   });
   return candidates.reduce((best, candidate) => (candidate.time < best.time ? candidate : best)).name;
