@@ -3,7 +3,7 @@
 import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
 import { type BlockType, isBlock } from '../../tensor/element-type.js';
-import { STRETCH, stepOfRun } from '../blocks.js';
+import { LOADED_TYPES, STRETCH, stepOfRun } from '../blocks.js';
 import { plus, vectorOf } from '../generate/elements.js';
 import { along, loaderOf, writeSide } from '../generate/sides.js';
 import { type KLoopMaker, type Sides, writeMultiply } from '../generate/spec.js';
@@ -19,42 +19,69 @@ export function vectorGrid(kernel: FusedWgslKernel) {
   return { shares: tile.kr / stepsPerShare(kernel) / design.rows, width: ceilDiv(tile.nr, design.cols) };
 }
 
-const columnAt = (offset: number) =>
-  `params.b.offset + min(${plus('b_lane', offset)}, params.b.last_row) * params.b.row_stride`;
+const columnAt = (lane: string) => `params.b.offset + min(${lane}, params.b.last_row) * params.b.row_stride`;
+
+/**
+ * Works out a value for each of an invocation's columns, and returns how to name it. Decoding is long, so a shader that
+ * is not unrolled holds it once, in a loop.
+ */
+type EachColumn = (name: string, type: string, value: (column: Column) => string) => (column: Column) => string;
+
+/** A number, or the variable of that loop. */
+type Column = number | 'each';
+
+const startOf = (column: Column) => columnAt(column === 'each' ? 'b_lane + each' : plus('b_lane', column));
+
+function eachColumnOf(out: SourceWriter, count: number, unrolled: boolean): EachColumn {
+  return (name, type, value) => {
+    if (unrolled) {
+      for (const column of range(count)) out.line(`let ${name}${column} = ${value(column)};`);
+      return (column) => `${name}${column}`;
+    }
+    out.line(`var ${name} = array<${type}, ${count}>();`);
+    out.block(`for (var each = 0u; each < ${count}u; each++)`, () => out.line(`${name}[each] = ${value('each')};`));
+    return (column) => `${name}[${column}]`;
+  };
+}
 
 /** For one row, each block's sum is scaled once. */
-function writeBlockDots(out: SourceWriter, { types }: FusedWgslKernel, registers: RegisterTile): void {
-  const runs = range(STRETCH / 4).map((run) => `a_load(origin.x, ${stepOfRun(types.b as BlockType, run)})`);
+function writeBlockDots(out: SourceWriter, kernel: FusedWgslKernel, registers: RegisterTile, unrolled: boolean): void {
+  const type = kernel.types.b as BlockType;
+  const runs = range(STRETCH / 4).map((run) => `a_load(origin.x, ${stepOfRun(type, run)})`);
   out.line(`let a = array<vec4<f32>, ${runs.length}>(${runs.join(', ')});`);
-  registers.names.forEach((name, group) => {
-    out.line(`${name} += ${vectorOf((_, i) => `${types.b}_dot(${columnAt(group * 4 + i)}, p, a)`)};`);
-  });
+  const eachColumn = eachColumnOf(out, kernel.design.cols, unrolled);
+  const sum = eachColumn('sum', 'f32', (column) => `${type}_dot(${startOf(column)}, p, a)`);
+  for (const [group, name] of registers.names.entries())
+    out.line(`${name} += ${vectorOf((_, i) => sum(group * 4 + i))};`);
 }
 
 /** For several rows, the weights are scaled, since a sum for each block would double the registers. */
 function writeBlockSteps(
   out: SourceWriter,
-  { types, design }: FusedWgslKernel,
+  kernel: FusedWgslKernel,
   registers: RegisterTile,
   { unrolled, wide }: { unrolled: boolean; wide: boolean },
 ): void {
-  for (const col of range(design.cols)) {
-    out.line(`let column${col} = ${columnAt(col)};`);
-    for (const part of ['scales', 'codes']) out.line(`let ${part}${col} = ${types.b}_${part}(column${col}, p);`);
-  }
+  const type = kernel.types.b as BlockType;
+  const eachColumn = eachColumnOf(out, kernel.design.cols, unrolled);
+  const [scales, codes] = (['scales', 'codes'] as const).map((part) =>
+    eachColumn(part, LOADED_TYPES[type][part], (column) => `${type}_${part}(${startOf(column)}, p)`),
+  );
   // Whole blocks lie inside A, so a row's runs need no clamp of their own.
   for (const row of range(wide ? registers.rows : 0)) {
     const lane = `min(${plus('origin.x', row)}, params.a.last_row)`;
     out.line(`let a_start${row} = (params.a.offset + ${lane} * params.a.row_stride + p) / 4u;`);
   }
-  const writeRun = (run: string) =>
+  const writeRun = (run: string) => {
+    const weights = eachColumn('weights', 'vec4<f32>', (at) => `${type}_four(${codes(at)}, ${scales(at)}, ${run})`);
     registers.writeSteps(out, 4, { a: 'steps', b: 'steps' }, (side, group, index) => {
       const lane = group * 4 + index;
-      if (side === 'b') return `${types.b}_four(codes${lane}, scales${lane}, ${run})`;
+      if (side === 'b') return weights(lane);
       return wide
         ? `from_f32x4(a_data[a_start${lane} + ${run}])`
         : `a_load(${plus('origin.x', lane)}, p + ${run} * 4u)`;
     });
+  };
   if (unrolled) for (const run of range(STRETCH / 4)) out.block('', () => writeRun(`${run}u`));
   else out.block(`for (var run = 0u; run < ${STRETCH / 4}u; run++)`, () => writeRun('run'));
 }
@@ -81,11 +108,8 @@ function writeShare(
       const p = plus('start', turn * shares * steps);
       out.block(blocks && turn > 0 ? `if (${p} < end)` : '', () => {
         out.line(`let p = ${p};`);
-        if (blocks)
-          return (registers.rows > 1 ? writeBlockSteps : writeBlockDots)(out, kernel, registers, {
-            unrolled,
-            wide: along('steps', a).wide,
-          });
+        if (blocks && registers.rows === 1) return writeBlockDots(out, kernel, registers, unrolled);
+        if (blocks) return writeBlockSteps(out, kernel, registers, { unrolled, wide: along('steps', a).wide });
         registers.writeSteps(out, 4, { a: 'steps', b: b.axis }, (side, group, index) => {
           if (side === 'a') return `${loaderOf('a')}(${plus('origin.x', group * 4 + index)}, p)`;
           const [lane, step] = b.axis === 'lanes' ? [0, index] : [index, 0];
