@@ -2,7 +2,7 @@
 
 import type { WasmBackend, WasmBuffer } from '../backend.js';
 import { UsageError } from '../errors.js';
-import { ceilDiv } from '../integers.js';
+import { ceilDiv, range } from '../integers.js';
 import { isPacked, type PackedMatrix } from '../kernel/ops/program.js';
 import { bytesFor, isBlock } from '../tensor/element-type.js';
 import type { TensorView } from '../tensor/tensor.js';
@@ -47,15 +47,27 @@ function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side
   };
 }
 
+/**
+ * A dot loop reads a tile's columns side by side, and the processor fetches ahead only along runs that are longer than a
+ * column. So B is packed in streams: the first columns of all tiles, then their second columns, and so on.
+ */
+function streamsOf(kernel: FusedWasmKernel, n: number, k: number) {
+  const { width, tileLanes, bytes } = panelOf(kernel, handOfB(kernel));
+  const streams = kernel.form === 'dot' && !isBlock(kernel.types.b) && tileLanes === width ? width : 1;
+  return { streams, streamBytes: ceilDiv(n, streams * tileLanes) * bytes(k) };
+}
+
 function prepackedSide(kernel: FusedWasmKernel, hand: Hand, packed: PackedMatrix): Side {
   const { buffer, k, n } = packed as PackedWasmMatrix;
   if (buffer.disposed) throw new UsageError('the packed B has been disposed');
   const { width, interleaved, bytes } = panelOf(kernel, hand);
+  const { streams, streamBytes } = streamsOf(kernel, n, k);
+  const laneStride = streams > 1 ? streamBytes : bytes(k) / width;
   return {
     ...emptySide(n),
     address: buffer.address,
-    directPanelBytes: bytes(k),
-    directStride: interleaved ? width * tileLayoutOf(kernel).accBytes : bytes(k) / width,
+    directPanelBytes: bytes(k) / streams,
+    directStride: interleaved ? width * tileLayoutOf(kernel).accBytes : laneStride,
   };
 }
 
@@ -97,16 +109,28 @@ export const packEntryOf = (kernel: FusedWasmKernel): string =>
 export async function packMatrix(backend: WasmBackend, kernel: FusedWasmKernel, b: TensorView): Promise<PackedMatrix> {
   const { type, lengths } = b.descriptor;
   const [k, n] = lengths;
-  const panel = panelOf(kernel, handOfB(kernel));
+  const side = sideToPack(kernel, handOfB(kernel), b);
+  const { streams, streamBytes } = streamsOf(kernel, n, k);
   const records = new RecordWriter();
-  records.add('Side', sideToPack(kernel, handOfB(kernel), b));
-  const buffer = backend.allocate(ceilDiv(n, panel.tileLanes) * panel.bytes(k));
+  const offsets = range(Math.min(streams, n)).map((stream) =>
+    records.add('Side', {
+      ...side,
+      address: side.address + stream * side.laneStride,
+      laneStride: streams * side.laneStride,
+    }),
+  );
+  const buffer = backend.allocate(streams * streamBytes);
   let work: WasmBuffer | undefined;
   try {
     work = backend.allocate(records.byteLength + expandedBytes(type));
-    backend.write(work, 0, records.bytesAt(work.address));
-    const args = [buffer.address, work.address, 0, n, 0, k, work.address + records.byteLength];
-    await backend.run([{ module: kernel.module, entry: packEntryOf(kernel), args }]);
+    const { address } = work;
+    backend.write(work, 0, records.bytesAt(address));
+    const launches = offsets.map((offset, stream) => {
+      const [to, lanes] = [buffer.address + stream * streamBytes, ceilDiv(n - stream, streams)];
+      const args = [to, address + offset, 0, lanes, 0, k, address + records.byteLength];
+      return { module: kernel.module, entry: packEntryOf(kernel), args };
+    });
+    await backend.run(launches);
   } catch (error) {
     buffer.dispose();
     throw error;
