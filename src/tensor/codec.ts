@@ -62,7 +62,8 @@ export function roundTo(type: ElementType, value: number): number {
 export function encode(type: ElementType, values: ArrayLike<number>): Uint8Array {
   if (isBlock(type)) return encodeBlocks(type, values);
   const codes = new ARRAYS[type](values.length);
-  if (isInteger(type)) {
+  // The type's own array holds nothing that needs rounding.
+  if (isInteger(type) && (type === 'i4' || !(values instanceof ARRAYS[type]))) {
     const [least, greatest] = INTEGER_RANGES[type];
     for (let index = 0; index < codes.length; index++) codes[index] = nearestInteger(values[index], least, greatest);
   } else if (isSmallFloat(type)) {
