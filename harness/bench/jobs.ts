@@ -1,10 +1,11 @@
-// The operands on which a direct or host kernel is timed: one job for each set of inputs.
+// The operands on which a direct or host kernel is timed: one job for each set of inputs, or one alone if it is large.
 
 import { generateProblem } from '../cases/data/generate.js';
 import { jobFor } from '../judge/judge.js';
 import type { Case } from '../model/case.js';
 import type { Job, Subject } from '../model/subject.js';
 import { bytesOfFields } from '../subjects/direct/operands.js';
+import { canRepeatLanes, repeatedJob } from './repeated-job.js';
 
 /** The jobs of one comparison, which kernels with the same formula share. */
 export type KnownJobs = Map<string, Job[]>;
@@ -24,6 +25,8 @@ function lightened(job: Job): Job {
 
 function drawJobs(subject: Subject, testCase: Case, seed: number): Job[] {
   const formula = subject.formula(testCase);
+  // Only the first set of a direct kernel is timed, and a second would have to be staged whole again.
+  if (canRepeatLanes(subject.kernel, testCase)) return [repeatedJob(formula, testCase, seed)];
   // An engine's trial reads the expectation, and stored fields are lighter with one.
   const isSparing = subject.kernel.abi !== 'host' && !formula.storage;
   const jobOf = (itsSeed: number) => lightened(jobFor(subject, testCase, { seed: itsSeed }, isSparing));

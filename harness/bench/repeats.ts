@@ -1,10 +1,10 @@
-// Large operands, made of a few hundred drawn *lanes*: rows of A, or columns of B. Drawing and checking every lane would
+// Large operands, made of about a hundred drawn *lanes*: rows of A, or columns of B. Drawing and checking every lane would
 // take far longer than timing the product.
 //
 // The drawn lanes come first. Each further repeat of them is rotated by a random amount, so a kernel that reads lanes
 // from any fixed distance away still gets other numbers.
 
-import type { Random } from '../../src/tensor/random.js';
+import { createRandom, type Random } from '../../src/tensor/random.js';
 
 /** `count` neighbouring lanes, which start at `to`, equal the drawn ones that start at `from`. */
 export interface Run {
@@ -13,7 +13,7 @@ export interface Run {
   count: number;
 }
 
-const DRAWN_LANES = 251;
+const DRAWN_LANES = 127;
 /** Up to this many elements of the operand and of C together, every lane is drawn. */
 const FEW_ELEMENTS = 2 ** 19;
 /** So that every band starts on a whole word, as a write to a GPU must. */
@@ -25,6 +25,9 @@ export const lanesToDraw = (lanes: number, length: number): number =>
 
 export class Repeats {
   readonly runs: Run[];
+
+  /** An axis whose lanes are all drawn. */
+  static none = (lanes: number): Repeats => new Repeats(lanes, lanes, createRandom(0, 'repeats'));
 
   constructor(
     readonly drawn: number,

@@ -27,6 +27,8 @@ function outcomeOf(error: unknown, { candidate }: Entry): Outcome {
   return { status: error instanceof UsageError || isTooLarge ? 'skipped' : 'failed', why };
 }
 
+const isDirect = ({ candidate }: Entry) => candidate.kind === 'kernel' && candidate.kernel.abi === 'direct';
+
 async function runComparison(resources: Resources, comparison: Comparison, context: CallContext<Running>) {
   const { entries, seed, timeout = DEFAULT_TIMEOUT_SECONDS } = comparison;
   const outcomes: Outcome[] = [];
@@ -72,17 +74,21 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
 
   // Peers have only the host's clock, so every entry in their comparison is timed by it.
   const onHostClock = entries.some(({ candidate }) => candidate.kind === 'peer');
+  // A direct kernel's sets cannot share their weights. So that all meet the same caches, none beside it alternates.
+  const hasOneSet = opened.some(({ index }) => isDirect(entries[index]));
   const watched = (timer: Timer, index: Running, seconds?: number): Timer => {
     return async (repeats, inputs) => {
       if (running !== index) await announce(index, seconds);
       return timer(repeats, inputs);
     };
   };
-  const watchedFor = ({ index, backend }: (typeof opened)[number], timer: Timer) => {
+  const allowanceOf = ({ index, backend }: (typeof opened)[number]) => {
     const work = (CALLS_ALLOWED * flopsOf(entries[index].shape)) / SLOWEST_RATE[isGpu(backend) ? 'gpu' : 'processor'];
     // Alone in a comparison, an entry has one turn that lasts to the end.
-    return watched(timer, index, timeout + 2 * comparison.seconds + (comparison.minRounds ?? 2) * work);
+    return timeout + 2 * comparison.seconds + (comparison.minRounds ?? 2) * work;
   };
+  const watchedFor = (one: (typeof opened)[number], timer: Timer) =>
+    watched(hasOneSet ? (repeats) => timer(repeats, 0) : timer, one.index, allowanceOf(one));
   const byHost =
     (time: Timer): Timer =>
     (repeats, inputs) =>
@@ -104,6 +110,8 @@ async function runComparison(resources: Resources, comparison: Comparison, conte
     try {
       if ('error' in timed) throw timed.error;
       if (calls && 'error' in calls) throw calls.error;
+      // The second set is verified too, so it has to have run.
+      if (hasOneSet && !isDirect(entry)) await watched(one.time, index, allowanceOf(one))(1, 1);
       await announce(index);
       const fault = await verify();
       if (fault) throw new Error(`wrong result: ${fault}`);

@@ -1,0 +1,93 @@
+// A large job of a direct kernel. Only a few lanes are drawn and go through the reference. The operands and the
+// expectation then repeat them alike, so the kernel is staged and judged, in every cell, as on any other job.
+
+import type { KernelInfo } from '../../src/kernel/info.js';
+import type { OperandRole } from '../../src/kernel/ops/table.js';
+import { scalarFields } from '../../src/manifest/fields/storage.js';
+import { createRandom } from '../../src/tensor/random.js';
+import { generateProblem } from '../cases/data/generate.js';
+import { directSpecOf } from '../cases/settings.js';
+import type { Case } from '../model/case.js';
+import { type Expectation, extentOf, type Formula, type Problem, rolesOf } from '../model/problem.js';
+import type { Job } from '../model/subject.js';
+import { type Values, valuesFor } from '../model/values.js';
+import { withBlockTerms } from '../reference/block-terms.js';
+import { expectByColumns, isUndecoded } from '../reference/columns.js';
+import { expect } from '../reference/expect.js';
+import { blocksOf } from '../subjects/fused/stored-weights.js';
+import { lanesToDraw, Repeats } from './repeats.js';
+
+const ALONG_ROWS: readonly OperandRole[] = ['left', 'row', 'matrix'];
+const ALONG_COLUMNS: readonly OperandRole[] = ['right', 'col', 'matrix'];
+
+const drawnSizes = ({ m, n, k }: Case) => ({ m: lanesToDraw(m, n + k), n: lanesToDraw(n, m + k) });
+
+/** Fields may tie one lane to another in any way, except those of a B that lies in blocks, one column after another. */
+export function canRepeatLanes(kernel: KernelInfo, testCase: Case): boolean {
+  const [spec, drawn] = [directSpecOf(kernel), drawnSizes(testCase)];
+  if (spec?.abi !== 'direct' || (drawn.m === testCase.m && drawn.n === testCase.n)) return false;
+  const { storage, operands } = spec;
+  if (!storage) return true;
+  const isAllInB = Object.keys(storage.buffers).join() === 'b' && scalarFields(storage).length === 0;
+  return isAllInB && operands.b.block !== undefined && storage.decode.a === undefined;
+}
+
+/** Fills `whole`, a row-major matrix, with the repeats of `drawn`. */
+function widen<T extends Values>(drawn: Values, down: Repeats, across: Repeats, whole: T): T {
+  for (let row = 0; row < down.drawn; row++) {
+    const start = row * across.all;
+    whole.set(drawn.subarray(row * across.drawn, (row + 1) * across.drawn), start);
+    for (const { to, from, count } of across.runs.slice(1))
+      whole.copyWithin(start + to, start + from, start + from + count);
+  }
+  for (const { to, from, count } of down.runs.slice(1))
+    whole.copyWithin(to * across.all, from * across.all, (from + count) * across.all);
+  return whole;
+}
+
+/** Blocks lie one lane after another. */
+function widenBlocks(drawn: Uint8Array, lanes: Repeats): Uint8Array {
+  const lane = Repeats.none(drawn.length / lanes.drawn);
+  return widen(drawn, lanes, lane, new Uint8Array(lanes.all * lane.all));
+}
+
+/** It is only staged, so an operand that lies in blocks has no values. */
+function widenProblem(drawn: Problem, rows: Repeats, columns: Repeats): Problem {
+  const { formula, k, batch, varied } = drawn;
+  const whole: Problem = { m: rows.all, n: columns.all, k, batch, formula, varied, values: {}, blocks: {} };
+  for (const [name, role] of rolesOf(formula)) {
+    if (!Object.hasOwn(drawn.values, name)) continue;
+    whole.values[name] = new Float64Array();
+    if (name === 'b' && formula.storage) whole.buffers = { b: widenBlocks(blocksOf(drawn, name), columns) };
+    else if (drawn.blocks[name]) whole.blocks[name] = widenBlocks(drawn.blocks[name], role === 'left' ? rows : columns);
+    else {
+      const [, height, width] = extentOf(role, formula.operands[name], drawn);
+      const down = ALONG_ROWS.includes(role) ? rows : Repeats.none(height);
+      const across = ALONG_COLUMNS.includes(role) ? columns : Repeats.none(width);
+      const values = valuesFor(formula.operands[name].type, down.all * across.all);
+      whole.values[name] = widen(drawn.values[name], down, across, values);
+    }
+  }
+  return whole;
+}
+
+function widenExpectation({ operand, value, low, high, gap }: Expectation, rows: Repeats, columns: Repeats) {
+  const cells = (drawn: Float64Array) => widen(drawn, rows, columns, new Float64Array(rows.all * columns.all));
+  const values = cells(value);
+  // On exact data an interval is its value alone, and needs no room of its own.
+  const ends = (drawn: Float64Array) => (drawn.every((end, cell) => end === value[cell]) ? values : cells(drawn));
+  const gaps = gap && { low: cells(gap.low), high: cells(gap.high) };
+  return { operand, value: values, low: ends(low), high: ends(high), gap: gaps };
+}
+
+export function repeatedJob(formula: Formula, testCase: Case, seed: number): Job {
+  const drawn = generateProblem(formula, { ...testCase, ...drawnSizes(testCase) }, seed);
+  const random = createRandom(seed, 'repeats');
+  const [rows, columns] = [new Repeats(drawn.m, testCase.m, random), new Repeats(drawn.n, testCase.n, random)];
+  const expected = isUndecoded(drawn) ? expectByColumns(drawn) : expect(withBlockTerms(drawn));
+  return {
+    testCase,
+    problem: widenProblem(drawn, rows, columns),
+    expected: expected.map((store) => widenExpectation(store, rows, columns)),
+  };
+}
