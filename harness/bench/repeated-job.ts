@@ -45,6 +45,9 @@ function widen<T extends Values>(drawn: Values, down: Repeats, across: Repeats, 
   return whole;
 }
 
+/** Exact data mostly fit, and a large matrix of bytes is the quickest to fill and to pack. */
+const fitsByte = (value: number) => Object.is((value << 24) >> 24, value);
+
 /** Blocks lie one lane after another. */
 function widenBlocks(drawn: Uint8Array, lanes: Repeats): Uint8Array {
   const lane = Repeats.none(drawn.length / lanes.drawn);
@@ -64,7 +67,8 @@ function widenProblem(drawn: Problem, rows: Repeats, columns: Repeats): Problem 
       const [, height, width] = extentOf(role, formula.operands[name], drawn);
       const down = ALONG_ROWS.includes(role) ? rows : Repeats.none(height);
       const across = ALONG_COLUMNS.includes(role) ? columns : Repeats.none(width);
-      const values = valuesFor(formula.operands[name].type, down.all * across.all);
+      const isBytes = drawn.values[name].every(fitsByte);
+      const values = valuesFor(isBytes ? 'i8' : formula.operands[name].type, down.all * across.all);
       whole.values[name] = widen(drawn.values[name], down, across, values);
     }
   }
