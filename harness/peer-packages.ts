@@ -8,6 +8,7 @@ export const PEER_PACKAGES = {
   },
   'onnxruntime-web': { 'onnxruntime-web': '1.31.1' },
   'jax-js': { '@jax-js/jax': '0.1.25' },
+  litert: { '@litertjs/core': '2.5.3', flatbuffers: '25.9.23' },
 } as const;
 
 export const isPeerPackage = (name: string): boolean =>

@@ -116,7 +116,7 @@ function omissions(measurements: readonly Measurement[], status: 'skipped' | 'un
 }
 
 function remarks(options: BenchOptions, adapter?: AdapterInfo): string[] {
-  const unthreaded = PEER_NAMES.filter((name) => !PEERS[name].threaded).join(' and ');
+  const unthreaded = new Intl.ListFormat('en-GB').format(PEER_NAMES.filter((name) => !PEERS[name].threaded));
   return [
     adapter?.software &&
       `WGSL ran on a software adapter${options.shapes ? '' : ', on small shapes'}. Its figures say nothing of a GPU.`,

@@ -3,8 +3,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { compileFunction } from 'node:vm';
 import type { BackendKind } from '../../../src/backend.js';
 import { UnavailableError, UsageError } from '../../../src/errors.js';
 import { acceptSharedViews } from '../../../src/node/shared-views.js';
@@ -60,12 +61,21 @@ async function exposeWebGpu(): Promise<void> {
   Object.defineProperty(globalThis, 'navigator', { value: { gpu, userAgent: 'Node.js' }, configurable: true });
 }
 
+/** `require` refuses a `.js` file in a package of ES modules. */
+function runCommonJs(path: string) {
+  const module = { exports: {} };
+  const scope = { module, exports: module.exports, require: createRequire(path), __dirname: dirname(path) };
+  compileFunction(readFileSync(path, 'utf8'), Object.keys(scope), { filename: path })(...Object.values(scope));
+  return module.exports;
+}
+
 async function peerLoader(backend: BackendKind): Promise<PeerSettings['load']> {
   if (backend === 'wgsl') await exposeWebGpu();
   const require = createRequire(join(peersFolder(), 'package.json'));
-  return async (specifier, { fresh } = {}) => {
+  return async (specifier, { fresh, format } = {}) => {
     const path = join(peersFolder(), 'node_modules', specifier);
-    if (path.endsWith('.mjs')) return import(pathToFileURL(path).href);
+    if (format === 'commonjs') return runCommonJs(path);
+    if (format === 'module' || path.endsWith('.mjs')) return import(pathToFileURL(path).href);
     for (const loaded of fresh ? Object.keys(require.cache) : []) {
       if (loaded.startsWith(realpathSync(peersFolder()))) delete require.cache[loaded];
     }

@@ -1,10 +1,11 @@
 // The libraries that `bench --peers` times.
 
 import { jaxJs } from './jax-js.js';
+import { litert } from './litert.js';
 import { onnxruntime } from './onnxruntime.js';
 import { tfjs } from './tfjs.js';
 
-export const PEERS = { tfjs, 'onnxruntime-web': onnxruntime, 'jax-js': jaxJs } as const;
+export const PEERS = { tfjs, 'onnxruntime-web': onnxruntime, 'jax-js': jaxJs, litert } as const;
 
 export type PeerName = keyof typeof PEERS;
 

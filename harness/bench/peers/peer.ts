@@ -25,8 +25,11 @@ export type PeerLibrary = (operands: PeerOperands) => Promise<PeerProduct>;
 export interface PeerSettings {
   backend: BackendKind;
   threads: number;
-  /** Imports an installed package, or a file of one. A `fresh` one shares no state with earlier imports. */
-  load<Module>(specifier: string, options?: { fresh?: boolean }): Promise<Module>;
+  /**
+   * Imports an installed package, or a file of one. A `fresh` one shares no state with earlier imports. `format` is for
+   * a file whose name does not tell it.
+   */
+  load<Module>(specifier: string, options?: { fresh?: boolean; format?: 'module' | 'commonjs' }): Promise<Module>;
 }
 
 export interface Peer {
@@ -55,7 +58,7 @@ export async function withBetterLayout(
   return better;
 }
 
-function transpose(matrix: Float32Array, rows: number, cols: number): Float32Array {
+export function transpose(matrix: ArrayLike<number>, rows: number, cols: number): Float32Array {
   const result = new Float32Array(matrix.length);
   const band = 16;
   for (let first = 0; first < rows; first += band) {

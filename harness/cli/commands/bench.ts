@@ -43,7 +43,7 @@ export function define(program: Command): void {
     )
     .option('--no-baseline', 'compare with no baseline, which takes less time')
     .addOption(new Option('--explain', 'also count what each kernel does, and advise on its speed').conflicts('csv'))
-    .option('--peers', 'also time TensorFlow.js, onnxruntime-web and jax-js (see `tilecheck peers`)')
+    .option('--peers', 'also time TensorFlow.js, onnxruntime-web, jax-js and LiteRT.js (see `tilecheck peers`)')
     .option('--revectorize', "also time wasm kernels under V8's experimental revectorizer")
     .option('--time <seconds>', 'for each measurement', positiveNumber, 0.2)
     .option('--timeout <seconds>', 'for one turn, before the allowance for its work (default: 20)', positiveNumber)
