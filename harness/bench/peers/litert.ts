@@ -1,7 +1,7 @@
 // LiteRT.js as a peer: a one-operator model, which it hands to XNNPACK in its build with relaxed SIMD.
 
 import { PEER_PACKAGES } from '../../peer-packages.js';
-import { hostTime } from '../measure.js';
+import { hostTime, type Timer } from '../measure.js';
 import { type Peer, transpose } from './peer.js';
 import { type FlatBuffers, fullyConnectedModel } from './tflite-model.js';
 
@@ -11,8 +11,6 @@ interface Tensor {
 }
 
 interface CompiledModel {
-  /** False if an operator was left to the interpreter's own kernels. */
-  readonly isFullyAccelerated: boolean;
   run(inputs: Tensor[]): Promise<Tensor[]>;
   delete(): void;
 }
@@ -26,10 +24,10 @@ interface LiteRt {
 const RUNTIME = '@litertjs/core/wasm/litert_wasm_internal.js';
 
 /** It loads only in a browser, so while it does, this process passes for a worker that has run the runtime's script. */
-async function loadRuntime(liteRt: LiteRt, ModuleFactory: unknown): Promise<void> {
+async function loadRuntime(liteRt: LiteRt, ModuleFactory: unknown, log: (line: string) => void): Promise<void> {
   const silent = () => {};
   const globals = {
-    self: { ModuleFactory, Module: { print: silent, printErr: silent } },
+    self: { ModuleFactory, Module: { print: log, printErr: log } },
     importScripts: silent,
     // It warns that there is no WebGPU.
     console: { ...console, warn: silent },
@@ -53,27 +51,30 @@ export const litert: Peer = {
 
   async start({ load }) {
     const liteRt = await load<LiteRt>('@litertjs/core/dist/index.js', { format: 'module' });
-    await loadRuntime(liteRt, await load(RUNTIME, { format: 'commonjs' }));
+    // Only its log tells of a model that it could not prepare, which then runs and leaves C unwritten.
+    const errors: string[] = [];
+    await loadRuntime(liteRt, await load(RUNTIME, { format: 'commonjs' }), (line) => {
+      if (line.startsWith('ERROR')) errors.push(line);
+    });
     const flatBuffers = await load<FlatBuffers>('flatbuffers');
 
     return async (operands) => {
       const { a, b, m, n, k } = operands;
       const bytes = fullyConnectedModel(flatBuffers, operands, transpose(b, k, n));
+      errors.length = 0;
       const model = await liteRt.loadAndCompile(bytes, { accelerator: 'wasm' });
-      if (!model.isFullyAccelerated) {
-        model.delete();
-        throw new Error('it did not hand the product to XNNPACK');
-      }
       const lefts = a.map((values) => new liteRt.Tensor(new Float32Array(values), [m, k]));
       const outputs: Tensor[] = [];
+      const time: Timer = (repeats, inputs) =>
+        hostTime(async () => {
+          for (let call = 0; call < repeats; call++) {
+            outputs[inputs]?.delete();
+            [outputs[inputs]] = await model.run([lefts[inputs]]);
+            if (errors.length > 0) throw new Error(`it could not run the product: ${errors.splice(0)[0]}`);
+          }
+        });
       return {
-        time: (repeats, inputs) =>
-          hostTime(async () => {
-            for (let call = 0; call < repeats; call++) {
-              outputs[inputs]?.delete();
-              [outputs[inputs]] = await model.run([lefts[inputs]]);
-            }
-          }),
+        time,
         read: (inputs) => outputs[inputs].data(),
         dispose() {
           for (const owned of [...outputs, ...lefts, model]) owned?.delete();
