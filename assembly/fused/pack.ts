@@ -5,7 +5,7 @@
 import { expandBlock } from "./blocks";
 import { convertElement, LANES, loadVector } from "./convert";
 import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, QUANTIZING, RECORD_BYTES, Side, sizeOf, Type } from "./layout";
-import { blockLengthOf, isBlock, isInterleaved, panelTypeOf, widthOf } from "./layout";
+import { blockLengthOf, isBlock, isInterleaved, KR, panelTypeOf, widthOf } from "./layout";
 import { packCodes } from "./pack-codes";
 import { bytesFor, padDepth, panelBytes, pitchOf } from "./panels";
 import { quantizeRun } from "./quantize";
@@ -134,7 +134,9 @@ const GROUP: usize = PAIRED ? 2 : 1;
   // and with integers, which have no NaN, only on one side.
   const short = depth != padded;
   const needsZeros = PACKED ? short || lanes != widthOf(right) : short && (isFloat<Acc>() || !right);
-  if (needsZeros) memory.fill(to, 0, panelBytes(right, padded));
+  // A fill is a call out of the module, which takes as long as a short panel's product.
+  const padsOneStep = KR == 2 && PAIRED && !isInterleaved(right);
+  if (needsZeros && !padsOneStep) memory.fill(to, 0, panelBytes(right, padded));
   const laneStride = side.laneStride;
   let from = side.address + lane * laneStride + (isBlock(type) ? bytesFor(type, step) : step * side.stepStride);
   if (QUANTIZING) {
@@ -142,6 +144,7 @@ const GROUP: usize = PAIRED ? 2 : 1;
     else quantizeLanes(type, to, side, from, lanes, depth, scratch);
   } else if (!isInterleaved(right)) {
     do {
+      if (padsOneStep && short) store<i16>(to + 2 * depth, 0);
       copyLane(panelTypeOf(right), type, to, from, side, depth);
       to += pitchOf(right, padded);
       from += laneStride;

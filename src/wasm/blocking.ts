@@ -3,11 +3,13 @@
 import { ceilDiv, leastCommonMultiple, roundUp } from '../integers.js';
 import type { Shape } from '../kernel/info.js';
 import { blockLengthOf } from '../tensor/element-type.js';
-import { type FusedWasmKernel, tileLayoutOf } from './kernel.js';
-import { MOST_PANELS_UNPACKED } from './sides.js';
+import { type FusedWasmKernel, panelOf, tileLayoutOf } from './kernel.js';
+import { MOST_PANELS_UNPACKED, type Side } from './sides.js';
 
 /** Rows of an unpacked right side that are read side by side: few enough for the prefetcher to follow each. */
 const STREAMED_DEPTH = 16;
+/** Packed panels that are read only once go fastest from end to end, so a generated loop takes this much of k whole. */
+const UNCUT_DEPTH = 2 ** 15;
 /** A shallow block is widened to the same size, up to this many columns. */
 const WIDEST_BLOCK = 2048;
 const PARTIAL_SUM_BYTES = 2 ** 20;
@@ -23,8 +25,15 @@ const evenBlock = (length: number, most: number, unit: number): number =>
 
 const depthUnit = ({ tile, types }: FusedWasmKernel): number => leastCommonMultiple(tile.kr, blockLengthOf(types.b));
 
-export const blockDepthOf = (kernel: FusedWasmKernel, k: number, streamed: boolean): number =>
-  evenBlock(k, streamed ? STREAMED_DEPTH : kernel.blocks.kc, depthUnit(kernel));
+/** `rows` are the lanes of the left side. */
+export function blockDepthOf(kernel: FusedWasmKernel, k: number, rows: number, right: Side): number {
+  const depthOf = (most: number) => evenBlock(k, most, depthUnit(kernel));
+  // A side that was packed beforehand has no lane stride.
+  const [isPacked, isDirect] = [!right.laneStride, right.directLanes > 0];
+  if (isDirect && !isPacked && panelOf(kernel, 'right').interleaved) return depthOf(STREAMED_DEPTH);
+  const isReadOnce = isDirect && isPacked && rows <= tileLayoutOf(kernel).rows && kernel.form !== 'packed';
+  return depthOf(isReadOnce ? Math.max(UNCUT_DEPTH, kernel.blocks.kc) : kernel.blocks.kc);
+}
 
 interface Product {
   rows: number;

@@ -1,7 +1,7 @@
 // The default choice of kernel for a product, and the neighbours of a kernel that a tuner may try.
 
 import type { WasmBackend } from '../backend.js';
-import { roundDown, roundUp } from '../integers.js';
+import { ceilDiv, roundDown, roundUp } from '../integers.js';
 import type { KernelTypes, Precision, Shape } from '../kernel/info.js';
 import { isBlock } from '../tensor/element-type.js';
 import type { Layout } from '../tensor/tensor.js';
@@ -32,11 +32,15 @@ const BORDER_STEPS = 40;
 /** Past the usual depth of a block, deeper and narrower blocks pay, since they save partial sums less often. */
 const [USUAL_DEPTH, DEEP_BLOCKS] = [1024, { nc: 48, kc: 2048 }];
 
-function fastestTile(candidates: Candidates, { m, n, k }: Shape): Pick<KernelRecipe, 'mr' | 'nr'> {
+/** Widening a row of tiles' A to 16 bits starts with as much work as this many multiplications. */
+const PAIRED_PANEL_COST = 850;
+
+function fastestTile(candidates: Candidates, { m, n, k }: Shape, panelCost = 0): Pick<KernelRecipe, 'mr' | 'nr'> {
   const tiles = Object.entries(candidates).map(([tile, speed]) => [...tile.split('x').map(Number), speed]);
   const cost = ([mr, nr, speed]: number[]) => {
     const cells = roundUp(m, mr) * roundUp(n, nr);
-    return (cells * k) / speed + (cells - roundDown(m, mr) * roundDown(n, nr)) * BORDER_STEPS;
+    const borderCells = cells - roundDown(m, mr) * roundDown(n, nr);
+    return (cells * k) / speed + borderCells * BORDER_STEPS + ceilDiv(m, mr) * panelCost;
   };
   const [mr, nr] = tiles.reduce((best, tile) => (cost(tile) < cost(best) ? tile : best));
   return { mr, nr };
@@ -66,7 +70,7 @@ export function defaultKernelName(
     if (acc === 'f32') return nameOf({ ...base, mr: 1, nr: 24 });
   }
   if (a === 'i32' || b === 'i32') return nameOf(base);
-  if (acc === 'i32') return nameOf({ ...base, ...fastestTile(PAIRED_TILES, shape) });
+  if (acc === 'i32') return nameOf({ ...base, ...fastestTile(PAIRED_TILES, shape, PAIRED_PANEL_COST) });
   if (shape.n === 1) {
     const alongK = (layouts.a?.strides[1] ?? 1) === 1 && (a === 'f32' || a === 'f16');
     return nameOf(alongK ? { ...base, nr: 1, form: 'dot' } : { ...base, mr: 24, nr: 1 });

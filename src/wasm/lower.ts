@@ -25,9 +25,7 @@ function planPass(kernel: FusedWasmKernel, pass: Pass, lanes: Record<Hand, numbe
   const [left, right] = HANDS.map((hand) =>
     matmul ? sideOf(kernel, hand, matmul[operandAt(kernel, hand)], { k, lanes }) : emptySide(lanes[hand]),
   );
-  // The right side is streamed if the k loop reads it in place. A side that was packed beforehand has no lane stride.
-  const streamed = Boolean(panelOf(kernel, 'right').interleaved && right.directLanes && right.laneStride);
-  return { k, blockDepth: blockDepthOf(kernel, k, streamed), left, right, steps };
+  return { k, blockDepth: blockDepthOf(kernel, k, lanes.left, right), left, right, steps };
 }
 
 /** The bytes of each kind of scratch that one thread needs. */
