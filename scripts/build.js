@@ -17,7 +17,9 @@ function writeModule(path, value) {
 
 function compileTypeScript() {
   const tsc = fileURLToPath(new URL('bin/tsc', import.meta.resolve('typescript/package.json')));
-  return spawnSync(process.execPath, [tsc], { stdio: 'inherit' }).status === 0;
+  // Its record is in dist/, so removing that folder starts afresh.
+  const incremental = ['--incremental', '--tsBuildInfoFile', 'dist/.tsbuildinfo'];
+  return spawnSync(process.execPath, [tsc, ...incremental], { stdio: 'inherit' }).status === 0;
 }
 
 function embedTextAssets(folder) {

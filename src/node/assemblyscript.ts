@@ -12,6 +12,7 @@ import type { AscReply, AscRequest } from './asc-process.js';
 import { digestOf, readCache, writeCache } from './cache.js';
 import { packagePath } from './paths.js';
 import { fileReads } from './read-file.js';
+import { COMPILER_FLAGS } from './wasm-flags.js';
 
 export interface CompileOptions {
   /**
@@ -54,7 +55,7 @@ function takeCompiler(): ChildProcess {
   }
   const script = new URL('./asc-process.js', import.meta.url);
   const stdio: StdioOptions = ['ignore', 'ignore', 'ignore', 'ipc'];
-  const compiler = fork(script, { execArgv: [], serialization: 'advanced', stdio });
+  const compiler = fork(script, { execArgv: COMPILER_FLAGS, serialization: 'advanced', stdio });
   // Only a request's own timer keeps this process alive. The child leaves when the channel closes.
   compiler.unref();
   compiler.channel?.unref();

@@ -21,6 +21,9 @@ export const SHORT_RUN_FLAGS = IS_NODE_20
   ? ['--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200']
   : [];
 
+/** The AssemblyScript compiler's optimizer is a large module, which Node 20 takes longer to optimize than to run. */
+export const COMPILER_FLAGS = IS_NODE_20 ? ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', ...SHORT_RUN_FLAGS] : [];
+
 /** For the user's own process, whose arguments are not ours to choose. Node 20 still takes a flag this late. */
 export function enableRelaxedSimd(): void {
   for (const flag of RELAXED_SIMD_FLAGS) setFlagsFromString(flag);
