@@ -4,6 +4,7 @@ import type { Tile } from '../../src/kernel/info.js';
 import type { Examination } from '../judge/judge.js';
 import { MOST_AT_ONCE, type Values } from '../model/values.js';
 import { isLarge } from '../reference/checksums.js';
+import { isUndecoded } from '../reference/columns.js';
 import { errorShare } from '../reference/error-share.js';
 import { excerptOf } from './excerpt.js';
 import { fieldPlaces } from './field-places.js';
@@ -83,7 +84,7 @@ export function cluesOf(
   const { expected, wrong } = mismatch;
   const allKnown = expected || (!isLarge(problem) && wrong.length < MOST_AT_ONCE);
   const positions = allKnown ? positionsOf(problem, tile, wrong) : undefined;
-  if (!expected || only?.length === 0) return { positions };
+  if (!expected || only?.length === 0 || isUndecoded(problem)) return { positions };
   const found = observation.outputs[expected.operand].values;
   const scene = { testCase, problem, tile, expected, wrong };
   const isAffordable = ({ problem: { batch, m, n, k } }: Scene) =>

@@ -18,6 +18,7 @@ import { expectByColumns, isUndecoded } from '../reference/columns.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
 import { cellCount } from '../reference/operands.js';
+import { firstPeriodOf, repeatedJob } from '../subjects/fused/period.js';
 import { SHARED_CHECKS } from '../subjects/shared-checks/index.js';
 import { compareCells } from './compare.js';
 
@@ -43,6 +44,12 @@ export interface Examination {
 export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions, sparing = false): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
+  const first = data ? undefined : firstPeriodOf(testCase);
+  if (first) {
+    const problem = withBlockTerms(generateProblem(formula, first, seed));
+    const expected = isUndecoded(problem) ? expectByColumns(problem) : expect(problem);
+    return repeatedJob({ testCase: first, problem, expected }, testCase);
+  }
   const stored = data
     ? problemOfData(data, formula, testCase, seed)
     : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed);

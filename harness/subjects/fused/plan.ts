@@ -16,6 +16,7 @@ import type { CasePlan, PlanOptions } from '../../model/subject.js';
 import { sharedSuites, sharedTraits } from '../shared-checks/index.js';
 import { searchSpaceOf } from '../shared-checks/search-space.js';
 import { formulaOfOps, PLAIN_OPS } from './formula.js';
+import { largeWithOps } from './large-ops.js';
 import { LAYOUTS } from './layouts.js';
 import { separateOps } from './op-lists.js';
 import { FUSED_SUITES, hasCostlyCases, layoutFactors } from './suites.js';
@@ -41,7 +42,7 @@ export function planFused(
   const { seed, quick, suites, shapes } = options;
   const askedForModels = suites?.includes('models') || shapes !== undefined;
   const whole = askedForModels && !quick && !(backend.kind === 'wgsl' && backend.adapter.software);
-  const all = { ...FUSED_SUITES, memory: checks, ...sharedSuites };
+  const all = { ...FUSED_SUITES, memory: checks, ...sharedSuites, large: largeWithOps };
   const isSlow = (name: string) => name === 'state' || (hasCostlyCases(kernel) && !QUICK_SUITES.includes(name));
   const skipped = (name: string) => quick && (name === 'models' ? !shapes : isSlow(name));
   const chosen = Object.entries(all).filter(([name]) => (suites ? suites.includes(name) : !skipped(name)));

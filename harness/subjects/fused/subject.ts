@@ -129,7 +129,7 @@ export async function openFusedSubject(
   const instrumentation: Instrumentation =
     backend.kind === 'wasm' ? wasmInstrumentation(kernel, backend) : wgslInstrumentation(kernel, backend);
   const traits = { ...LAYOUTS, ...sharedTraits(kernel) };
-  const known = ['ops', ...Object.keys(traits), ...instrumentation.traits];
+  const known = ['ops', 'period', ...Object.keys(traits), ...instrumentation.traits];
   return {
     kernel,
     plan: (options) => ({

@@ -18,7 +18,7 @@ import type { CaseSpace } from '../../cases/space.js';
 import { clampsIn, hasEffect } from '../../model/effects.js';
 import { depthUnitOf, formulaOfOps, PLAIN_OPS } from './formula.js';
 import { LAYOUTS } from './layouts.js';
-import { conversions, eachAlone, generalOps, integerOps, randomChain, separateOps } from './op-lists.js';
+import { conversions, eachAlone, generalOps, integerOps, LAYER_OPS, randomChain, separateOps } from './op-lists.js';
 
 export interface FusedSpace extends CaseSpace {
   models: { shapes: readonly Shape[]; whole: boolean };
@@ -134,12 +134,11 @@ function matmul({ kernel, sizer, layouts, numbers, quick, random }: CaseSpace): 
   ];
 }
 
-/** A generated wasm kernel has a loop of its own for this list, which takes the whole tiles of a row together. */
 function layerOps(space: CaseSpace, layouts: Factor[]): Level[] {
   const { kernel, sizer } = space;
   if (kernel.backend !== 'wasm' || kernel.origin) return [];
   const { mr, nr } = kernel.tile;
-  const ops = 'matmul+col-add+scalar-max+scalar-min+store';
+  const ops = LAYER_OPS;
   const rows = [3 * nr, Math.max(...boundariesOf(kernel).n) + 2 * nr + 1].map((n) => sizer.at({ m: 2 * mr, n, k: 3 }));
   return [...underNumbers(space, ops, layouts), ...product(rows, [{}, { c: 'padded', run: 'checked' }], [{ ops }])];
 }

@@ -26,6 +26,9 @@ const SECONDS = {
 /** A fused kernel's paths for large shapes are the library's, and its suite `memory` takes them at small sizes too. */
 const FUSED_LANDMARK = 2;
 
+/** The further seconds that a fused kernel's whole tiles may cost: in one landmark, and in all the mined shapes. */
+const FUSED_TILES = { landmark: 0.1, mined: 0.5 };
+
 /** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
 const CHEAP = 0.015;
 
@@ -40,9 +43,37 @@ const AREAS = [
   ['m', 'k'],
 ] as const;
 
+const FEW = { m: 2, n: 3, k: 3, batch: 1 };
+
 /** The given sizes, beside a few rows, columns and steps. */
-const beside = ({ sizer }: CaseSpace, sizes: Partial<Sizes>): Level =>
-  sizer.at({ m: 2, n: 3, k: 3, batch: 1, ...sizes });
+const beside = ({ sizer }: CaseSpace, sizes: Partial<Sizes>): Level => sizer.at({ ...FEW, ...sizes });
+
+/**
+ * The shape with a whole tile and a ragged one on each axis that had only a few. A remainder of all ones, such as
+ * 7 = 4 + 2 + 1, takes each loop of a kernel that halves its count of rows. Nine k steps turn an unrolled loop.
+ */
+function withWholeTiles({ sizer }: CaseSpace, shape: Level): Level {
+  const { m, n, k } = sizer.widths;
+  const least = sizer.at({ m: m + Math.min(m - 1, 7), n: n + Math.min(n - 1, 3), k: Math.max(k, 9) });
+  return {
+    ...shape,
+    ...merge(...SHAPE_AXES.map((axis) => ({ [axis]: Math.max(shape[axis] ?? 0, least[axis] ?? 0) }))),
+  };
+}
+
+/** A fused kernel has other code for whole tiles, so it gets them where they cost little more. */
+function filled(space: CaseSpace, shape: Level): Level {
+  if (space.kernel.abi !== 'fused') return shape;
+  const { m, n, k } = withWholeTiles(space, shape);
+  const secondsOf = (level: Level) => space.costs.secondsOf(space.sizer.caseOf('', level));
+  const most = Math.min(secondsOf(shape) + FUSED_TILES.landmark, FUSED_LANDMARK);
+  return (
+    [
+      { ...shape, m, n, k },
+      { ...shape, m, n },
+    ].find((level) => secondsOf(level) <= most) ?? shape
+  );
+}
 
 /** The axes share `total` about equally and together pass it. One that the manifest holds low leaves more to the rest. */
 function past(space: CaseSpace, total: number, axes: readonly Axis[], given: Partial<Sizes> = {}): Level {
@@ -82,10 +113,13 @@ function landmarks(space: CaseSpace): Record<string, Level> {
     ),
     // A signed 16-bit count is negative here, and right again just past 2¹⁶.
     ...Object.fromEntries(
-      SHAPE_AXES.map((axis) => [`a ragged ${axis} past 2¹⁵`, beside(space, { [axis]: 2 ** 15 + 2 ** 9 + 43 })]),
+      SHAPE_AXES.map((axis) => [
+        `a ragged ${axis} past 2¹⁵`,
+        filled(space, beside(space, { [axis]: 2 ** 15 + 2 ** 9 + 43 })),
+      ]),
     ),
-    'an output past 2²⁰ cells': past(space, 2 ** 20, ['m', 'n']),
-    'weights past 2²⁰ elements': past(space, WELL_PAST * 2 ** 20, ['n', 'k']),
+    'an output past 2²⁰ cells': filled(space, past(space, 2 ** 20, ['m', 'n'])),
+    'weights past 2²⁰ elements': filled(space, past(space, WELL_PAST * 2 ** 20, ['n', 'k'])),
     // A flat dispatch has many workgroups on one long row. Any other needs both axes.
     ...(kernel.backend === 'wgsl' && {
       'a grid past 65,535 workgroups': past(space, 2 ** 16 * sizer.widths.m * sizer.widths.n, ['m', 'n'], { k: 1 }),
@@ -100,7 +134,8 @@ function furtherShapes(space: CaseSpace): Level[][] {
     beside(space, { m: 2 ** 16 + 2 ** 12 + 1, n: 5 }),
     past(space, WELL_PAST * 2 ** 20, ['m', 'k']),
     volumes(space, 2 ** 24)[0],
-    past(space, 2 ** 16, ['m', 'n', 'batch']),
+    // A fused kernel has no batch, and its ops run on such an output.
+    ...(space.kernel.abi === 'fused' ? [] : [past(space, 2 ** 16, ['m', 'n', 'batch'])]),
   ].map((shape) => [shape]);
 }
 
@@ -194,6 +229,7 @@ function levels(space: CaseSpace): Level[] {
       .map((size) => beside(space, { [axis]: size })),
   );
   const mined = minedShapes(space, constants);
+  const minedTiles = () => mined.map((list) => list.map((shape) => withWholeTiles(space, shape)));
   const isCheap = (shape: Level) => costs.secondsOf(space.sizer.caseOf('', shape)) <= CHEAP;
   const missed: string[] = [];
   // Each has an allowance to itself, so that no other shape takes its place. A drawn layout may not fit the limits.
@@ -212,7 +248,8 @@ function levels(space: CaseSpace): Level[] {
       seconds.cheap,
     ),
     ...choose(mined, seconds.mined),
-    ...choose(models, seconds.models),
+    // A fused kernel's paths do not depend on a model's exact lengths, so that time goes to whole tiles.
+    ...(kernel.abi === 'fused' ? choose(minedTiles(), FUSED_TILES.mined) : choose(models, seconds.models)),
     ...each(pastLongLimits(space, limits), seconds.limit),
     ...each(overflows(space, overflowsAt), seconds.overflow),
   ];
