@@ -5,6 +5,7 @@ import type { Random } from '../../../src/tensor/random.js';
 import { FORMATS, powerBelow } from '../../reference/formats.js';
 import type { Domain } from './domain.js';
 import { type Headroom, sparseness } from './headroom.js';
+import { ladder } from './ladder.js';
 
 export const BASIC_FAMILIES = [
   'exact',
@@ -21,6 +22,7 @@ export const BASIC_FAMILIES = [
   'near-ties',
   'nan',
   'ramp',
+  'ladder',
 ] as const;
 
 export type BasicFamily = (typeof BASIC_FAMILIES)[number];
@@ -249,4 +251,5 @@ export const PRODUCTS: Readonly<Record<BasicFamily, (request: ProductRequest) =>
   'near-ties': nearTies,
   nan: exact,
   ramp: exact,
+  ladder,
 };

@@ -30,6 +30,7 @@ export function headroomFor(formula: Formula, family: Family): Headroom {
 }
 
 function scaleKindOf(family: Family, { unit }: ProductPlan): ScaleKind {
+  if (family === 'ladder') return 1;
   if (unit === undefined) return 'fractions';
   if (family === 'pruned') return 'with-zeros';
   return ['exact', 'runs', 'zero-a', 'zero-b', 'spoilt'].includes(family) ? 'whole' : 1;

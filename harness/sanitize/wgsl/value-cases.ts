@@ -3,8 +3,10 @@
 
 import { clamp, roundUp } from '../../../src/integers.js';
 import type { Tile } from '../../../src/kernel/info.js';
+import { LADDER } from '../../cases/data/ladder.js';
 import { type Level, product, specialLevels } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
+import { hasEffect } from '../../model/effects.js';
 
 /** Multiplications, idle lanes included: for the cases that every kernel should get, and for further ones. */
 const ALLOWANCE = { required: 2 ** 24, further: 2 ** 19 };
@@ -29,13 +31,23 @@ function shapesFor({ mr, nr, kr }: Tile): Record<'ragged' | 'usual' | 'whole' | 
   };
 }
 
+/** A sum just past every limit that a guard round tanh could have. Operands with a narrow range need more steps. */
+function ladderLevels({ sizer, formula }: CaseSpace): Level[] {
+  if (!hasEffect(formula.steps, 'activation')) return [];
+  const reachOf = (side: 'a' | 'b') => Math.max(...(formula.operands[side].range ?? [LADDER.top]).map(Math.abs));
+  const k = Math.min(Math.ceil(LADDER.top / reachOf('a') / reachOf('b')), DEEP.most);
+  const isTall = sizer.fit('m', LADDER.rungs) >= LADDER.rungs;
+  return [{ m: isTall ? LADDER.rungs : 2, n: isTall ? 5 : LADDER.rungs, k, data: 'ladder' }];
+}
+
 export interface ValueLevels {
   levels: Level[];
   /** How many of those that every kernel should get were too costly. */
   leftOut: number;
 }
 
-export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): ValueLevels {
+export function valueLevels(space: CaseSpace): ValueLevels {
+  const { kernel, sizer, numbers, quick } = space;
   const { tile } = kernel;
   const { ragged, usual, whole, deep } = shapesFor(tile);
   const isTelling = ({ data }: Level) => TELLING.includes(String(data));
@@ -46,7 +58,7 @@ export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): Value
   const required = [
     ...product([ragged], quick ? telling.slice(0, 1) : telling),
     ...(quick ? [] : product([usual], [...others, ...withData('fractional', scalars)])),
-    ...(quick ? [] : [{ ...deep, data: 'wide' }]),
+    ...(quick ? [] : [{ ...deep, data: 'wide' }, ...ladderLevels(space)]),
   ];
   // Kernels have paths of their own for pairs such as alpha = 1 and beta = 0.
   const scalarPairs = numbers.epilogue.flatMap((factor, index) =>
@@ -54,7 +66,7 @@ export function valueLevels({ kernel, sizer, numbers, quick }: CaseSpace): Value
   );
   const further = [
     { ...deep, data: 'fractional' },
-    // Many sums of about a hundred, for a guard round tanh that comes a little too late.
+    // Many sums of about a hundred, which unlike the ladder's meet a bias and a scale.
     ...product(
       [{ ...ragged, k: deep.k }],
       others.filter(({ data }) => data === 'moderate'),

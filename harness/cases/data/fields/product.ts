@@ -39,6 +39,7 @@ type Mode = 'exact' | 'extreme' | 'everyday' | 'large' | 'small';
 const MODES: Partial<Record<BasicFamily, Mode>> = {
   fractional: 'everyday',
   moderate: 'everyday',
+  ladder: 'everyday',
   large: 'large',
   small: 'small',
   wide: 'extreme',
@@ -46,7 +47,7 @@ const MODES: Partial<Record<BasicFamily, Mode>> = {
 };
 
 /** The families that draw a plain operand smaller where room is short. The others keep it at 1 or more. */
-const SHRINKING: readonly BasicFamily[] = ['fractional', 'moderate', 'large', 'small'];
+const SHRINKING: readonly BasicFamily[] = ['fractional', 'moderate', 'ladder', 'large', 'small'];
 
 function modeOf(family: BasicFamily, plan: FieldPlan): Mode {
   const precise = plan.sides.some((side) => family === `precise-${side}`);

@@ -1,5 +1,6 @@
 // Kernels whose verdict would depend on the driver, judged on the interpreter alone.
 
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadKernel } from 'tilecheck';
 import { test } from 'uvu';
@@ -63,10 +64,49 @@ test('operands with a narrow range still take tanh past its limit', async () => 
   assert.is(await outcomeOf(variant('portability/tanh_mended_late', { edit, keys })), 'portability 13');
 });
 
-test('a guard that comes a little too late is found', async () => {
-  const edit = ['tanh_mended_late.wgsl', 'abs(y) <= 1.0', 'abs(x) < 100.0'];
-  assert.is(await outcomeOf(variant('portability/tanh_mended_late', { edit })), 'portability 13');
-});
+/** Of seeds 1 to 10, on how many the ladder alone fails a kernel that trusts tanh where `guard` holds. */
+async function seedsThatFail(guard, keys, edit = (text) => text) {
+  const path = variant('portability/tanh_mended_late', {
+    edit: ['tanh_mended_late.wgsl', 'abs(y) <= 1.0', guard],
+    keys,
+  });
+  const source = path.replace('.kernel.json', '.wgsl');
+  writeFileSync(source, edit(readFileSync(source, 'utf8')));
+  return withJudge(await loadKernel(path), async (judge) => {
+    const plan = await judge.ask('plan', { seed: SEED, quick: false, suites: ['sanitized'] });
+    const ids = plan.ids.filter((id) => id.includes('data=ladder'));
+    assert.is(ids.length, 1);
+    let count = 0;
+    for (let seed = 1; seed <= 10; seed++) {
+      const [{ fault }] = await judge.judge(ids, { seed });
+      if (fault) assert.equal([fault.kind, fault.places[0].line], ['portability', 13]);
+      if (fault) count++;
+    }
+    return count;
+  });
+}
+
+const CODED_WEIGHTS = {
+  fields: { q: { type: 'i32', over: { p: 'k', j: 'n' }, range: [-8, 7] } },
+  decode: { b: 'q[p, j] / 64' },
+  bindings: { A: 'a', B: 'q', C: 'c', d: ['m', 'n', 'k'] },
+};
+const decoding = (text) =>
+  text.replace('B: array<f32>', 'B: array<i32>').replace('B[p * d.n + id.x]', '(f32(B[p * d.n + id.x]) / 64.0)');
+
+const LATE_GUARDS = {
+  'by a tenth': ['abs(x) < 100.0'],
+  'by a hundredth': ['abs(x) < 89.0'],
+  'on one side': ['x > -90.0 && x < 20.0'],
+  'with narrow operands': ['abs(x) < 90.0', { contract: { range: { a: [-1, 1], b: [-1, 1] } } }],
+  'with one row': ['abs(x) < 90.0', { shape: { m: 1 } }],
+  'with decoded weights': ['abs(x) < 90.0', CODED_WEIGHTS, decoding],
+};
+
+for (const [how, kernel] of Object.entries(LATE_GUARDS))
+  test(`a guard that is late ${how} is found on every seed`, async () => assert.is(await seedsThatFail(...kernel), 10));
+
+test('a guard that is just in time passes', async () => assert.is(await seedsThatFail('abs(x) < 87.9'), 0));
 
 const TILE = { mr: 8, nr: 8, kr: 1 };
 const TEMPLATE = kLoopTemplate(TILE);
