@@ -3,6 +3,9 @@
 import { range } from '../../src/integers.js';
 import { firstMatmul, type Hypothesis, outputOf, remapped, type Scene } from './hypothesis.js';
 
+/** Where this fits, so does every story that leaves out all the steps, such as one of k mod 2 steps at an even k. */
+export const NO_PRODUCT = 'No k step reaches the wrong cells: they hold what a sum of 0 would give.';
+
 export function* kSteps(scene: Scene): Iterable<Hypothesis> {
   const { problem, tile } = scene;
   const matmuls = problem.formula.steps.filter((step) => step.op === 'matmul');
@@ -19,6 +22,7 @@ export function* kSteps(scene: Scene): Iterable<Hypothesis> {
         ),
       ),
   });
+  yield weighted(NO_PRODUCT, () => 0);
   const turn = Math.max(2, tile.kr);
   const parts: [string, (p: number, k: number) => boolean][] = [
     ['The last k step is', (p, k) => p === k - 1],
@@ -37,7 +41,7 @@ export function* kSteps(scene: Scene): Iterable<Hypothesis> {
     yield weighted(`${subject} added twice.`, (p, k) => (holds(p, k) ? 2 : 1));
     yield weighted(`${subject} subtracted, not added.`, (p, k) => (holds(p, k) ? -1 : 1));
   }
-  for (let limit = 2; limit < problem.k; limit *= 2) {
+  for (let limit = 2; limit <= problem.k; limit *= 2) {
     // A loop that takes several steps a turn may wrap the index of only one of them.
     const wraps = [
       (p: number) => p % limit,

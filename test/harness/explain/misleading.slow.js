@@ -24,6 +24,14 @@ test('overread is offered for a load that overhangs, and not for a wrong index',
   assert.not.match(wordsOf(await findingsFor('faulty/lda_ignored')), /overread|pass with/);
 });
 
+test('a kernel that returns early is not said to miscount its k steps', async () => {
+  const cases = ['layout/m=3,n=2,k=1024,data=exact,vary.G=512'];
+  const words = wordsOf(await findingsFor('reported/block_size_unhandled', { cases, hints: false }));
+  assert.match(words, 'No k step reaches the wrong cells');
+  assert.match(words, 'G = 512');
+  assert.not.match(words, 'k mod');
+});
+
 const MODEL_DATA = {
   tail_times_zero: [
     'm=5,n=2,k=3,data=spoilt',

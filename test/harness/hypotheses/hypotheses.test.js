@@ -49,6 +49,8 @@ const FAULTS = [
   ['The scalar-max of 0 is skipped.', { finish: (_, sum) => sum }, RELU],
   ['The first k step is added twice.', { weight: (p) => (p === 0 ? 2 : 1) }],
   ['The k steps after the last whole turn of 4 are dropped.', { weight: (p, k) => (p < k - (k % 4) ? 1 : 0) }],
+  ['No k step reaches the wrong cells', { weight: (_, k) => (k % 8 === 0 ? 0 : 1) }],
+  ['Only k mod 16 steps are taken.', { weight: (p, k) => (p < k % 16 ? 1 : 0) }],
   ['A is read transposed.', { left: ({ a, m }, r, p) => a[p * m + r] }],
   ['B is read transposed.', { right: ({ b, k }, p, c) => b[c * k + p] }],
   ['The col-sub of x is skipped.', { finish: (_, sum) => sum }],
