@@ -26,8 +26,14 @@ const SECONDS = {
 /** A fused kernel's paths for large shapes are the library's, and its suite `memory` takes them at small sizes too. */
 const FUSED_LANDMARK = 2;
 
-/** The further seconds that a fused kernel's whole tiles may cost: in one landmark, and in all the mined shapes. */
-const FUSED_TILES = { landmark: 0.1, mined: 0.5 };
+/** The further seconds that a fused kernel's whole tiles may cost in one landmark. */
+const WHOLE_TILE_SECONDS = 0.1;
+
+/** A fused kernel's whole tiles pass the smaller constants anyway. */
+const LEAST_TILED_CONSTANT = 2 ** 11;
+
+/** A wider tile is costly, and the few rows or columns of the other shapes make a ragged one. */
+const WIDEST_WITH_REMAINDER = 16;
 
 /** Mined shapes that take no more seconds than this go first, so that a few costly ones do not crowd them out. */
 const CHEAP = 0.015;
@@ -54,7 +60,9 @@ const beside = ({ sizer }: CaseSpace, sizes: Partial<Sizes>): Level => sizer.at(
  */
 function withWholeTiles({ sizer }: CaseSpace, shape: Level): Level {
   const { m, n, k } = sizer.widths;
-  const least = sizer.at({ m: m + Math.min(m - 1, 7), n: n + Math.min(n - 1, 3), k: Math.max(k, 9) });
+  const ragged = (width: number, most: number) =>
+    width + (width > WIDEST_WITH_REMAINDER ? 0 : Math.min(width - 1, most));
+  const least = sizer.at({ m: ragged(m, 7), n: ragged(n, 3), k: Math.max(k, 9) });
   return {
     ...shape,
     ...merge(...SHAPE_AXES.map((axis) => ({ [axis]: Math.max(shape[axis] ?? 0, least[axis] ?? 0) }))),
@@ -66,7 +74,7 @@ function filled(space: CaseSpace, shape: Level): Level {
   if (space.kernel.abi !== 'fused') return shape;
   const { m, n, k } = withWholeTiles(space, shape);
   const secondsOf = (level: Level) => space.costs.secondsOf(space.sizer.caseOf('', level));
-  const most = Math.min(secondsOf(shape) + FUSED_TILES.landmark, FUSED_LANDMARK);
+  const most = Math.min(secondsOf(shape) + WHOLE_TILE_SECONDS, FUSED_LANDMARK);
   return (
     [
       { ...shape, m, n, k },
@@ -182,6 +190,11 @@ function minedShapes(space: CaseSpace, constants: readonly number[]): Level[][] 
   ]);
 }
 
+function minedWithWholeTiles(space: CaseSpace, constants: readonly number[]): Level[][] {
+  const long = constants.filter((size) => size >= LEAST_TILED_CONSTANT);
+  return minedShapes(space, long).map((list) => list.map((shape) => withWholeTiles(space, shape)));
+}
+
 /** An axis so long that it is worth its cost only where the code compares that very size with the number. */
 function pastLongLimits({ sizer }: CaseSpace, limits: readonly SizeLimit[]): Record<string, Level> {
   const long = limits.filter(
@@ -229,7 +242,6 @@ function levels(space: CaseSpace): Level[] {
       .map((size) => beside(space, { [axis]: size })),
   );
   const mined = minedShapes(space, constants);
-  const minedTiles = () => mined.map((list) => list.map((shape) => withWholeTiles(space, shape)));
   const isCheap = (shape: Level) => costs.secondsOf(space.sizer.caseOf('', shape)) <= CHEAP;
   const missed: string[] = [];
   // Each has an allowance to itself, so that no other shape takes its place. A drawn layout may not fit the limits.
@@ -249,7 +261,9 @@ function levels(space: CaseSpace): Level[] {
     ),
     ...choose(mined, seconds.mined),
     // A fused kernel's paths do not depend on a model's exact lengths, so that time goes to whole tiles.
-    ...(kernel.abi === 'fused' ? choose(minedTiles(), FUSED_TILES.mined) : choose(models, seconds.models)),
+    ...(kernel.abi === 'fused'
+      ? choose(minedWithWholeTiles(space, constants), seconds.mined)
+      : choose(models, seconds.models)),
     ...each(pastLongLimits(space, limits), seconds.limit),
     ...each(overflows(space, overflowsAt), seconds.overflow),
   ];
