@@ -3,12 +3,14 @@
 
 import { ceilDiv, roundUp } from '../../../src/integers.js';
 import type { KernelInfo, Shape } from '../../../src/kernel/info.js';
-import type { Level } from '../../cases/levels.js';
+import { ELEMENT_TYPES } from '../../../src/tensor/element-type.js';
+import { cover, type Level } from '../../cases/levels.js';
 import type { CaseSpace } from '../../cases/space.js';
 import { MOST_AT_ONCE } from '../../model/values.js';
 import { FORMATS } from '../../reference/formats.js';
 import { large } from '../shared-checks/large.js';
 import { fewestLists, LAYER_OPS } from './op-lists.js';
+import { layoutFactors } from './suites.js';
 
 const LEAST = { rows: 2 ** 11, columns: 2 ** 13, depth: 2 ** 12, cells: 2 ** 16, weights: 2 ** 20 };
 
@@ -23,6 +25,8 @@ const MOST = { workgroups: 4500, products: 2 ** 26 };
 
 /** The cells of a tile that the shapes with ops hold whole. */
 const SMALL_TILE = 4 * 32;
+
+const multiplies = ({ ops }: Level) => String(ops).startsWith('matmul');
 
 /** Where one operand is far larger than the output, drawing it is most of the cost, and a period saves that. */
 function withPeriod(level: Level): Level {
@@ -54,12 +58,21 @@ function listsOf(kernel: KernelInfo): Level[] {
   ];
 }
 
-/** Whole tiles take the ops in registers, and ragged ones by way of scratch, so each shape has both. */
+/**
+ * Whole tiles take the ops in registers, and ragged ones by way of scratch, so each shape has both.
+ * Each layout of A and B has its own packer, so the lists take turns at them.
+ */
 function wasmLevels(space: CaseSpace, lists: readonly Level[]): Level[][] {
-  const { mr, nr } = space.kernel.tile;
-  return longShapes(space, Math.max(mr, 4) + 1, nr + 1).map((shape) =>
-    space.random.shuffle(lists).map((list) => ({ ...shape, ...list })),
-  );
+  const { kernel, random } = space;
+  const { mr, nr } = kernel.tile;
+  const [a, b] = layoutFactors(kernel, 'a', 'b');
+  // The first two layouts are the two orders, and the others change only strides.
+  const layouts = [a.slice(0, 2), [...b.slice(0, 2), { b: 'packed' }]];
+  return longShapes(space, Math.max(mr, 4) + 1, nr + 1).map((shape) => {
+    const turns = cover(layouts, random);
+    const order = random.shuffle(lists).sort((left, right) => Number(multiplies(right)) - Number(multiplies(left)));
+    return order.map((list, index) => ({ ...shape, ...list, ...(multiplies(list) && turns[index]) }));
+  });
 }
 
 /** How many op lists a shader can run on one shape. */
@@ -70,25 +83,37 @@ function affordableLists({ kernel: { tile }, costs }: CaseSpace, { m, n, k }: Sh
 }
 
 /**
+ * On a software driver, every list on every shape would add a quarter to a short check, so there each list takes one
+ * shape, which the seed chooses. The check of a shader for quantized weights takes twice as long anyway.
+ */
+const dealsLists = ({ kernel, costs }: CaseSpace) =>
+  !costs.onGpu && !kernel.origin && ELEMENT_TYPES[kernel.types.b].bits >= 16;
+
+/**
  * The ops take one cell or run at a time wherever it lies in a tile, so the short sides stay within one workgroup.
  * The lists that a software driver cannot afford on deep weights keep the depth, and lose columns.
  */
 function wgslLevels(space: CaseSpace, lists: readonly Level[]): Level[][] {
   const [rows, columns] = [4, 31];
-  const levels = longShapes(space, rows, columns).map((shape, turn) => {
+  const isDealt = dealsLists(space);
+  const levels = longShapes(space, rows, columns).map((shape, turn, shapes) => {
     const on = ({ m, n, k }: Shape, list: Level) => {
-      const isAligned = (turn + lists.indexOf(list)) % 2 === 1;
-      return { m, n: isAligned ? roundUp(n, ALIGNED) : n, k, ...list };
+      const widths = [n, roundUp(n, ALIGNED)];
+      // Only a list with no product is cheap enough to run at both.
+      const chosen = multiplies(list) ? [widths[(turn + lists.indexOf(list)) % 2]] : widths;
+      return chosen.map((width) => ({ m, n: width, k, ...list }));
     };
-    const [order, affordable] = [space.random.shuffle(lists), affordableLists(space, shape)];
+    const own = isDealt ? lists.filter((_, index) => index % shapes.length === turn) : lists;
+    const [order, affordable] = [space.random.shuffle(own), affordableLists(space, shape)];
     const narrower = shape.k > LEAST.depth ? order.slice(affordable) : [];
     return [
-      ...order.slice(0, affordable).map((list) => on(shape, list)),
-      ...narrower.map((list) => on({ ...shape, n: columns }, list)),
+      ...order.slice(0, affordable).flatMap((list) => on(shape, list)),
+      ...narrower.flatMap((list) => on({ ...shape, n: columns }, list)),
     ];
   });
-  if (!space.kernel.origin && levels.some(({ length }) => length < lists.length))
-    space.costs.note?.('on a software driver, the tall or the wide output ran a sample of the ops');
+  const hasAll = (some: Level[]) => new Set(some.map(({ ops }) => ops)).size === lists.length;
+  if (!space.kernel.origin && !levels.every(hasAll))
+    space.costs.note?.('on a software driver, some large shapes ran a sample of the ops');
   return levels;
 }
 
@@ -96,7 +121,6 @@ function opLevels(space: CaseSpace): Level[] {
   const { kernel, random } = space;
   const byShape = (kernel.backend === 'wasm' ? wasmLevels : wgslLevels)(space, random.shuffle(listsOf(kernel)));
   // Beside a user's k loop the ops are still the library's, which the shipped kernels cover.
-  const multiplies = ({ ops }: Level) => String(ops).startsWith('matmul');
   return byShape.flatMap((levels) => (kernel.origin ? levels.filter(multiplies).slice(0, 1) : levels));
 }
 
