@@ -76,7 +76,9 @@ function wasmLevels(space: CaseSpace, lists: readonly Level[]): Level[][] {
 }
 
 /** How many op lists a shader can run on one shape. */
-function affordableLists({ kernel: { tile }, costs }: CaseSpace, { m, n, k }: Shape): number {
+function affordableLists({ kernel: { tile, origin }, costs }: CaseSpace, { m, n, k }: Shape): number {
+  // A user's k loop may be slow, and has met such weights in a plain product.
+  if (origin && k > LEAST.depth) return 0;
   const workgroups = ceilDiv(m, tile.mr) * ceilDiv(n, tile.nr);
   const products = workgroups * tile.mr * tile.nr * k;
   return costs.onGpu ? Infinity : Math.ceil(Math.min(MOST.workgroups / workgroups, MOST.products / products));
@@ -130,7 +132,8 @@ function wholeTileLevels(space: CaseSpace): Level[] {
   if (backend !== 'wgsl' || tile.mr * tile.nr <= SMALL_TILE) return [];
   return longShapes(space, tile.mr, tile.nr).map(({ m, n, k }) => ({
     m,
-    n: roundUp(n, ALIGNED),
+    // The shared shapes have whole tiles beside large weights.
+    n: roundUp(k > LEAST.depth ? tile.nr : n, ALIGNED),
     k: roundUp(k, Math.max(ALIGNED, tile.kr)),
   }));
 }
