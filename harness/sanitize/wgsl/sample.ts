@@ -39,7 +39,7 @@ function probedOf(launch: BlankLaunch): number[] {
 }
 
 /** `partial` has the buffers of which earlier launches wrote only a sample. */
-function sampleOne(launch: BlankLaunch, contents: Contents, partial: Set<BlankBuffer>, excuses: Excuses) {
+function sampleOne(launch: BlankLaunch, contents: Contents, partial: Set<BlankBuffer>, excuses?: Excuses) {
   const copy: Contents = new Map([...contents].map(([buffer, words]) => [buffer, new Map(words)]));
   const suspects = suspectsAmong(probedOf(launch), new BlankRun(launch, copy, excuses), PROBED.turns);
   const needed = new Set([...suspects.flat(), ...cornersOf(launch)]);
@@ -82,7 +82,7 @@ function sampleOne(launch: BlankLaunch, contents: Contents, partial: Set<BlankBu
 /** The first finding, or what else stopped the interpreter, and in which launch. */
 export function runSample(
   launches: readonly BlankLaunch[],
-  excuses: Excuses,
+  excuses?: Excuses,
 ): { index: number; cause: unknown } | undefined {
   const contents: Contents = new Map();
   const partial = new Set<BlankBuffer>();

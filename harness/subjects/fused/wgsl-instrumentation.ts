@@ -12,6 +12,7 @@ import { driverRunsOf, underEveryDriver } from '../../sanitize/wgsl/every-driver
 import { extensionWarnings } from '../../sanitize/wgsl/extension-warnings.js';
 import { glancing } from '../glancing.js';
 import type { Instrumentation } from './instrumentation.js';
+import { sampledLevels, underSampler } from './sampled.js';
 import { sanitizedLevels, tellingBranches, underSanitizer } from './sanitized.js';
 import { layoutFactors } from './suites.js';
 import { withTightLimits } from './tight-limits.js';
@@ -35,7 +36,7 @@ export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Ins
   const why = 'Races were not looked for with three turns of every loop: the least k for that is too large.';
   return {
     traits: ['run', 'subgroup', 'shader', 'limits'],
-    suite: (space) => [...sanitizedLevels(space, depth().k), ...tightLevels(space)],
+    suite: (space) => [...sanitizedLevels(space, depth().k), ...tightLevels(space), ...sampledLevels(space, depth().k)],
     notChecked: () => (depth().isAffordable ? [] : [{ name: 'wgsl-sanitizer', why }]),
     warnings: written && extensionWarnings(written.text, (offset) => placeAt(written.file, written.text, offset)),
     trialOf(job, prepare) {
@@ -44,7 +45,9 @@ export function wgslInstrumentation(kernel: KernelInfo, plain: WgslBackend): Ins
         choiceOf(testCase, 'limits', ['default', 'tight']) === 'tight'
           ? withTightLimits(plain, blockLengthOf(kernel.types.b))
           : plain;
-      if (choiceOf(testCase, 'run', ['plain', 'sanitized']) === 'plain')
+      const run = choiceOf(testCase, 'run', ['plain', 'sanitized', 'sampled']);
+      if (run === 'sampled') return prepare(underSampler(kernel, device));
+      if (run === 'plain')
         return prepare({ backend: written ? glancing(device, job, tellingBranches(kernel, job)) : device });
       return underEveryDriver(
         testCase,

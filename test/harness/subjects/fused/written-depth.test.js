@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { depthOf } from '#harness/subjects/fused/written-depth.js';
 import { loadKernel } from '#src/node/load-kernel.js';
-import { assertFails, writeFiles } from '../../../support/direct-kernels.js';
+import { assertFails, check, writeFiles } from '../../../support/direct-kernels.js';
 
 function staged(step, closing) {
   const text = `var<workgroup> turn: u32;
@@ -34,6 +34,16 @@ test('the depth is that of three turns, and there is none if kr tells the truth'
 
 test('a missing barrier is found though kr is understated', async () => {
   await assertFails(await staged('KR * 25u', ''), 'race', { quick: true, only: /data=exact,run=sanitized/ });
+});
+
+test('a barrier that only far workgroups skip is found in a sample of a large dispatch', async () => {
+  const only = /run=sampled/;
+  for (const near of ['origin.x < 20000u', 'origin.y < 20000u', 'min(origin.x, origin.y) < 400u']) {
+    const { fault } = await assertFails(await staged('KR', `if (${near}) { workgroupBarrier(); }`), 'race', { only });
+    assert.match(fault.places[0].file, 'k.wgsl');
+  }
+  const { ids, failed, notChecked } = await check(await staged('KR', 'workgroupBarrier();'), { only });
+  assert.equal([ids.filter((id) => only.test(id)).length, failed, notChecked], [3, undefined, []]);
 });
 
 test.run();
