@@ -14,7 +14,8 @@ export function bufferOf<Fields extends { byteLength: number }>(fields: Fields, 
     if (!buffer.disposed) release();
     buffer.disposed = true;
   };
-  const buffer = { ...fields, disposed: false, dispose };
+  // Node 20 is several times slower to add fields after a spread, and every product makes a dozen buffers.
+  const buffer = { disposed: false, dispose, ...fields };
   return buffer;
 }
 

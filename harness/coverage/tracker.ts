@@ -41,8 +41,8 @@ export class Tracker {
     const search = this.#search?.suite === testCase.suite ? this.#search.search : undefined;
     this.#clamps?.look(problem, search !== undefined);
     // The scalars are written into the case, so that they stay as they are while a search moves its sizes.
-    const scalars = freeScalars(problem.formula).map((name) => [`x.${name}`, String(problem.values[name]?.[0])]);
-    const sighting = this.ledger.close(withTraits(testCase, Object.fromEntries(this.#clamps ? scalars : [])));
+    const scalars = () => freeScalars(problem.formula).map((name) => [`x.${name}`, String(problem.values[name]?.[0])]);
+    const sighting = this.ledger.close(this.#clamps ? withTraits(testCase, Object.fromEntries(scalars())) : testCase);
     search?.sightings.set(caseId(testCase), sighting);
   }
 

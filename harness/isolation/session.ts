@@ -89,7 +89,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
     hasMetShader ||= current?.kernel.backend === 'wgsl';
     const data = options.data && heldData;
     const tracker = options.record ? current?.tracker : undefined;
-    const examination = await examine(opened, parseCaseId(id), { ...options, data, onRunning, trace: tracker?.ledger });
+    const examination = await examine(opened, parseCaseId(id), { onRunning, trace: tracker?.ledger, ...options, data });
     // A module that records its branches has lost its lines.
     if (tracker && examination.verdict.fault?.kind === 'trap' && current?.kernel.backend === 'wasm')
       return run(id, { ...options, record: false }, context);
@@ -174,7 +174,7 @@ export function judgeSession(platform: Host, open: (kernel: KernelInfo, host: Ho
       for (const id of ids) {
         const { verdict } = await rehearseAndRun(id, options, context);
         // A grid is large, and only the few cases that are reported need one.
-        context.note({ ...verdict, grid: undefined });
+        context.note(verdict.grid ? { ...verdict, grid: undefined } : verdict);
         if (verdict.fault && (options.stopAtFirstFailure || ENDS_RUN.includes(verdict.fault.kind))) return false;
       }
       return true;

@@ -146,7 +146,7 @@ export async function examine(subject: Subject, testCase: Case, options: JudgeOp
   };
   let observation: Observation;
   try {
-    const timedJob = { ...job, timed, trace: options.trace };
+    const timedJob = { timed, trace: options.trace, ...job };
     const prepared = await subject.prepare(timedJob);
     const trial = SHARED_CHECKS.reduce((inner, check) => check.wrap?.(inner, timedJob, subject) ?? inner, prepared);
     try {

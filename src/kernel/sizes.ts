@@ -35,5 +35,5 @@ export function nearestSize({ min, max = Infinity, multipleOf }: SizeRule, size:
 export function sizeRulesOf({ shape, types }: KernelInfo & { shape?: SizeRules }): SizeRules {
   const any = { min: 1, multipleOf: 1 };
   const k = { min: 0, multipleOf: blockLengthOf(types.b) };
-  return shape ?? { m: any, n: any, k, batch: { ...any, max: 1 } };
+  return shape ?? { m: any, n: any, k, batch: { max: 1, ...any } };
 }

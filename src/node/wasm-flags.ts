@@ -18,7 +18,7 @@ export const OPTIMIZING_TIER_FLAGS = ['--no-liftoff', '--no-wasm-dynamic-tiering
  * have a tier in between, and reject these flags.
  */
 export const SHORT_RUN_FLAGS = IS_NODE_20
-  ? ['--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200']
+  ? ['--always-sparkplug', '--interrupt-budget=1000000', '--max-inlined-bytecode-size-cumulative=200']
   : [];
 
 /** The AssemblyScript compiler's optimizer is a large module, which Node 20 takes longer to optimize than to run. */

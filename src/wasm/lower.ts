@@ -114,14 +114,14 @@ function launchOf(
     const buffer = allocate(stride * threads);
     return { buffer, stride, at: (thread: number) => buffer.address + thread * stride };
   };
-  const scratch = Object.entries(scratchSizes(kernel, passes, { ...blocking, lanes, carries })).map(
+  const scratch = Object.entries(scratchSizes(kernel, passes, { lanes, carries, ...blocking })).map(
     ([field, bytes]) => [field, perThread(bytes)] as const,
   );
   const tiles = perThread(4 * RECORDS.Tile.length);
   for (const thread of range(threads)) {
     const areas = Object.fromEntries(scratch.map(([field, area]) => [field, area.at(thread)]));
     const tile = new RecordWriter();
-    tile.add('Tile', { ...areas, repeats });
+    tile.add('Tile', { repeats, ...areas });
     backend.write(tiles.buffer, thread * tiles.stride, tile.bytesAt(0));
   }
 

@@ -97,7 +97,7 @@ export class RecordWriter {
   }
 
   bytesAt(address: number): Uint8Array {
-    const words = Uint32Array.from(this.#words);
+    const words = new Uint32Array(this.#words);
     for (const index of this.#links) words[index] += address;
     return new Uint8Array(words.buffer);
   }

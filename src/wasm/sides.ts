@@ -23,8 +23,14 @@ const WHOLE_DEPTH = 2 ** 31 - 1;
 
 /** A side with no source: all that a pass without a matmul needs. */
 export const emptySide = (lanes: number): Side => ({
-  ...{ address: 0, laneStride: 0, stepStride: 0, vectorSteps: 0, sweepDepth: WHOLE_DEPTH },
-  ...{ directLanes: lanes, directPanelBytes: 0, directStride: 0 },
+  address: 0,
+  laneStride: 0,
+  stepStride: 0,
+  vectorSteps: 0,
+  sweepDepth: WHOLE_DEPTH,
+  directLanes: lanes,
+  directPanelBytes: 0,
+  directStride: 0,
 });
 
 function sideToPack(kernel: FusedWasmKernel, hand: Hand, view: TensorView): Side {

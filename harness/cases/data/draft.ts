@@ -40,7 +40,8 @@ export class ProblemDraft {
   domain(name: Operand, fallback?: Range, everyCode = false): Domain {
     const rule = this.problem.formula.operands[name];
     const type = everyCode && rule.type === 'q8_0' ? 'i8' : rule.type;
-    return new Domain({ ...rule, type, range: rule.range ?? fallback }, FORMATS[this.problem.formula.acc], this.random);
+    const { range = fallback, precision } = rule;
+    return new Domain({ type, range, precision }, FORMATS[this.problem.formula.acc], this.random);
   }
 
   isNew(operand: Operand): operand is string {

@@ -194,8 +194,9 @@ function store(space: CaseSpace): Level[] {
 }
 
 function chains({ kernel, sizer, quick, random }: CaseSpace): Level[] {
-  const count = kernel.backend === 'wgsl' ? (quick ? 1 : 2) : quick ? 5 : 40;
-  const depths = sizer.factor('k', [0, 1, 6, ...(kernel.backend === 'wasm' ? pastFirstBlock(kernel, 2) : [])]);
+  const count = kernel.backend === 'wgsl' ? (quick ? 1 : 2) : quick ? (hasCostlyCases(kernel) ? 2 : 5) : 40;
+  const blocks = quick && hasCostlyCases(kernel) ? 1 : 2;
+  const depths = sizer.factor('k', [0, 1, 6, ...(kernel.backend === 'wasm' ? pastFirstBlock(kernel, blocks) : [])]);
   const separate = quick ? [] : separateOps(kernel).map((op) => [op]);
   return [...range(count).map(() => []), ...separate].flatMap((including) => {
     const ops = randomChain(kernel, random, including);

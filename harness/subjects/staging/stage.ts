@@ -149,7 +149,7 @@ export function stageOperand(job: Job, name: string, layout: OperandLayout, marg
     ? { name, address: offset * size, bytes: bytes - offset * size, writable }
     : { name, address: offset * size, bytes: Math.ceil(step > 1 ? size : runBytes), axes, writable };
   if (size >= 1 && placement) region.elementBytes = size;
-  return { ...margins, bytes, image, pieces, region, cells: writable ? placement : undefined };
+  return { bytes, image, pieces, region, cells: writable ? placement : undefined, ...margins };
 }
 
 /** `changed` is a byte of the image. */

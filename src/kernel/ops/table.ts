@@ -109,10 +109,13 @@ export const ACROSS = { scalar: 'scalar', row: 'col', col: 'row' } as const;
 /** The operands that an op was given, in the table's order. */
 export function operandsOf<T, S, B>(op: OpOf<T, S, B>): { field: string; role: OperandRole; value: T | S | B }[] {
   const fields = op as unknown as Record<string, T | S | B | undefined>;
-  return Object.entries(OPS[op.op].operands).flatMap(([field, role]) => {
+  const { operands } = OPS[op.op];
+  const given = [];
+  for (const field in operands) {
     const value = fields[field];
-    return value === undefined ? [] : [{ field, role, value }];
-  });
+    if (value !== undefined) given.push({ field, role: operands[field], value });
+  }
+  return given;
 }
 
 /** The ops that have an effect: those up to the last store. */

@@ -83,16 +83,28 @@ export function isPassed({ storage, mentions }: { storage?: Storage; mentions: r
 export const scalarFields = (storage?: Storage): string[] =>
   Object.entries(storage?.fields ?? {}).flatMap(([name, { buffer }]) => (buffer || name.includes('.') ? [] : [name]));
 
+/** Each case asks again, and about every part of a tree. */
+const knownMentions = new WeakMap<Expression, { name: string; isBare: boolean }[]>();
+
+/** The names in a tree, but for the indices of its own sums. */
+function mentionsIn(tree: Expression) {
+  const known = knownMentions.get(tree);
+  if (known) return known;
+  const parts = partsOf(tree);
+  const summed = parts.flatMap((part) => (part.kind === 'sum' ? [part.index] : []));
+  const mentions = parts.flatMap((part) => {
+    const counts = part.kind === 'element' || (part.kind === 'name' && !summed.includes(part.name));
+    return counts ? [{ name: part.name, isBare: part.kind === 'name' }] : [];
+  });
+  knownMentions.set(tree, mentions);
+  return mentions;
+}
+
 /** The fields and operands that a tree reads. A bare name is one, unless it is among the `indices`. */
 export function arraysIn(storage: Storage, tree: Expression, indices: readonly string[]): string[] {
-  const parts = partsOf(tree);
-  const local = [...indices, ...parts.flatMap((part) => (part.kind === 'sum' ? [part.index] : []))];
   const isArray = (name: string) => Object.hasOwn(storage.fields, name) || Object.hasOwn(storage.operands, name);
-  const names = parts.flatMap((part) => {
-    if (part.kind === 'element') return [part.name];
-    return part.kind === 'name' && !local.includes(part.name) && isArray(part.name) ? [part.name] : [];
-  });
-  return [...new Set(names)];
+  const read = mentionsIn(tree).filter(({ name, isBare }) => !isBare || (!indices.includes(name) && isArray(name)));
+  return [...new Set(read.map(({ name }) => name))];
 }
 
 export const namesOf = (indices: Indices): string[] => indices.map(([name]) => name);
