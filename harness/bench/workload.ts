@@ -11,6 +11,7 @@ import {
 } from '../../src/tensor/element-type.js';
 import { createRandom } from '../../src/tensor/random.js';
 import { generateProblem } from '../cases/data/generate.js';
+import { lanesToDraw, Repeats, type Run } from '../cases/repeats.js';
 import { allSettings, directSpecOf, sizeTraits, takesSizes } from '../cases/settings.js';
 import { judgeObservation } from '../judge/judge.js';
 import type { Case } from '../model/case.js';
@@ -20,7 +21,6 @@ import { bufferSizes, callFor } from '../subjects/direct/traits.js';
 import { blocksOf, withStoredWeights } from '../subjects/fused/stored-weights.js';
 import type { Entry } from './comparison.js';
 import { INPUT_SETS, type InputSet } from './measure.js';
-import { lanesToDraw, Repeats, type Run } from './repeats.js';
 
 export const BIAS_AND_CLAMP = [
   { op: 'col-add', x: 'bias' },

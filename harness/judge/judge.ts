@@ -18,7 +18,7 @@ import { expectByColumns, isUndecoded } from '../reference/columns.js';
 import { expect } from '../reference/expect.js';
 import { FORMATS } from '../reference/formats.js';
 import { cellCount } from '../reference/operands.js';
-import { firstPeriodOf, repeatedJob } from '../subjects/fused/period.js';
+import { periodOf, repeatedJob } from '../subjects/repeated-job.js';
 import { SHARED_CHECKS } from '../subjects/shared-checks/index.js';
 import { compareCells } from './compare.js';
 
@@ -44,12 +44,8 @@ export interface Examination {
 export function jobFor(subject: Subject, testCase: Case, { seed, data }: JudgeOptions, sparing = false): Job {
   choiceOf(testCase, 'old', ['nan', 'finite']);
   const formula = subject.formula(testCase);
-  const first = data ? undefined : firstPeriodOf(testCase);
-  if (first) {
-    const problem = withBlockTerms(generateProblem(formula, first, seed));
-    const expected = isUndecoded(problem) ? expectByColumns(problem) : expect(problem);
-    return repeatedJob({ testCase: first, problem, expected }, testCase);
-  }
+  const period = data ? undefined : periodOf(testCase);
+  if (period) return repeatedJob(formula, testCase, seed, period);
   const stored = data
     ? problemOfData(data, formula, testCase, seed)
     : generateProblem(formula, subject.drawnAs?.(testCase) ?? testCase, seed);

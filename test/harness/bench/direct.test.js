@@ -2,9 +2,9 @@
 
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { canRepeatLanes, rotatedJob } from '#harness/bench/jobs.js';
 import { startBench } from '#harness/bench/node/start-bench.js';
 import { entryOf } from '#harness/bench/plan.js';
-import { canRepeatLanes, repeatedJob } from '#harness/bench/repeated-job.js';
 import { benchSession } from '#harness/bench/session.js';
 import { benchCase } from '#harness/bench/workload.js';
 import { nodeHost } from '#harness/node/host.js';
@@ -33,7 +33,7 @@ test('the repeated expectation is what the reference gives for the whole operand
     { op: 'scalar-max', operand: 'lo' },
   ];
   const kernel = loadedFunction({ epilogue, args: ['a', 'b', 'c', 'shift', 'bias', 'lo'] });
-  const { problem, expected } = repeatedJob(formulaOf(kernel), benchCase(entryOf(kernel, LARGE)), 1);
+  const { problem, expected } = rotatedJob(formulaOf(kernel), benchCase(entryOf(kernel, LARGE)), 1);
   const [whole] = expect(problem);
   assert.is(whole.value.length, LARGE.m * LARGE.n);
   for (const key of ['value', 'low', 'high'])

@@ -1,12 +1,11 @@
-// A large job of a direct kernel. Only a few lanes are drawn and go through the reference. The operands and the
+// A large job with repeated lanes. Only a few lanes are drawn and go through the reference. The operands and the
 // expectation then repeat them alike, so the kernel is staged and judged, in every cell, as on any other job.
 
-import type { KernelInfo } from '../../src/kernel/info.js';
+import { UsageError } from '../../src/errors.js';
 import type { OperandRole } from '../../src/kernel/ops/table.js';
-import { scalarFields } from '../../src/manifest/fields/storage.js';
-import { createRandom } from '../../src/tensor/random.js';
+import type { Random } from '../../src/tensor/random.js';
 import { generateProblem } from '../cases/data/generate.js';
-import { directSpecOf } from '../cases/settings.js';
+import { Repeats } from '../cases/repeats.js';
 import type { Case } from '../model/case.js';
 import { type Expectation, extentOf, type Formula, type Problem, rolesOf } from '../model/problem.js';
 import type { Job } from '../model/subject.js';
@@ -14,23 +13,14 @@ import { type Values, valuesFor } from '../model/values.js';
 import { withBlockTerms } from '../reference/block-terms.js';
 import { expectByColumns, isUndecoded } from '../reference/columns.js';
 import { expect } from '../reference/expect.js';
-import { blocksOf } from '../subjects/fused/stored-weights.js';
-import { lanesToDraw, Repeats } from './repeats.js';
+import { blocksOf } from './fused/stored-weights.js';
+
+type DrawnSizes = Pick<Case, 'm' | 'n'>;
 
 const ALONG_ROWS: readonly OperandRole[] = ['left', 'row', 'matrix'];
 const ALONG_COLUMNS: readonly OperandRole[] = ['right', 'col', 'matrix'];
 
-const drawnSizes = ({ m, n, k }: Case) => ({ m: lanesToDraw(m, n + k), n: lanesToDraw(n, m + k) });
-
-/** Fields may tie one lane to another in any way, except those of a B that lies in blocks, one column after another. */
-export function canRepeatLanes(kernel: KernelInfo, testCase: Case): boolean {
-  const [spec, drawn] = [directSpecOf(kernel), drawnSizes(testCase)];
-  if (spec?.abi !== 'direct' || (drawn.m === testCase.m && drawn.n === testCase.n)) return false;
-  const { storage, operands } = spec;
-  if (!storage) return true;
-  const isAllInB = Object.keys(storage.buffers).join() === 'b' && scalarFields(storage).length === 0;
-  return isAllInB && operands.b.block !== undefined && storage.decode.a === undefined;
-}
+const unrepeated = (lanes: number) => new Repeats(lanes, lanes);
 
 /** Fills `whole`, a row-major matrix, with the repeats of `drawn`. */
 function widen<T extends Values>(drawn: Values, down: Repeats, across: Repeats, whole: T): T {
@@ -50,7 +40,7 @@ const fitsByte = (value: number) => Object.is((value << 24) >> 24, value);
 
 /** Blocks lie one lane after another. */
 function widenBlocks(drawn: Uint8Array, lanes: Repeats): Uint8Array {
-  const lane = Repeats.none(drawn.length / lanes.drawn);
+  const lane = unrepeated(drawn.length / lanes.drawn);
   return widen(drawn, lanes, lane, new Uint8Array(lanes.all * lane.all));
 }
 
@@ -65,8 +55,8 @@ function widenProblem(drawn: Problem, rows: Repeats, columns: Repeats): Problem 
     else if (drawn.blocks[name]) whole.blocks[name] = widenBlocks(drawn.blocks[name], role === 'left' ? rows : columns);
     else {
       const [, height, width] = extentOf(role, formula.operands[name], drawn);
-      const down = ALONG_ROWS.includes(role) ? rows : Repeats.none(height);
-      const across = ALONG_COLUMNS.includes(role) ? columns : Repeats.none(width);
+      const down = ALONG_ROWS.includes(role) ? rows : unrepeated(height);
+      const across = ALONG_COLUMNS.includes(role) ? columns : unrepeated(width);
       const isBytes = drawn.values[name].every(fitsByte);
       const values = valuesFor(isBytes ? 'i8' : formula.operands[name].type, down.all * across.all);
       whole.values[name] = widen(drawn.values[name], down, across, values);
@@ -84,9 +74,17 @@ function widenExpectation({ operand, value, low, high, gap }: Expectation, rows:
   return { operand, value: values, low: ends(low), high: ends(high), gap: gaps };
 }
 
-export function repeatedJob(formula: Formula, testCase: Case, seed: number): Job {
-  const drawn = generateProblem(formula, { ...testCase, ...drawnSizes(testCase) }, seed);
-  const random = createRandom(seed, 'repeats');
+/** The sizes that the trait `period` draws, if the case is larger. With a prime, no tile sees the numbers of the next. */
+export function periodOf({ m, n, traits }: Case): DrawnSizes | undefined {
+  if (traits.period === undefined) return undefined;
+  const period = Number(traits.period);
+  if (!Number.isInteger(period) || period < 1) throw new UsageError('period is a whole number above 0');
+  return Math.max(m, n) > period ? { m: Math.min(m, period), n: Math.min(n, period) } : undefined;
+}
+
+/** `random` rotates the repeats. */
+export function repeatedJob(formula: Formula, testCase: Case, seed: number, sizes: DrawnSizes, random?: Random): Job {
+  const drawn = generateProblem(formula, { ...testCase, ...sizes }, seed);
   const [rows, columns] = [new Repeats(drawn.m, testCase.m, random), new Repeats(drawn.n, testCase.n, random)];
   const expected = isUndecoded(drawn) ? expectByColumns(drawn) : expect(withBlockTerms(drawn));
   return {

@@ -1,10 +1,10 @@
-// Large operands, made of about a hundred drawn *lanes*: rows of A, or columns of B. Drawing and checking every lane would
-// take far longer than timing the product.
+// Large operands, made of a few drawn *lanes*: rows of A, or columns of B. Drawing and checking every lane would take far
+// longer than the product.
 //
-// The drawn lanes come first. Each further repeat of them is rotated by a random amount, so a kernel that reads lanes
+// The drawn lanes come first. Given a `random`, each further repeat of them is rotated, so a kernel that reads lanes
 // from any fixed distance away still gets other numbers.
 
-import { createRandom, type Random } from '../../src/tensor/random.js';
+import type { Random } from '../../src/tensor/random.js';
 
 /** `count` neighbouring lanes, which start at `to`, equal the drawn ones that start at `from`. */
 export interface Run {
@@ -26,18 +26,15 @@ export const lanesToDraw = (lanes: number, length: number): number =>
 export class Repeats {
   readonly runs: Run[];
 
-  /** An axis whose lanes are all drawn. */
-  static none = (lanes: number): Repeats => new Repeats(lanes, lanes, createRandom(0, 'repeats'));
-
   constructor(
     readonly drawn: number,
     readonly all: number,
-    random: Random,
+    random?: Random,
   ) {
     this.runs = [{ to: 0, from: 0, count: drawn }];
     for (let to = drawn, from = 0; to < all; ) {
       // A rotation is two runs: from some lane to the last, and then from the first up to that one.
-      const [start, end] = from === 0 ? [random.integer(1, drawn - 1), drawn] : [0, from];
+      const [start, end] = from === 0 ? [random?.integer(1, drawn - 1) ?? 0, drawn] : [0, from];
       const count = Math.min(end - start, all - to);
       this.runs.push({ to, from: start, count });
       [to, from] = [to + count, start];
