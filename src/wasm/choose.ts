@@ -31,6 +31,7 @@ const BORDER_STEPS = 40;
 
 /** Past the usual depth of a block, deeper and narrower blocks pay, since they save partial sums less often. */
 const [USUAL_DEPTH, DEEP_BLOCKS] = [1024, { nc: 48, kc: 2048 }];
+const [USUAL_DEPTH_OF_CODES, DEEP_BLOCKS_OF_CODES] = [2048, { nc: 512, kc: 4096 }];
 
 /** Widening a row of tiles' A to 16 bits starts with as much work as this many multiplications. */
 const PAIRED_PANEL_COST = 850;
@@ -60,8 +61,10 @@ export function defaultKernelName(
   const { a, b, acc } = types;
   const base: KernelRecipe = { a, b, mr: 4, nr: 8, relaxed: false, form: 'strided', unroll: 1, blocks: {} };
   if (acc === 'f64') return nameOf({ ...base, nr: 4 });
-  if (mayQuantize(types, precision))
-    return nameOf({ ...base, nr: 16, relaxed: backend.relaxedSimd, form: 'quantizing' });
+  if (mayQuantize(types, precision)) {
+    const blocks = shape.k > USUAL_DEPTH_OF_CODES ? DEEP_BLOCKS_OF_CODES : {};
+    return nameOf({ ...base, nr: 16, relaxed: backend.relaxedSimd, form: 'quantizing', blocks });
+  }
   if (UNCOMMON_TYPES.includes(b)) return nameOf(base);
   if (shape.m === 1) {
     const alongK = layouts.b ? layouts.b.strides[0] === 1 : b !== 'f32';
