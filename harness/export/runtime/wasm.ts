@@ -79,6 +79,7 @@ async function open(spec: Spec, source: Source) {
 
   const parts: Partial<WasmBackend> = {
     threads: 1,
+    memory,
     allocate(byteLength) {
       const address = allocator.allocate(byteLength);
       bytesInUse += byteLength;
