@@ -3,7 +3,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -106,17 +106,23 @@ async function bundleExportRuntimes() {
         return { contents: values.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`).join('') };
       }),
   };
-  await build({
-    entryPoints: ['wasm', 'wgsl'].map((backend) => `dist/harness/export/runtime/${backend}.js`),
-    outdir: 'dist/export',
-    bundle: true,
-    format: 'iife',
-    globalName: 'runtime',
-    minify: true,
-    lineLimit: 400,
-    plugins: [withoutSideEffects, dataOnly],
-    logLevel: 'error',
-  });
+  // Assigning the one export saves the helpers that esbuild would wrap it in.
+  const bundle = (backend) =>
+    build({
+      stdin: {
+        contents: `import { exportsOf } from './${backend}.js'; runtime = { exportsOf };`,
+        resolveDir: resolve('dist/harness/export/runtime'),
+      },
+      banner: { js: 'let runtime;' },
+      outfile: `dist/export/${backend}.js`,
+      bundle: true,
+      format: 'iife',
+      minify: true,
+      lineLimit: 400,
+      plugins: [withoutSideEffects, dataOnly],
+      logLevel: 'error',
+    });
+  await Promise.all(['wasm', 'wgsl'].map(bundle));
 }
 
 if (!compileTypeScript()) process.exitCode = 1;
