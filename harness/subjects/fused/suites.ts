@@ -74,7 +74,10 @@ function underNumbers({ kernel, sizer, quick, random }: CaseSpace, ops: string, 
   // WGSL moves aligned rows four cells at a time, and a tile of one row or four columns has too few such runs.
   const runs: Level[] = kernel.backend === 'wgsl' ? [{}, { d: 'col' }, { data: 'wide' }] : [];
   const aligned = product([{ m: 13, n: 24 }], [depths[0]], runs);
-  return product([...everyLane(kernel, ops, depths[0]), ...aligned, ...crossed], [{ ops }]);
+  // The ops are the library's code, and many lists share each part of it, so a quick run takes a third for each list.
+  const third = quick && kernel.backend === 'wasm' ? random.integer(0, 2) : undefined;
+  const taken = crossed.filter((_, index) => third === undefined || index % 3 === third);
+  return product([...everyLane(kernel, ops, depths[0]), ...aligned, ...taken], [{ ops }]);
 }
 
 /** The shipped wasm kernels carry a NaN from any operand to a store of any type. No other fused kernel has to. */
