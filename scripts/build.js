@@ -2,13 +2,31 @@
 // browser needs no file system and no compiler to load one.
 
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const COMPILED = 'dist/src/wasm/compiled';
+
+const INPUTS = ['src', 'harness', 'assembly', 'scripts', 'tsconfig.json', 'asconfig.json', 'package-lock.json'];
+
+/** Holds the state of the inputs as the last good build began, and of dist/ as it ended. */
+const STAMP = join('dist', '.built');
+
+/** A digest of the size and time of each file at or under the paths. */
+function stateOf(paths) {
+  const hash = createHash('sha256');
+  const add = (path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) for (const name of readdirSync(path).sort()) add(join(path, name));
+    else if (stats && path !== STAMP) hash.update(`${path} ${stats.size} ${stats.mtimeMs}\n`);
+  };
+  paths.forEach(add);
+  return hash.digest('hex');
+}
 
 function writeModule(path, value) {
   mkdirSync(dirname(path), { recursive: true });
@@ -17,9 +35,7 @@ function writeModule(path, value) {
 
 function compileTypeScript() {
   const tsc = fileURLToPath(new URL('bin/tsc', import.meta.resolve('typescript/package.json')));
-  // Its record is in dist/, so removing that folder starts afresh.
-  const incremental = ['--incremental', '--tsBuildInfoFile', 'dist/.tsbuildinfo'];
-  return spawnSync(process.execPath, [tsc, ...incremental], { stdio: 'inherit' }).status === 0;
+  return spawnSync(process.execPath, [tsc], { stdio: 'inherit' }).status === 0;
 }
 
 function embedTextAssets(folder) {
@@ -125,6 +141,8 @@ async function bundleExportRuntimes() {
   await Promise.all(['wasm', 'wgsl'].map(bundle));
 }
 
+const inputs = stateOf(INPUTS);
+if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs + stateOf(['dist'])) process.exit(0);
 if (!compileTypeScript()) process.exitCode = 1;
 else chmodSync('dist/harness/cli/main.js', 0o755);
 embedTextAssets('src');
@@ -137,3 +155,4 @@ try {
   console.error(error.name === 'KernelError' ? error.message : error);
   process.exitCode = 1;
 }
+if (!process.exitCode) writeFileSync(STAMP, inputs + stateOf(['dist']));

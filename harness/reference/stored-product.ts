@@ -122,7 +122,8 @@ export function storedProduct(problem: Problem, step: Matmul, index: number): St
   const ofRight = right.magnitudes;
   for (let r = 0; r < m && expands; r++) {
     for (let p = 0; p < k; p++) {
-      const [whole, own] = [Math.abs(left.magnitudes[r * k + p]), Math.abs(a[r * k + p])];
+      const whole = Math.abs(left.magnitudes[r * k + p]);
+      const own = Math.abs(a[r * k + p]);
       for (let c = 0; c < n; c++)
         excess[r * n + c] += whole * Math.abs(ofRight[p * n + c]) - own * Math.abs(b[p * n + c]);
     }

@@ -97,10 +97,14 @@ export function machineNamed(name: string): Machine {
   throw new UsageError(`"${name}" is no relaxed-SIMD behaviour. Choose from ${[...MACHINES.keys()].join(', ')}`);
 }
 
+/** Finding them reads the whole module, and every relaxed case asks. */
+const heldFamilies = new WeakMap<WasmModule, Set<RelaxedGroup | undefined>>();
+
 /** Describes the module's relaxed instructions as the named machine runs them. */
 export function describeRelaxed(module: WasmModule, name: string): string {
   const machine = machineNamed(name);
-  const held = new Set([...relaxedInstructionsOf(module)].map(familyOf));
+  const held = heldFamilies.get(module) ?? new Set([...relaxedInstructionsOf(module)].map(familyOf));
+  heldFamilies.set(module, held);
   return FAMILIES.filter((family) => held.has(family))
     .map((family) => (MEANINGS[family] as Record<string, string>)[machine[family]])
     .join('; ');

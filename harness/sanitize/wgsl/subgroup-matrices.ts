@@ -47,7 +47,8 @@ function transfer(emitter: Emitter, { call, args: typed, type: result }: Intrins
     const byColumns = order ? order.kind === 'name' && order.name === 'col_major' : olderOrder[lane];
     const cells = storing ? matrixIn(emitter, type, args[2], lane) : new Float64Array(type.rows * type.cols);
     for (let cell = 0; cell < cells.length; cell++) {
-      const [row, col] = [Math.floor(cell / type.cols), cell % type.cols];
+      const row = Math.floor(cell / type.cols);
+      const col = cell % type.cols;
       const byte = (offset[lane] + (byColumns ? col : row) * stride[lane]) * unit + (byColumns ? row : col) * cellBytes;
       const index = Math.floor(byte / array.stride);
       if (start < 0) offsets[lane] = start;
@@ -73,7 +74,8 @@ function product(emitter: Emitter, node: Intrinsic, type: SubgroupMatrixType, ar
   return ([lane]) => {
     const [a, b] = [matrixIn(emitter, left, args[0], lane), matrixIn(emitter, right, args[1], lane)];
     return matrixIn(emitter, type, accumulator, lane).map((start, cell) => {
-      const [row, col] = [Math.floor(cell / type.cols), cell % type.cols];
+      const row = Math.floor(cell / type.cols);
+      const col = cell % type.cols;
       let sum = start;
       for (let step = 0; step < left.cols; step++) {
         sum = add(sum, multiply(a[row * left.cols + step], b[step * type.cols + col], 0, 0), 0, 0);

@@ -164,15 +164,20 @@ export const stagedLoop: KLoopMaker = (kernel) => {
       writeMultiply(out, () => {
         out.line(position);
         for (const stage of stages) stage.writeSetup(out);
-        for (const stage of stages) stage.writeFetches(out, 'first');
+        const writeFetches = (p: string) => {
+          for (const stage of stages) stage.writeFetches(out, p);
+        };
+        // A software driver gains nothing by fetching ahead, and takes half as long again to compile the loads twice.
+        if (unrolled) writeFetches('first');
         registers.declare(out);
         out.block('for (var p = first; p < end; p += KR)', () => {
           if (design.double) out.line('let half = p / KR % 2u;');
+          if (!unrolled) writeFetches('p');
           // As in `loaderOf`, zeros in A are enough.
           if (!dots) out.block('if (p + KR > params.k)', () => stages[0].writeMasks(out));
           for (const stage of stages) stage.writeStores(out);
           out.line('workgroupBarrier();');
-          for (const stage of stages) stage.writeFetches(out, 'p + KR');
+          if (unrolled) writeFetches('p + KR');
           writeProduct(out, { a: stages[0], b: stages[1] }, unrolled);
           // With two halves, the next turn's stores go where no invocation can still be reading.
           if (!design.double) out.line('workgroupBarrier();');
