@@ -201,6 +201,8 @@ function chains({ kernel, sizer, quick, random }: CaseSpace): Level[] {
   const blocks = quick && hasCostlyCases(kernel) ? 1 : 2;
   const depths = sizer.factor('k', [0, 1, 6, ...(kernel.backend === 'wasm' ? pastFirstBlock(kernel, blocks) : [])]);
   const separate = quick ? [] : separateOps(kernel).map((op) => [op]);
+  // No driver has a drawn list's shaders in its cache, so a quick run builds only the one that takes any alignment.
+  const alignment: Level = quick && kernel.backend === 'wgsl' && isBlock(kernel.types.b) ? { align: 'least' } : {};
   return [...range(count).map(() => []), ...separate].flatMap((including) => {
     const ops = randomChain(kernel, random, including);
     const factors = [
@@ -209,7 +211,7 @@ function chains({ kernel, sizer, quick, random }: CaseSpace): Level[] {
       ...numbersUnder(kernel, ops),
       ...layoutFactors(kernel, 'a', 'b', 'c', 'd', 'v'),
     ];
-    return product([...everyLane(kernel, ops, sizer.at({ k: 3 })), ...cover(factors, random)], [{ ops }]);
+    return product([...everyLane(kernel, ops, sizer.at({ k: 3 })), ...cover(factors, random)], [{ ops, ...alignment }]);
   });
 }
 
