@@ -34,7 +34,9 @@ const SLOT: usize = 4 * WIDTH;
 }
 
 /** Lanes past the last repeat it, and their sums are never stored. */
-@inline export function packCodes(type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize): void {
+@inline export function packCodes(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
+): void {
   const stride = side.laneStride, last = from + (lanes - 1) * stride, runs = blockLengthOf(type) / 32;
   const blocks = depth / blockLengthOf(type);
   for (let lane: usize = 0; lane != WIDTH; lane += 4) {

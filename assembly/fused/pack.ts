@@ -4,9 +4,8 @@
 
 import { expandBlock } from "./blocks";
 import { convertElement, LANES, loadVector } from "./convert";
-import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, QUANTIZING, RECORD_BYTES, Side, sizeOf, Type } from "./layout";
+import { Acc, ACC_BYTES, LEFT_PANEL, PACKED, PAIRED, RECORD_BYTES, Side, sizeOf, Type } from "./layout";
 import { blockLengthOf, isBlock, isInterleaved, KR, panelTypeOf, widthOf } from "./layout";
-import { packCodes } from "./pack-codes";
 import { bytesFor, padDepth, panelBytes, pitchOf } from "./panels";
 import { quantizeRun } from "./quantize";
 
@@ -48,8 +47,8 @@ const GROUP: usize = PAIRED ? 2 : 1;
   }
 }
 
-@inline function interleave(
-  right: bool, type: usize, to: usize, from: usize, side: Side, lanes: usize, depth: usize,
+@inline export function interleave(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
 ): void {
   const pitch = pitchOf(right, 0), laneStride = side.laneStride, stepStride = side.stepStride;
   const vectorLanes: usize = widthOf(right) < LANES ? 0 : lanes & ~(LANES - 1), vectorSteps = depth & side.vectorSteps;
@@ -68,10 +67,10 @@ const GROUP: usize = PAIRED ? 2 : 1;
 }
 
 /** Up to four lanes at a time are expanded to f32 in `scratch`. */
-@inline function interleaveBlocks(
-  right: bool, type: usize, to: usize, from: usize, stride: usize, lanes: usize, depth: usize, scratch: usize,
+@inline export function interleaveBlocks(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
 ): void {
-  const pitch = pitchOf(right, 0), length = blockLengthOf(type), expanded = length * 4;
+  const pitch = pitchOf(right, 0), stride = side.laneStride, length = blockLengthOf(type), expanded = length * 4;
   for (let first: usize = 0; first != lanes; ) {
     const count = min<usize>(4, lanes - first);
     let block = from + first * stride;
@@ -95,25 +94,46 @@ const GROUP: usize = PAIRED ? 2 : 1;
 
 @inline function copyLane(panelType: usize, type: usize, to: usize, from: usize, side: Side, depth: usize): void {
   const size = sizeOf(type), panelSize = sizeOf(panelType);
-  if (isBlock(panelType)) {
-    memory.copy(to, from, bytesFor(type, depth));
-  } else if (isBlock(type)) {
-    const length = blockLengthOf(type);
-    for (; depth; depth -= length, to += length * 4, from += size) expandBlock(to, type, from);
-  } else {
-    const vectorSteps = depth & side.vectorSteps, stride = side.stepStride;
-    for (let step: usize = 0; step != vectorSteps; step += 16 / panelSize) {
-      v128.store(to + step * panelSize, loadVector(panelType, type, from + step * size));
-    }
-    for (let step = vectorSteps; step != depth; step++) {
-      convertElement(panelType, type, to + step * panelSize, from + step * stride);
-    }
+  const vectorSteps = depth & side.vectorSteps, stride = side.stepStride;
+  for (let step: usize = 0; step != vectorSteps; step += 16 / panelSize) {
+    v128.store(to + step * panelSize, loadVector(panelType, type, from + step * size));
+  }
+  for (let step = vectorSteps; step != depth; step++) {
+    convertElement(panelType, type, to + step * panelSize, from + step * stride);
   }
 }
 
+/** Into a panel that holds one lane after another. */
+@inline export function copyLanes(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
+): void {
+  const padded = padDepth(depth), stride = side.laneStride;
+  do {
+    if (padsOneStep(right) && depth != padded) store<i16>(to + 2 * depth, 0);
+    copyLane(panelTypeOf(right), type, to, from, side, depth);
+    to += pitchOf(right, padded);
+    from += stride;
+  } while (widthOf(right) > 1 && --lanes);
+}
+
+/** Likewise. The blocks are expanded, unless the panel holds blocks itself. */
+@inline export function copyBlockLanes(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
+): void {
+  const length = blockLengthOf(type), stride = side.laneStride;
+  do {
+    if (isBlock(panelTypeOf(right))) memory.copy(to, from, bytesFor(type, depth));
+    else for (let step: usize = 0, block = from; step != depth; step += length, block += sizeOf(type)) {
+      expandBlock(to + 4 * step, type, block);
+    }
+    to += pitchOf(right, padDepth(depth));
+    from += stride;
+  } while (widthOf(right) > 1 && --lanes);
+}
+
 /** A run that is not consecutive f32 values becomes so in `scratch` first. */
-@inline function quantizeLanes(
-  type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
+@inline export function quantizeLanes(
+  right: bool, type: usize, to: usize, side: Side, from: usize, lanes: usize, depth: usize, scratch: usize,
 ): void {
   const inPlace = type == Type.f32 && side.stepStride == 4;
   for (let lane: usize = 0; lane != lanes; lane++) {
@@ -125,33 +145,23 @@ const GROUP: usize = PAIRED ? 2 : 1;
   }
 }
 
-/** Packs `depth` steps from `step` on, of the `lanes` lanes that start at `lane`. */
-@inline export function packPanel(
-  right: bool, type: usize, to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize,
-): void {
+/** With pairs, one step at most is padding. A fill is a call out of the module, as long as a short panel's product. */
+@inline function padsOneStep(right: bool): bool {
+  return KR == 2 && PAIRED && !isInterleaved(right);
+}
+
+/**
+ * Readies a panel for `depth` steps from `step` on, of the `lanes` lanes that start at `lane`. Returns where they start.
+ * The generated packers then call one of the exports above.
+ */
+@inline export function startPanel(
+  right: bool, type: usize, to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize,
+): usize {
   const padded = padDepth(depth);
   // A hand-written loop is promised zeros in all of the padding. A generated one needs them only in the steps past k,
   // and with integers, which have no NaN, only on one side.
   const short = depth != padded;
   const needsZeros = PACKED ? short || lanes != widthOf(right) : short && (isFloat<Acc>() || !right);
-  // A fill is a call out of the module, which takes as long as a short panel's product.
-  const padsOneStep = KR == 2 && PAIRED && !isInterleaved(right);
-  if (needsZeros && !padsOneStep) memory.fill(to, 0, panelBytes(right, padded));
-  const laneStride = side.laneStride;
-  let from = side.address + lane * laneStride + (isBlock(type) ? bytesFor(type, step) : step * side.stepStride);
-  if (QUANTIZING) {
-    if (right) packCodes(type, to, side, from, lanes, depth);
-    else quantizeLanes(type, to, side, from, lanes, depth, scratch);
-  } else if (!isInterleaved(right)) {
-    do {
-      if (padsOneStep && short) store<i16>(to + 2 * depth, 0);
-      copyLane(panelTypeOf(right), type, to, from, side, depth);
-      to += pitchOf(right, padded);
-      from += laneStride;
-    } while (widthOf(right) > 1 && --lanes);
-  } else if (isBlock(type)) {
-    interleaveBlocks(right, type, to, from, laneStride, lanes, depth, scratch);
-  } else {
-    interleave(right, type, to, from, side, lanes, depth);
-  }
+  if (needsZeros && !padsOneStep(right)) memory.fill(to, 0, panelBytes(right, padded));
+  return side.address + lane * side.laneStride + (isBlock(type) ? bytesFor(type, step) : step * side.stepStride);
 }

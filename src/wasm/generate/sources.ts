@@ -1,7 +1,8 @@
 // The generated files of one kernel, which the fixed ones in assembly/fused/ import.
 
 import { SourceWriter } from '../../source-writer.js';
-import { type Design, HANDS, hasPlainSweep, tileLayoutOf } from '../kernel.js';
+import { type ElementType, isBlock } from '../../tensor/element-type.js';
+import { type Design, HANDS, type Hand, hasPlainSweep, panelOf, tileLayoutOf } from '../kernel.js';
 import { packableTypes, packerName } from '../packers.js';
 import { finishSource } from './finish.js';
 import { formatsSource } from './formats.js';
@@ -30,13 +31,23 @@ import { Tile } from "./layout";
 `;
 }
 
+/** The compiler would inline every routine before it dropped all but one, so the choice is made here. */
+function routineFor(design: Design, hand: Hand, type: ElementType): string {
+  if (design.form === 'quantizing') return hand === 'right' ? 'packCodes' : 'pack.quantizeLanes';
+  if (panelOf(design, hand).interleaved) return isBlock(type) ? 'pack.interleaveBlocks' : 'pack.interleave';
+  return isBlock(type) ? 'pack.copyBlockLanes' : 'pack.copyLanes';
+}
+
 function packersSource(design: Design): string {
   const parameters = 'to: usize, side: Side, lane: usize, lanes: usize, step: usize, depth: usize, scratch: usize';
-  const out = new SourceWriter().line('import { Side, Type } from "./layout";\nimport { packPanel } from "./pack";');
+  const out = new SourceWriter().line('import { Side, Type } from "./layout";\nimport * as pack from "./pack";');
+  out.line('import { packCodes } from "./pack-codes";');
   for (const hand of HANDS) {
     for (const type of packableTypes(design, hand)) {
       out.line().block(`export function ${packerName(hand, type)}(${parameters}): void`, () => {
-        out.line(`packPanel(${hand === 'right'}, Type.${type}, to, side, lane, lanes, step, depth, scratch);`);
+        const panel = `${hand === 'right'}, Type.${type}, to, side`;
+        out.line(`const from = pack.startPanel(${panel}, lane, lanes, step, depth);`);
+        out.line(`${routineFor(design, hand, type)}(${panel}, from, lanes, depth, scratch);`);
       });
     }
   }
