@@ -59,26 +59,26 @@ export function defaultKernelName(
 ): string {
   checkTypes(types);
   const { a, b, acc } = types;
+  const relaxed = backend.relaxedSimd;
   const base: KernelRecipe = { a, b, mr: 4, nr: 8, relaxed: false, form: 'strided', unroll: 1, blocks: {} };
   if (acc === 'f64') return nameOf({ ...base, nr: 4 });
   if (mayQuantize(types, precision)) {
     const blocks = shape.k > USUAL_DEPTH_OF_CODES ? DEEP_BLOCKS_OF_CODES : {};
-    return nameOf({ ...base, nr: 16, relaxed: backend.relaxedSimd, form: 'quantizing', blocks });
+    return nameOf({ ...base, nr: 16, relaxed, form: 'quantizing', blocks });
   }
   if (UNCOMMON_TYPES.includes(b)) return nameOf(base);
   if (shape.m === 1) {
     const alongK = layouts.b ? layouts.b.strides[0] === 1 : b !== 'f32';
     const hasDot = isBlock(b) || b === 'f32' || b === 'f16' || (b === 'i8' && a !== 'i32');
     if (alongK && hasDot) return nameOf({ ...base, mr: 1, nr: 4, form: 'dot' });
-    if (acc === 'f32') return nameOf({ ...base, mr: 1, nr: 24 });
+    if (acc === 'f32') return nameOf({ ...base, mr: 1, nr: 24, relaxed });
   }
   if (a === 'i32' || b === 'i32') return nameOf(base);
   if (acc === 'i32') return nameOf({ ...base, ...fastestTile(PAIRED_TILES, shape, PAIRED_PANEL_COST) });
   if (shape.n === 1) {
     const alongK = (layouts.a?.strides[1] ?? 1) === 1 && (a === 'f32' || a === 'f16');
-    return nameOf(alongK ? { ...base, nr: 1, form: 'dot' } : { ...base, mr: 24, nr: 1 });
+    return nameOf(alongK ? { ...base, nr: 1, form: 'dot' } : { ...base, mr: 24, nr: 1, relaxed });
   }
-  const relaxed = backend.relaxedSimd;
   const tile = fastestTile(F32_DEFAULTS[engine()][relaxed ? 'relaxed' : 'plain'], shape);
   return nameOf({ ...base, relaxed, ...tile, blocks: shape.k > USUAL_DEPTH ? DEEP_BLOCKS : {} });
 }

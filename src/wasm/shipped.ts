@@ -10,6 +10,7 @@ export const SHIPPED_NAMES = [
   'wasm_f32_8x8_relaxed',
   'wasm_f32_2x8_handwritten_u2',
   'wasm_f32_1x24',
+  'wasm_f32_1x24_relaxed',
   'wasm_f32_24x1',
   'wasm_f32_1x4_dot',
   'wasm_f32_4x1_dot',

@@ -184,6 +184,8 @@ test('without relaxed SIMD no relaxed kernel is chosen or run', async () => {
   const [shape, { types }] = [{ m: 96, n: 96, k: 96 }, infoOf('wasm_f32_4x8')];
   assert.match(defaultKernelName(backend, shape, types), 'relaxed');
   assert.not.match(defaultKernelName(plain, shape, types), 'relaxed');
+  assert.is(defaultKernelName(backend, { ...shape, m: 1 }, types), 'wasm_f32_1x24_relaxed');
+  assert.is(defaultKernelName(plain, { ...shape, m: 1 }, types), 'wasm_f32_1x24');
   assert.is(
     (await rejection(runProgram(plain, 'wasm_f32_4x8_relaxed', { m: 1, n: 1, ops: [] }))).name,
     'UnavailableError',
