@@ -14,14 +14,14 @@ import { ROOMY_BYTES } from './limits.js';
 import { kernelNamed, TYPES_BY_TAG } from './names.js';
 
 /** Tiles, and the flops a microsecond that each reaches on one of a Hopper's multiprocessors when that is kept full. */
-type Rates = Readonly<Record<string, number>>;
+type Rates = Readonly<Record<string, Speed>>;
 
+/** Tiles that hold many registers run only a few `together`, and the last wave of them may be part empty. */
 type Speed = number | { rate: number; together: number };
 
 const STAGED: Rates = { '32x64_staged': 220e3, '32x128_staged': 290e3, '64x128_staged': 335e3 };
 
-/** Matrix tiles hold so many registers that only a few run together, and the last wave of them may be part empty. */
-const MATRIX: Readonly<Record<string, Readonly<Record<string, Speed>>>> = {
+const MATRIX: Readonly<Record<string, Rates>> = {
   f16: {
     '64x64_matrix_each4x8': { rate: 1360e3, together: 5 },
     '64x128_matrix': { rate: 1440e3, together: 3 },
@@ -45,8 +45,10 @@ const MATRIX: Readonly<Record<string, Readonly<Record<string, Speed>>>> = {
 
 const FEW_ROWS_OF_BLOCKS: Rates = {
   '2x16_vector_each1x4': 90e3,
-  '4x16_vector_k2048_each1x4': 128e3,
-  '8x32_vector': 194e3,
+  '4x16_vector_k2048_each1x4': { rate: 121e3, together: 1 },
+  '4x16_vector_each1x4': { rate: 140e3, together: 4 },
+  '8x16_vector_each1x4': { rate: 148e3, together: 1 },
+  '8x32_vector': { rate: 189e3, together: 2 },
   '16x32_vector_k512': 235e3,
 };
 
@@ -57,11 +59,13 @@ const FEW_ROWS_OF_HALVES: Rates = {
   '8x32_vector_k256_each2x8': 185e3,
 };
 
-/** Its codes take twice the registers, so each invocation holds fewer columns. */
+/** Its codes take twice the registers. */
 const FEW_ROWS_OF_Q4_K: Rates = {
   '2x16_vector_each1x4': 75e3,
-  '4x32_vector': 105e3,
-  '8x32_vector_each1x4': 170e3,
+  '4x16_vector_k2048_each1x4': { rate: 111e3, together: 1 },
+  '4x16_vector_each1x4': { rate: 108e3, together: 4 },
+  '8x16_vector_each1x4': { rate: 139e3, together: 1 },
+  '8x32_vector': { rate: 170e3, together: 2 },
   '16x32_vector_k512': 230e3,
 };
 
@@ -124,8 +128,10 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
   const candidates = Object.entries(rates).flatMap(([tile, speed]) => {
     const kernel = kernelNamed(`wgsl_${tag}_${tile}`);
     if (!runsOn(backend, kernel) || !allowsRounding(precision, kernel.precision)) return [];
-    // A few-row kernel already shares k within a workgroup, so it gains from a split only while multiprocessors idle.
-    const isFull = kernel.design.form === 'vector' && ceilDiv(shape.n, kernel.tile.nr) >= multiprocessorsOf(backend);
+    // A few-row kernel already shares k within a workgroup, so a split pays only while multiprocessors idle.
+    // Blocks take so few turns of its loop that half of them must.
+    const enoughTiles = multiprocessorsOf(backend) / (kind === 'blocks' ? 2 : 1);
+    const isFull = kernel.design.form === 'vector' && ceilDiv(shape.n, kernel.tile.nr) >= enoughTiles;
     return (isFull ? [1] : SPLITS).map((split) => ({
       name: split > 1 ? `${kernel.name}_split${split}` : kernel.name,
       time: estimate(shape, kernel, split, speed, multiprocessorsOf(backend)) + (kernel.precision ? LAUNCH : 0),

@@ -135,7 +135,7 @@ export const vectorLoop: KLoopMaker = (kernel) => {
   const [rounds, totals] = [ceilDiv(rows, together), together * runs];
 
   /** The first invocations each add up one run of columns, always in the same order. */
-  function writeRound(out: SourceWriter, round: number): void {
+  function writeRound(out: SourceWriter, round: number, unrolled: boolean): void {
     if (round > 0) out.line('workgroupBarrier();');
     out.block(bySubgroup ? 'if (subgroupElect())' : '', () => {
       const start = `${bySubgroup ? 'subgroup_id' : 'share'} * ${totals}u + column * ${groups}u`;
@@ -144,9 +144,10 @@ export const vectorLoop: KLoopMaker = (kernel) => {
     });
     out.line('workgroupBarrier();');
     out.block(`if (local < ${totals}u)`, () => {
-      out.block(`for (var i = 0u; i < ${bySubgroup ? 'num_subgroups' : `${shares}u`}; i++)`, () =>
-        out.line(`sums[${round}] += partials[i * ${totals}u + local];`),
-      );
+      const add = (share: string) => out.line(`sums[${round}] += partials[${share} * ${totals}u + local];`);
+      // Written out, the loads overlap.
+      if (unrolled && !bySubgroup) for (const share of range(shares)) add(`${share}u`);
+      else out.block(`for (var i = 0u; i < ${bySubgroup ? 'num_subgroups' : `${shares}u`}; i++)`, () => add('i'));
     });
   }
 
@@ -167,7 +168,7 @@ export const vectorLoop: KLoopMaker = (kernel) => {
         // Every invocation has the same columns, so it does not matter which of them a subgroup holds, or how many.
         if (bySubgroup) for (const name of names) out.line(`${name} = subgroupAdd(${name});`);
         out.line('var sums = Sums();');
-        for (const round of range(rounds)) writeRound(out, round);
+        for (const round of range(rounds)) writeRound(out, round, unrolled);
         out.line('return sums;');
       };
       writeMultiply(out, writeBody, builtins);

@@ -76,7 +76,7 @@ fn q4_0_codes(column: u32, p: u32) -> vec4<u32> {
 }
 
 fn q4_0_four(codes: vec4<u32>, scale: f32, run: u32) -> vec4<f32> {
-  return scale * low_nibbles(codes[run % 4u] >> (run / 4u * 4u), 8.0);
+  return scale * select(low_nibbles(codes[run % 4u], 8.0), high_nibbles(codes[run % 4u], 8.0), run >= 4u);
 }
 
 fn q8_0_run(column: u32, p: u32) -> vec4<f32> {

@@ -25,6 +25,15 @@ test('a few rows get a tile with about as many, so that B is read once', () => {
   }
 });
 
+test('a layer too narrow to fill the GPU with wide tiles gets narrow ones, and no second launch', () => {
+  for (const tag of ['q4_0', 'q4_k', 'nbits']) {
+    for (const shape of [4096, 14336].flatMap((k) => [4, 8].map((m) => ({ m, n: 4096, k })))) {
+      const { tile, design } = kernelNamed(defaultKernel(HOPPER, shape, TYPES_BY_TAG[tag]));
+      assert.equal([tile.mr, tile.nr, design.split], [shape.m, 16, 1], `${tag} ${JSON.stringify(shape)}`);
+    }
+  }
+});
+
 test('operands are rounded only where the product allows it for both sides', () => {
   assert.equal(choice(HOPPER, 512, 'q4_0', 'f16').precision, { a: 'f16', b: 'f16' });
   for (const allowed of [undefined, { a: 'f16' }, { a: 'q8_0' }])
