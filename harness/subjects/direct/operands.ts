@@ -3,7 +3,7 @@
 import { UsageError } from '../../../src/errors.js';
 import { range } from '../../../src/integers.js';
 import type { Sizes } from '../../../src/kernel/sizes.js';
-import { bitsPerElement, type Call, DISTANCE_KINDS } from '../../../src/manifest/direct/geometry.js';
+import { bitsPerElement, type Call, DISTANCE_KINDS, panelsOf } from '../../../src/manifest/direct/geometry.js';
 import type { DirectSpec } from '../../../src/manifest/direct/kernel.js';
 import { packPanels } from '../../../src/manifest/direct/pack.js';
 import { writeBuffer } from '../../../src/manifest/fields/buffers.js';
@@ -41,23 +41,25 @@ function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }: Job, 
   const { layout, type } = spec.operands[name];
   const plain = { ...call.geometry[name], byColumn: layout.order === 'col-major' };
   const { rows, cols, copies } = plain;
-  const matrices = () =>
-    range(copies).map((at) => problem.values[name].subarray(at * rows * cols, (at + 1) * rows * cols));
+  const matrixAt = (copy: number) => problem.values[name].subarray(copy * rows * cols, (copy + 1) * rows * cols);
   if (!packer) {
     if (layout.order !== 'packed') return plain;
-    return {
-      ...plain,
-      packed: matrices().map((matrix) => packPanels(spec, name, layout, call.sizes, matrix, problem.values)),
-    };
+    const panels = panelsOf(spec, name, layout, call.sizes);
+    const write = (copy: number, into: Uint8Array) =>
+      packPanels(spec, name, layout, call.sizes, matrixAt(copy), problem.values, into);
+    return { ...plain, packed: { bytes: panels.count * panels.bytes, write } };
   }
   const operands = Object.fromEntries(
     Object.entries(problem.values).map(([key, values]) => [key, new Float64Array(values)]),
   );
-  const views = matrices().map((matrix) => packer(new Float64Array(matrix), { ...call.sizes, operands }));
+  const views = range(copies).map((copy) => packer(new Float64Array(matrixAt(copy)), { ...call.sizes, operands }));
   if (!views.every(ArrayBuffer.isView)) throw new UsageError(`pack.${name} must return a typed array.`);
   const packed = views.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
   const length = (packed[0].length * 8) / ELEMENT_TYPES[type].bits;
-  return { ...plain, lines: 1, length, stride: length, packed };
+  if (packed.some((bytes) => bytes.length !== packed[0].length))
+    throw new UsageError(`pack.${name} must return the same number of bytes for each matrix of a batch.`);
+  const write = (copy: number, into: Uint8Array) => into.set(packed[copy]);
+  return { ...plain, lines: 1, length, stride: length, packed: { bytes: packed[0].length, write } };
 }
 
 /** The bytes of a buffer of fields. */

@@ -154,16 +154,21 @@ export class DirectWasmSubject implements Subject {
       }
       return observations.with(-1, { ...last, notChecked: checked.notChecked });
     };
+    let timed: { instances: WasmRun; timer: ReturnType<WasmRun['timer']> } | undefined;
     const run = async (): Promise<Observation> => {
-      const [observation] = inTurn([job], this.#checksAccesses(job.testCase));
+      const memory = this.#checksAccesses(job.testCase);
+      // New instances would need as much fresh memory again, and that is most of a large product's cost.
+      const [observation] = timed && !memory ? timed.instances.observeEach() : inTurn([job], memory);
       if (job.testCase.traits.address !== 'high' || observation.faults.length > 0) return observation;
       return { ...observation, variants: this.#atHighAddresses(passes, staged) };
     };
-    let timer: ReturnType<WasmRun['timer']> | undefined;
     const time = async (repeats: number) => {
       if (standIn) throw new UnavailableError(`it is meant for ${names.join(', ')}, and this engine behaves otherwise`);
-      timer ??= new WasmRun(kernel, passes, {}, [staged]).timer();
-      const result = timer(repeats);
+      if (!timed) {
+        const instances = new WasmRun(kernel, passes, {}, [staged]);
+        timed = { instances, timer: instances.timer() };
+      }
+      const result = timed.timer(repeats);
       if (typeof result === 'number') return result;
       throw new KernelError('trap', result.message, result.places);
     };

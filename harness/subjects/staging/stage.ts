@@ -22,8 +22,8 @@ export interface OperandLayout extends Geometry {
   byColumn: boolean;
   /** The distance between the elements of a line, if they do not adjoin. */
   step?: number;
-  /** The ready-made bytes of each matrix, for a layout that has no lines. */
-  packed?: Uint8Array[];
+  /** For a layout that has no lines: the bytes of each matrix, which are written in place since they may be many. */
+  packed?: { bytes: number; write(copy: number, into: Uint8Array): void };
   /** For a format of blocks: its lines one after another, and the bytes that an element takes on average. */
   blocks?: { bytes: Uint8Array; size: number };
 }
@@ -121,7 +121,7 @@ export function stageOperand(job: Job, name: string, layout: OperandLayout, marg
   const { type } = formula.operands[name];
   const size = layout.blocks?.size ?? ELEMENT_TYPES[type].bits / 8;
   const blocks = isBlock(type) ? job.problem.blocks[name] : layout.blocks?.bytes;
-  const runBytes = packed?.[0].length ?? (lines && length && ((length - 1) * step + 1) * size);
+  const runBytes = packed?.bytes ?? (lines && length && ((length - 1) * step + 1) * size);
   const starts = range(copies * lines).map(
     (at) => (offset + Math.floor(at / lines) * stride + (at % lines) * ld) * size,
   );
@@ -134,14 +134,13 @@ export function stageOperand(job: Job, name: string, layout: OperandLayout, marg
 
   const writable = isStored(formula, name);
   const image = new GuardedBuffer(imageBytes, writable ? OUTPUT_GUARD : INPUT_GUARD);
-  const runs =
-    packed ??
-    (isBlock(type) || blocks
-      ? starts.map((_, line) => blocks?.subarray(line * runBytes, (line + 1) * runBytes) ?? [])
-      : undefined);
-  const placement = runs ? undefined : placementOf(type, layout, margins.front, inImage);
+  const placement = packed || isBlock(type) || blocks ? undefined : placementOf(type, layout, margins.front, inImage);
   if (placement) image.placeOperand(placement, job, name);
-  if (runs && runBytes > 0) for (const [at, run] of runs.entries()) image.bytes.set(run, margins.front + inImage[at]);
+  for (const [at, start] of placement || runBytes === 0 ? [] : inImage.entries()) {
+    const run = image.bytes.subarray(margins.front + start, margins.front + start + runBytes);
+    if (packed) packed.write(at, run);
+    else run.set(blocks?.subarray(at * runBytes, (at + 1) * runBytes) ?? []);
+  }
 
   const axes = axesOf(layout, rolesOf(formula).get(name), size);
   // Lines of half-byte elements may share bytes, and a byte is the least that can be loaded.

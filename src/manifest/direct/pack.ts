@@ -39,9 +39,10 @@ export function packPanels(
   sizes: Sizes,
   matrix: ArrayLike<number>,
   vectors: Readonly<Record<string, { subarray(start: number, end: number): ArrayLike<number> }>>,
+  into?: Uint8Array,
 ): Uint8Array {
   const panels = panelsOf(spec, name, packing, sizes);
-  const packed = new Uint8Array(panels.count * panels.bytes);
+  const packed = into ?? new Uint8Array(panels.count * panels.bytes);
   let [first, at] = [0, 0];
   const append = (operand: string, values: Elements) => {
     const encoded = encode(spec.operands[operand].type, values);
