@@ -9,6 +9,7 @@ import type { CaseSpace } from '../../cases/space.js';
 import { MOST_AT_ONCE } from '../../model/values.js';
 import { FORMATS } from '../../reference/formats.js';
 import { large } from '../shared-checks/large.js';
+import { WIDE } from './layouts.js';
 import { fewestLists, LAYER_OPS } from './op-lists.js';
 import { layoutFactors } from './suites.js';
 
@@ -16,9 +17,6 @@ const LEAST = { rows: 2 ** 11, columns: 2 ** 13, depth: 2 ** 12, cells: 2 ** 16,
 
 /** Primes. A deep column takes long to draw, so there are fewer. */
 const PERIOD = { shallow: 127, deep: 31 };
-
-/** On WGSL, rows whose length is a multiple of this are moved several cells at a time, by other code. */
-const ALIGNED = 8;
 
 /** For all the op lists on one shape, on a software driver. Idle lanes count among the products. */
 const MOST = { workgroups: 4500, products: 2 ** 26 };
@@ -100,7 +98,7 @@ function wgslLevels(space: CaseSpace, lists: readonly Level[]): Level[][] {
   const isDealt = dealsLists(space);
   const levels = longShapes(space, rows, columns).map((shape, turn, shapes) => {
     const on = ({ m, n, k }: Shape, list: Level) => {
-      const widths = [n, roundUp(n, ALIGNED)];
+      const widths = [n, roundUp(n, WIDE)];
       // Only a list with no product is cheap enough to run at both.
       const chosen = multiplies(list) ? [widths[(turn + lists.indexOf(list)) % 2]] : widths;
       return chosen.map((width) => ({ m, n: width, k, ...list }));
@@ -133,8 +131,8 @@ function wholeTileLevels(space: CaseSpace): Level[] {
   return longShapes(space, tile.mr, tile.nr).map(({ m, n, k }) => ({
     m,
     // The shared shapes have whole tiles beside large weights.
-    n: roundUp(k > LEAST.depth ? tile.nr : n, ALIGNED),
-    k: roundUp(k, Math.max(ALIGNED, tile.kr)),
+    n: roundUp(k > LEAST.depth ? tile.nr : n, WIDE),
+    k: roundUp(k, Math.max(WIDE, tile.kr)),
   }));
 }
 

@@ -88,3 +88,6 @@ export function layOut(
       : new Descriptor(type, [rows, cols], byColumn ? [step, ld] : [ld, step]),
   ];
 }
+
+/** On WGSL, operands whose sizes and strides are all multiples of this get the shader with wide loads and stores. */
+export const WIDE = 8;

@@ -17,11 +17,9 @@ import { USUAL_SUBGROUP_SIZE } from '../../sanitize/wgsl/subgroup-layout.js';
 import { valueLevels } from '../../sanitize/wgsl/value-cases.js';
 import { matrixTypesOf } from './formula.js';
 import type { Instrumented } from './instrumentation.js';
+import { WIDE } from './layouts.js';
 import { conversions } from './op-lists.js';
 import { layoutFactors } from './suites.js';
-
-/** Operands whose sizes and strides are all multiples of this get the shader with wide loads. */
-const WIDE = 8;
 
 const aligned = (level: Level): Level => ({ ...level, n: roundUp(level.n ?? 1, WIDE), k: roundUp(level.k ?? 1, WIDE) });
 

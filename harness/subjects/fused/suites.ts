@@ -59,21 +59,28 @@ function tiles({ tile: { mr, nr } }: KernelInfo): Level[] {
   ];
 }
 
-/** On exact data every lane meets each limit biting and not biting, in a whole tile and in a ragged shape. */
+/** Each limit of the list, biting and not biting. */
+function underLimits(kernel: KernelInfo, ops: string): Factor {
+  const hasLimits = clampsIn(formulaOfOps(kernel, ops).steps).some(({ limit }) => typeof limit === 'string');
+  return [{}, ...levels('clamp', hasLimits ? ['low', 'high', 'mixed'] : [])];
+}
+
+/** On exact data every lane meets each limit, in a whole tile and in a ragged shape. */
 function everyLane(kernel: KernelInfo, ops: string, depth: Level): Level[] {
   const [whole, , ragged] = tiles(kernel);
-  const hasLimits = clampsIn(formulaOfOps(kernel, ops).steps).some(({ limit }) => typeof limit === 'string');
-  return product([whole, ragged], [depth], [{}, ...levels('clamp', hasLimits ? ['low', 'high', 'mixed'] : [])]);
+  return product([whole, ragged], [depth], underLimits(kernel, ops));
 }
+
+/** WGSL moves aligned rows four cells at a time, and a tile of one row or four columns has too few such runs. */
+const MANY_RUNS: Level = { m: 13, n: 24 };
 
 /** An op list under each kind of number. On wasm also with k in two blocks, where each op must still run once. */
 function underNumbers({ kernel, sizer, quick, random }: CaseSpace, ops: string, layouts: Factor[]): Level[] {
   const thorough = kernel.backend === 'wasm' && !quick && !hasFields(kernel);
   const depths = sizer.factor('k', multiplies(kernel, ops) ? [3, ...(thorough ? pastFirstBlock(kernel) : [])] : [0]);
   const crossed = (thorough ? pairs : cover)([tiles(kernel), depths, ...numbersUnder(kernel, ops), ...layouts], random);
-  // WGSL moves aligned rows four cells at a time, and a tile of one row or four columns has too few such runs.
-  const runs: Level[] = kernel.backend === 'wgsl' ? [{}, { d: 'col' }, { data: 'wide' }] : [];
-  const aligned = product([{ m: 13, n: 24 }], [depths[0]], runs);
+  const runs: Level[] = kernel.backend === 'wgsl' ? [...underLimits(kernel, ops), { d: 'col' }, { data: 'wide' }] : [];
+  const aligned = product([MANY_RUNS], [depths[0]], runs);
   // The ops are the library's code, and many lists share each part of it, so a quick run takes a third for each list.
   const third = quick && kernel.backend === 'wasm' ? random.integer(0, 2) : undefined;
   const taken = crossed.filter((_, index) => third === undefined || index % 3 === third);
@@ -173,7 +180,7 @@ function subnormalStores(kernel: KernelInfo, ops: string): Level[] {
   if (!scalesC || !steps.some((step) => step.op === 'store' && operands[step.c].type === 'f16')) return [];
   const scaled = (data: string, scale: number) => ({ k: 0, ops, data, 'x.scale': scale });
   const numbers = [scaled('fractional', 2 ** -13), scaled('fractional', 2 ** -17), scaled('exact', 2 ** -25)];
-  return product([{ m: 13, n: 24 }, tiles(kernel)[2]], numbers);
+  return product([MANY_RUNS, tiles(kernel)[2]], numbers);
 }
 
 function store(space: CaseSpace): Level[] {
@@ -211,7 +218,11 @@ function chains({ kernel, sizer, quick, random }: CaseSpace): Level[] {
       ...numbersUnder(kernel, ops),
       ...layoutFactors(kernel, 'a', 'b', 'c', 'd', 'v'),
     ];
-    return product([...everyLane(kernel, ops, sizer.at({ k: 3 })), ...cover(factors, random)], [{ ops, ...alignment }]);
+    // Later ops hide a wrong value in most cells, and a product hides one from before it.
+    const shapes = kernel.backend === 'wgsl' && !quick ? [MANY_RUNS] : [];
+    const crowded = product(shapes, depths.slice(0, 2), underLimits(kernel, ops));
+    const cases = [...everyLane(kernel, ops, sizer.at({ k: 3 })), ...cover(factors, random), ...crowded];
+    return product(cases, [{ ops, ...alignment }]);
   });
 }
 

@@ -1,8 +1,9 @@
-// Faults in the shipped wasm kernels that are easy to miss.
+// Faults in the shipped kernels that are easy to miss.
 
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { mutantsOf } from '#harness/audit/mutants.js';
+import { auditSession } from '#harness/audit/session.js';
 import { IsolatedJudge } from '#harness/isolation/isolated-judge.js';
 import { localJudge } from '#harness/isolation/local-judge.js';
 import { caseId } from '#harness/model/case.js';
@@ -45,6 +46,20 @@ test("an f16 that takes its neighbour's NaN as it is packed fails", async () => 
   const fates = await caught('wasm_f16_4x8', 'store', /^reads/, /^packRight/);
   assert.ok(fates.length >= 3);
   assert.equal(fates, Array(fates.length).fill(true));
+});
+
+test("a shader's limit from another column fails, although the rest of its chain hides it in most cells", async () => {
+  const limits = [...'xyzw'].map((lane) => `from_f32(x1_data[x1_at.${lane}], x1_at.${lane})`);
+  const line = `  acc = min(acc, Cells(vec4(${limits.join(', ')})));`;
+  const planted = { anchor: `finish\n${line}\n1`, before: [line], after: [line.replace('[x1_at.z]', '[x1_at.x]')] };
+  const session = auditSession(nodeHost);
+  await session.open({ ...(await loadShipped('wgsl_q6_k_1x8_vector')), planted });
+  const { ids } = await session.plan({ seed: 3, quick: false, suites: ['chains'] });
+  const faults = [];
+  const context = { allow() {}, note: ({ fault }) => fault && faults.push(fault.kind) };
+  await session.judge({ ids: ids.filter((id) => id.includes('col-min')), seed: 3, stopAtFirstFailure: true }, context);
+  await session.close();
+  assert.equal(faults, ['mismatch']);
 });
 
 test('a packer that hangs is held to the timeout, although it runs before the product does', async () => {
