@@ -7,6 +7,12 @@ import type { Side } from '../generate/sides.js';
 import type { KLoop, PanelAxis } from '../generate/spec.js';
 import type { FusedWgslKernel } from '../kernel.js';
 
+interface StepOptions {
+  product?(a: string, b: string): string;
+  /** A statement to go between the last load and the products that are left. */
+  afterLoads?: string;
+}
+
 /** The accumulators of one invocation: `rows` by `groups` runs of four columns. */
 export class RegisterTile {
   constructor(
@@ -31,7 +37,7 @@ export class RegisterTile {
     steps: number,
     axes: Record<Side, PanelAxis>,
     run: (side: Side, group: number, index: number) => string,
-    product = (a: string, b: string) => `${a} * ${b}`,
+    { product = (a, b) => `${a} * ${b}`, afterLoads }: StepOptions = {},
   ): void {
     const lanes = { a: this.rows, b: this.groups * 4 };
     const load = (side: Side, group: number, index: number) =>
@@ -45,6 +51,7 @@ export class RegisterTile {
         if (axes[side] === 'lanes') for (const group of range(ceilDiv(lanes[side], 4))) load(side, group, step);
         else if (step === 0) for (const lane of range(lanes[side])) load(side, lane >> 2, lane % 4);
       }
+      if (afterLoads && step === steps - 1) out.line(afterLoads);
       const columns = range(this.groups).map((group) => {
         if (axes.b === 'lanes') return `b${group}_${step}`;
         out.line(`let cols${group}_${step} = ${vectorOf((_, i) => element('b', group * 4 + i, step))};`);

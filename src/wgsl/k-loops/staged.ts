@@ -140,20 +140,28 @@ export const stagedLoop: KLoopMaker = (kernel) => {
   const groups = { a: (across.a * design.rows) / 4, b: (across.b * design.cols) / 4 };
   const dots = packsSteps(kernel) ? (left: string, right: string) => `dots(${left}, ${right})` : undefined;
 
+  /** It ends with the stage free for the next turn's stores. */
   function writeProduct(out: SourceWriter, stages: Record<Side, Stage>, unrolled: boolean): void {
     const { a, b } = stages;
     const steps = a.axis === 'steps' || b.axis === 'steps' ? 4 : 1;
-    const writeRows = (rowAt: (index: number) => string) => {
+    const writeRows = (rowAt: (index: number) => string, afterLoads?: string) => {
       const run = (side: Side, group: number, index: number) => {
         const vector = stages[side].at(rowAt(index), plus(`${side}_group`, group * across[side]));
         return design.native ? `vec4<f32>(${vector})` : vector;
       };
-      registers.writeSteps(out, steps, { a: a.axis, b: b.axis }, run, dots);
+      registers.writeSteps(out, steps, { a: a.axis, b: b.axis }, run, { product: dots, afterLoads });
     };
     const inLoop = (index: number) => `(${plus('row', index)})`;
-    const writeTurn = (turn: number) => writeRows((index) => `${turn * steps + index}u`);
-    if (unrolled) for (const turn of range(a.rows / steps)) out.block('', () => writeTurn(turn));
-    else out.block(`for (var row = 0u; row < ${a.rows}u; row += ${steps}u)`, () => writeRows(inLoop));
+    // With two halves, the next turn's stores go where no invocation can still be reading.
+    const barrier = design.double ? undefined : 'workgroupBarrier();';
+    if (!unrolled) {
+      out.block(`for (var row = 0u; row < ${a.rows}u; row += ${steps}u)`, () => writeRows(inLoop));
+      if (barrier) out.line(barrier);
+      return;
+    }
+    // The barrier waits only for the loads, so the last products overlap the stores that follow it.
+    for (let row = 0; row < a.rows; row += steps)
+      out.block('', () => writeRows((index) => `${row + index}u`, row + steps === a.rows ? barrier : undefined));
   }
 
   return {
@@ -173,14 +181,13 @@ export const stagedLoop: KLoopMaker = (kernel) => {
         out.block('for (var p = first; p < end; p += KR)', () => {
           if (design.double) out.line('let half = p / KR % 2u;');
           if (!unrolled) writeFetches('p');
-          // As in `loaderOf`, zeros in A are enough.
-          if (!dots) out.block('if (p + KR > params.k)', () => stages[0].writeMasks(out));
-          for (const stage of stages) stage.writeStores(out);
+          // As in `loaderOf`, zeros in A are enough. A branch around the masks would cost more than they do.
+          if (!dots) stages[0].writeMasks(out);
+          // B goes first, since it has no masks to wait for.
+          for (const stage of stages.toReversed()) stage.writeStores(out);
           out.line('workgroupBarrier();');
           if (unrolled) writeFetches('p + KR');
           writeProduct(out, { a: stages[0], b: stages[1] }, unrolled);
-          // With two halves, the next turn's stores go where no invocation can still be reading.
-          if (!design.double) out.line('workgroupBarrier();');
         });
         out.line(`return Sums(${registers.names.join(', ')});`);
       });
