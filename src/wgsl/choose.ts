@@ -77,11 +77,19 @@ const FEW_ROWS: Readonly<Record<string, Rates>> = {
   f32: { '2x8_vector_k512_each2x8': 23e3, '4x8_vector_k512_each2x8': 47e3, '8x32_vector_k256_each2x8': 83e3 },
 };
 
-const ONE_LONG_ROW: Partial<Record<BlockType, string>> = {
-  q4_0: '1x16_subgroup',
-  q4_k: '1x16_subgroup',
-  nbits: '1x8_subgroup',
+/** With subgroups. A narrow layer needs narrow tiles, or too few invocations would run to hide their loads. */
+const ONE_LONG_ROW: Readonly<Record<BlockType, Record<'wide' | 'narrow', string>>> = {
+  q4_0: { wide: '1x16_subgroup', narrow: '1x8_subgroup' },
+  q8_0: { wide: '1x16_subgroup', narrow: '1x4_subgroup' },
+  q4_k: { wide: '1x16_subgroup', narrow: '1x4_subgroup' },
+  q6_k: { wide: '1x8_vector', narrow: '1x4_subgroup' },
+  nbits: { wide: '1x8_subgroup', narrow: '1x4_subgroup' },
 };
+
+const WITHOUT_SUBGROUPS = { wide: '1x8_vector', narrow: '1x8_vector_k2048_each1x4' };
+
+/** A layer is narrow below this many columns for each multiprocessor. */
+const NARROW_COLUMNS = 48;
 
 /** Past this many rows, such a kernel reads B too often to win. */
 const MOST_FEW_ROWS = 48;
@@ -142,7 +150,11 @@ function forManyRows(backend: WgslBackend, shape: Shape, tag: string, bAlongK: b
 
 function forOneRow(backend: WgslBackend, { n, k }: Shape, { b }: KernelTypes, bAlongK: boolean): string {
   const bySubgroup = bAlongK && backend.features.has('subgroups') && !backend.adapter.software;
-  if (isBlock(b)) return `wgsl_${b}_${(bySubgroup && k >= 2048 && ONE_LONG_ROW[b]) || '1x8_vector'}`;
+  if (isBlock(b)) {
+    if (k < 2048 || backend.adapter.software) return `wgsl_${b}_1x8_vector`;
+    const tiles = bySubgroup ? ONE_LONG_ROW[b] : WITHOUT_SUBGROUPS;
+    return `wgsl_${b}_${n < NARROW_COLUMNS * multiprocessorsOf(backend) ? tiles.narrow : tiles.wide}`;
+  }
   if (bySubgroup) return `wgsl_${b}_1x4_subgroup`;
   // A wider tile reads longer runs of each row, once there are enough tiles to fill the GPU.
   return `wgsl_${b}_1x${n > 16384 ? 32 : 16}_vector`;

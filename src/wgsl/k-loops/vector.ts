@@ -145,8 +145,8 @@ export const vectorLoop: KLoopMaker = (kernel) => {
     out.line('workgroupBarrier();');
     out.block(`if (local < ${totals}u)`, () => {
       const add = (share: string) => out.line(`sums[${round}] += partials[${share} * ${totals}u + local];`);
-      // Written out, the loads overlap.
-      if (unrolled && !bySubgroup) for (const share of range(shares)) add(`${share}u`);
+      // Written out, the loads overlap. Only blocks take few enough turns of the k loop to gain by it.
+      if (unrolled && !bySubgroup && isBlock(kernel.types.b)) for (const share of range(shares)) add(`${share}u`);
       else out.block(`for (var i = 0u; i < ${bySubgroup ? 'num_subgroups' : `${shares}u`}; i++)`, () => add('i'));
     });
   }

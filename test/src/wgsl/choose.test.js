@@ -34,6 +34,18 @@ test('a layer too narrow to fill the GPU with wide tiles gets narrow ones, and n
   }
 });
 
+test('one row of a narrow layer gets more invocations for each column than one of a wide layer', () => {
+  const plain = { ...HOPPER, features: new Set() };
+  const invocationsEach = (gpu, tag, n) => {
+    const { tile, design } = kernelNamed(defaultKernel(gpu, { m: 1, n, k: 4096 }, TYPES_BY_TAG[tag]));
+    return tile.kr / design.cols;
+  };
+  for (const gpu of [HOPPER, plain]) {
+    for (const tag of ['q4_0', 'q8_0', 'q4_k', 'q6_k', 'nbits'])
+      assert.ok(invocationsEach(gpu, tag, 4096) > invocationsEach(gpu, tag, 14336), tag);
+  }
+});
+
 test('operands are rounded only where the product allows it for both sides', () => {
   assert.equal(choice(HOPPER, 512, 'q4_0', 'f16').precision, { a: 'f16', b: 'f16' });
   for (const allowed of [undefined, { a: 'f16' }, { a: 'q8_0' }])
