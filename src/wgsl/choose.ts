@@ -82,7 +82,7 @@ const ONE_LONG_ROW: Readonly<Record<BlockType, Record<'wide' | 'narrow', string>
   q4_0: { wide: '1x16_subgroup', narrow: '1x8_subgroup' },
   q8_0: { wide: '1x16_subgroup', narrow: '1x4_subgroup' },
   q4_k: { wide: '1x16_subgroup', narrow: '1x4_subgroup' },
-  q6_k: { wide: '1x8_vector', narrow: '1x4_subgroup' },
+  q6_k: { wide: '1x8_subgroup', narrow: '1x4_subgroup' },
   nbits: { wide: '1x8_subgroup', narrow: '1x4_subgroup' },
 };
 

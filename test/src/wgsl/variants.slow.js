@@ -12,6 +12,7 @@ const NAMES = [
   'wgsl_q4_k_1x16_subgroup',
   'wgsl_nbits_1x8_subgroup',
   'wgsl_q4_0_1x8_subgroup',
+  'wgsl_q6_k_1x8_subgroup',
   'wgsl_q8_0_1x16_subgroup',
   ...['q8_0', 'q4_k', 'q6_k', 'nbits'].map((tag) => `wgsl_${tag}_1x4_subgroup`),
   'wgsl_q4_k_1x8_vector_k2048_each1x4',
