@@ -22,9 +22,10 @@ const SLOT: usize = 4 * WIDTH;
   return v128.or(codesOf(type, block, 2 * run), i16x8.shl(codesOf(type, block, 2 * run + 1), 4));
 }
 
+/** Vector t gets word (t + j) mod 4 of column j, to meet a ring of A. */
 @inline function storeTransposed(to: usize, w: v128, x: v128, y: v128, z: v128): void {
-  const lowWx = v128.shuffle<i32>(w, x, 0, 4, 1, 5), highWx = v128.shuffle<i32>(w, x, 2, 6, 3, 7);
-  const lowYz = v128.shuffle<i32>(y, z, 0, 4, 1, 5), highYz = v128.shuffle<i32>(y, z, 2, 6, 3, 7);
+  const lowWx = v128.shuffle<i32>(w, x, 0, 5, 1, 6), highWx = v128.shuffle<i32>(w, x, 2, 7, 3, 4);
+  const lowYz = v128.shuffle<i32>(y, z, 2, 7, 3, 4), highYz = v128.shuffle<i32>(y, z, 0, 5, 1, 6);
   const first = v128.shuffle<i64>(lowWx, lowYz, 0, 2), second = v128.shuffle<i64>(lowWx, lowYz, 1, 3);
   const third = v128.shuffle<i64>(highWx, highYz, 0, 2), fourth = v128.shuffle<i64>(highWx, highYz, 1, 3);
   v128.store(to, CODE_BITS == 6 ? withTopBits(first, fourth, 6) : first);

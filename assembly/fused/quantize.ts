@@ -1,6 +1,6 @@
 // Rounds one run of 32 values of A to 8 bits, and writes its record. src/wasm/quantizing.ts describes the panel.
 
-import { CODE_BYTES_OF_A, CODE_OFFSET, GROUP_STEPS, WIDE } from "./layout";
+import { CODE_BYTES_OF_A, CODE_OFFSET, GROUP_STEPS, RING_BYTES, WIDE } from "./layout";
 
 /** As integers, so that a NaN is the greatest of all, and reaches the scale. */
 @inline function greatestOfEight(from: usize): v128 {
@@ -20,11 +20,16 @@ import { CODE_BYTES_OF_A, CODE_OFFSET, GROUP_STEPS, WIDE } from "./layout";
   return i8x16.max_s(i8x16.narrow_i16x8_s(low, high), i8x16.splat(-127));
 }
 
-/** The k loop takes each four steps as the even pair, then the odd pair. */
-@inline function storeWide(to: usize, codes: v128): void {
-  const even = i16x8.shr_s(i16x8.shl(codes, 8), 8), odd = i16x8.shr_s(codes, 8);
-  v128.store(to, v128.shuffle<i32>(even, odd, 0, 4, 1, 5));
-  v128.store(to, v128.shuffle<i32>(even, odd, 2, 6, 3, 7), 16);
+/** The second store ends a word past the ring, where whatever follows is written later. */
+@inline function storeRing(to: usize, words: v128): void {
+  v128.store(to, words, 0, 4);
+  v128.store(to, words, 16, 4);
+}
+
+@inline function storeSixteen(to: usize, codes: v128): void {
+  if (!WIDE) return storeRing(to, codes);
+  storeRing(to, i16x8.shr_s(i16x8.shl(codes, 8), 8));
+  storeRing(to + RING_BYTES, i16x8.shr_s(codes, 8));
 }
 
 /** The word from which a group's sums start, or with no offset the factor of its minimum. */
@@ -45,13 +50,8 @@ export function quantizeRun(to: usize, from: usize): void {
   most = i32x4.max_u(most, v128.shuffle<i32>(most, most, 1, 0, 3, 2));
   const step = f32x4.div(most, f32x4.splat(127));
   const first = codesOfSixteen(from, step), second = codesOfSixteen(from + 64, step);
-  if (WIDE) {
-    storeWide(to, first);
-    storeWide(to + 32, second);
-  } else {
-    v128.store(to, first);
-    v128.store(to, second, 16);
-  }
+  storeSixteen(to, first);
+  storeSixteen(to + CODE_BYTES_OF_A / 2, second);
   const words = to + CODE_BYTES_OF_A;
   v128.store32_lane(words, step, 0);
   const firstPairs = i16x8.extadd_pairwise_i8x16_s(first), secondPairs = i16x8.extadd_pairwise_i8x16_s(second);

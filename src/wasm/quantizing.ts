@@ -4,11 +4,18 @@
 // B's panel has, for each block, a header of f32 scales, and then for each run its 16-bit factors and its codes. A
 // vector of codes holds four steps of four columns, at the bits that they had. Every part covers all of the panel's
 // columns, so the k loop reads the panel once from end to end.
+//
+// A is never broadcast, which would cost Node 20 an address calculation each time. Instead each sixteen steps of A lie
+// in a *ring*: their four fours, and the first three again. A plain load that starts t words into it gives lane j the
+// four (t + j) mod 4, and B's vector t holds that same four of column j.
 
+import { roundUp } from '../integers.js';
 import { type BlockType, blockLengthOf } from '../tensor/element-type.js';
 
 /** The steps that share a scale of A. */
 export const RUN = 32;
+
+export const RING_BYTES = 28;
 
 interface Weights {
   /** The bits of a code, which is stored unsigned. */
@@ -37,7 +44,8 @@ export function quantizedLayoutOf(type: BlockType, relaxed: boolean) {
   const weights = WEIGHTS[type];
   // Engines agree on the relaxed dot product only where one side has seven bits or fewer. Otherwise A is held as i16.
   const wide = !relaxed || weights.bits > 7;
-  const codeBytesOfA = wide ? 2 * RUN : RUN;
+  // As i16, the even and the odd steps each have a ring.
+  const codeBytesOfA = (RUN / 16) * (wide ? 2 : 1) * RING_BYTES;
   const [headerBytes, factorBytes] = [4 * weights.scales, weights.factors ? 2 : 0];
   const runBytes = factorBytes + (RUN * weights.bits) / 8;
   const blockBytes = headerBytes + (blockLengthOf(type) / RUN) * runBytes;
@@ -45,7 +53,7 @@ export function quantizedLayoutOf(type: BlockType, relaxed: boolean) {
     ...weights,
     wide,
     codeBytesOfA,
-    recordBytes: codeBytesOfA + 16,
+    recordBytes: roundUp(codeBytesOfA + 4 + (4 * RUN) / weights.group, 16),
     headerBytes,
     factorBytes,
     runBytes,

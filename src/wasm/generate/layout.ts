@@ -13,6 +13,7 @@ import {
   UNCOMMON_TYPES,
 } from '../kernel.js';
 import { packableTypes } from '../packers.js';
+import { RING_BYTES } from '../quantizing.js';
 import { BORDER, RECORDS, TYPE_CODES } from '../records.js';
 import { STEP_NAMES, type StepName } from '../steps.js';
 
@@ -52,6 +53,7 @@ export function layoutSource(design: Design): string {
     CODE_OFFSET: quantized?.offset,
     GROUP_STEPS: quantized?.group,
     CODE_BYTES_OF_A: quantized?.codeBytesOfA,
+    RING_BYTES,
     RECORD_BYTES: quantized?.recordBytes,
     FACTOR_BYTES: quantized?.factorBytes,
     BLOCK_BYTES: quantized?.blockBytes,

@@ -11,7 +11,7 @@ import { range } from '../../integers.js';
 import { SourceWriter } from '../../source-writer.js';
 import { type BlockType, blockLengthOf } from '../../tensor/element-type.js';
 import { type Design, tileLayoutOf, VECTOR_BYTES } from '../kernel.js';
-import { quantizedLayoutOf, RUN } from '../quantizing.js';
+import { quantizedLayoutOf, RING_BYTES, RUN } from '../quantizing.js';
 
 /** The rows, and the vectors of columns, whose sums are in registers together. */
 interface Patch {
@@ -58,6 +58,7 @@ class GroupWriter {
       }
     };
     out.block('do', writeFours, '} while (false);');
+    for (const row of range(patch.rows)) out.line(`const scale${row} = ${this.#word(row, 0)};`);
     for (const vector of range(patch.vectors)) this.#writeScaling(vector);
   }
 
@@ -91,11 +92,12 @@ class GroupWriter {
     for (const vector of vectors) out.line(`const bytes${four}_${vector} = ${this.#bytes(four, vector)};`);
     for (const [part, codes] of parts.entries()) {
       const turn = four * parts.length + part;
+      const inRecord = (Math.floor(four / 4) * parts.length + part) * RING_BYTES + 4 * (four % 4);
       for (const vector of vectors)
         out.line(`const b${turn}_${vector} = ${codes.replace('BYTES', `bytes${four}_${vector}`)};`);
       for (const row of range(patch.rows)) {
         if (row > 0 && row % ROWS_BETWEEN_EXITS === 0) this.#writeExit();
-        out.line(`const a${turn}_${row} = v128.load32_splat(records + ${row * recordBytes + 4 * turn});`);
+        out.line(`const a${turn}_${row} = v128.load(records, ${row * recordBytes + inRecord}, 4);`);
         for (const vector of vectors) {
           const [sum, product] = [`sum${row}_${vector}`, `${dot}(a${turn}_${row}, b${turn}_${vector})`];
           const before = this.#started.has(sum) ? sum : offset && this.#word(row, 1 + this.half);
@@ -115,11 +117,11 @@ class GroupWriter {
     out.line(`const step${vector} = stepOf(${type}, ${scale(0)}, factors${vector}, ${half});`);
     if (!offset) out.line(`const minimum${vector} = minimumOf(${type}, ${scale(scales - 1)}, factors${vector});`);
     for (const row of range(patch.rows)) {
-      const sum = wide ? `sum${row}_${vector}` : `i32x4.extadd_pairwise_i16x8_s(sum${row}_${vector})`;
+      const sum = wide ? `sum${row}_${vector}` : `i32x4.dot_i16x8_s(sum${row}_${vector}, ones)`;
       const scaled = `f32x4.mul(f32x4.convert_i32x4_s(${sum}), step${vector})`;
       const value = offset ? scaled : `addProduct(${scaled}, minimum${vector}, ${this.#word(row, 1)})`;
       const at = 4 * row * width + vector * VECTOR_BYTES;
-      out.line(`v128.store(sums, addProduct(v128.load(sums, ${at}), ${value}, ${this.#word(row, 0)}), ${at});`);
+      out.line(`v128.store(sums, addProduct(v128.load(sums, ${at}), ${value}, scale${row}), ${at});`);
     }
   }
 }
@@ -149,7 +151,7 @@ function writeRowsFunction(out: SourceWriter, layout: Layout, patch: Patch): voi
     () => {
       out.line('// A constant would be built again at each use.');
       out.line(`const codeMask = i8x16.splat(<i8>(never + ${2 ** layout.bits - 1}));`);
-      out.line('const byteMask = i16x8.splat(<i16>(never + 255));');
+      out.line('const byteMask = i16x8.splat(<i16>(never + 255)), ones = i16x8.splat(<i16>(never + 1));');
       out.block(`for (; k; k -= ${length}, block += ${width * layout.blockBytes})`, () => {
         out.line(`let run = block + ${width * layout.headerBytes};`);
         const more = `(run += ${width * layout.runBytes}) != block + ${width * layout.blockBytes}`;
