@@ -1,4 +1,5 @@
-// The staged k loop: a workgroup copies blocks of A and B to workgroup memory, fetching each next one as it multiplies.
+// The staged k loop: a workgroup copies blocks of A and B to workgroup memory. On a GPU it fetches each next one as
+// it multiplies.
 
 import { ceilDiv, range } from '../../integers.js';
 import type { SourceWriter } from '../../source-writer.js';
