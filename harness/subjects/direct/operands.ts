@@ -56,8 +56,8 @@ function layoutOf(spec: DirectSpec, name: string, call: Call, { problem }: Job, 
   if (!views.every(ArrayBuffer.isView)) throw new UsageError(`pack.${name} must return a typed array.`);
   const packed = views.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
   const length = (packed[0].length * 8) / ELEMENT_TYPES[type].bits;
-  if (packed.some((bytes) => bytes.length !== packed[0].length))
-    throw new UsageError(`pack.${name} must return the same number of bytes for each matrix of a batch.`);
+  if (packed.some((bytes) => bytes.length > packed[0].length))
+    throw new UsageError(`pack.${name} gave more bytes for a later matrix of the batch than for the first.`);
   const write = (copy: number, into: Uint8Array) => into.set(packed[copy]);
   return { ...plain, lines: 1, length, stride: length, packed: { bytes: packed[0].length, write } };
 }

@@ -1,10 +1,14 @@
 import { basename } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { generateProblem } from '#harness/cases/data/generate.js';
 import { parseCaseId } from '#harness/model/case.js';
 import { openFunctionSubject } from '#harness/subjects/direct/function-subject.js';
+import { stageBuffer } from '#harness/subjects/direct/operands.js';
 import { openDirectSubject } from '#harness/subjects/direct/subject.js';
+import { callFor, formulaOf } from '#harness/subjects/direct/traits.js';
 import { loadKernel } from '#src/node/load-kernel.js';
+import { loadedFunction } from '../../../support/described.js';
 import {
   assertFails,
   assertPasses,
@@ -166,6 +170,16 @@ test('a packer lays an operand out in its own way', async () => {
   await assertPasses(kernel, packed({ a: negated, b: negated }));
   await assertFails(kernel, 'mismatch', packed({ b: negated }));
   await assertFails(kernel, 'stray-read', packed({ b: (values) => Float32Array.from(values.subarray(1)) }));
+});
+
+test("a packer is refused if a batch's later matrix would not fit in the room of the first", () => {
+  const kernel = loadedFunction({ args: ['batch', 'm', 'n', 'k', 'a', 'b', 'c'] });
+  const testCase = parseCaseId('matmul/m=2,n=2,k=2,batch=2');
+  const job = { testCase, problem: generateProblem(formulaOf(kernel), testCase, SEED), expected: [] };
+  let length = 0;
+  const growing = { b: () => new Float32Array(++length) };
+  const stage = () => stageBuffer(kernel, 'b', callFor(kernel, testCase), job, { front: 0, back: 0 }, growing);
+  assert.throws(stage, /pack.b gave more bytes for a later matrix/);
 });
 
 test.run();
