@@ -48,7 +48,8 @@ test('the choice follows the shape, the layout and the features', async () => {
   assert.is(await choice(new Set(), [4096, 4096, 4096], 'f16'), 'wgsl_f16_64x128_staged');
   assert.is(await choice(all, [1, 4096, 4096], 'f32', { b: { strides: [4096, 1] } }), 'wgsl_f32_1x16_vector');
   assert.is(await choice(all, [1, 4096, 4096], 'f32', { b: { strides: [1, 4096] } }), 'wgsl_f32_1x4_subgroup');
-  assert.is(await choice(new Set(), [1, 4096, 4096], 'q4_0'), 'wgsl_q4_0_1x8_vector');
+  assert.is(await choice(new Set(), [1, 14336, 4096], 'q4_0'), 'wgsl_q4_0_1x8_vector');
+  assert.is(await choice(new Set(), [1, 4096, 4096], 'q4_0'), 'wgsl_q4_0_1x8_vector_k2048_each1x4');
   await refuses(() => wgslFamily.choose(backend, { m: 2, n: 2, k: 2 }, { a: 'f64', b: 'f64', acc: 'f64' }), /f64/);
 });
 
